@@ -7,8 +7,6 @@ export default defineConfig({
     env: { TZ: "Pacific/Chatham" },
     // Most files start databases or child processes of their own, so more workers than this only contend.
     maxWorkers: 2,
-    // Some tests race real processes and sockets on a shared machine. A retry shows in the output.
-    retry: process.env.CI ? 2 : 0,
     testTimeout: 60_000,
     hookTimeout: 120_000,
   },

@@ -6,7 +6,7 @@ import { pino } from "pino";
 import { homeCard } from "../src/actions/home.ts";
 import { openApp } from "../src/app.ts";
 import { loadConfig } from "../src/config/load.ts";
-import { newMonitor } from "../src/definitions/change.ts";
+import { newMonitor } from "../src/monitors/changes.ts";
 import { applyRun, resolve } from "../src/incidents/transitions.ts";
 import { saveIncidents } from "../src/store/incidents.ts";
 import { saveMonitors } from "../src/store/monitors.ts";
@@ -23,14 +23,14 @@ const monitors = Array.from({ length: MONITORS }, (_, at) =>
 );
 const incidents = Array.from({ length: OPEN + RESOLVED }, (_, index) => {
   const at = now - index * 60_000;
-  const findings = [1, 2, 3].map((back) => {
+  const points = [1, 2, 3].map((back) => {
     return { at: at - back * HOUR, until: at - (back - 1) * HOUR, value: 0, low: 10, status: "anomaly" as const };
   });
   const monitorId = monitors[index % MONITORS]?.id ?? "";
   const incident = applyRun(undefined, {
     monitorId,
     now: at,
-    findings,
+    points,
     isPresent: true,
     newId: () => `i${index}`,
   })?.incident;

@@ -1,7 +1,7 @@
 import { EventEmitter } from "node:events";
 import type { Logger } from "pino";
 import type { Config } from "./config/config.ts";
-import { Leases } from "./scheduler/leases.ts";
+import { LeaseKeeper } from "./store/lease-keeper.ts";
 import { Sources } from "./runs/sources.ts";
 import type { RunResult } from "./runs/result.ts";
 import type { Spend } from "./sources/source.ts";
@@ -21,7 +21,7 @@ export interface App {
   config: Config;
   store: Store;
   sources: Sources;
-  leases: Leases;
+  leases: LeaseKeeper;
   log: Logger;
   events: EventEmitter<AppEvents>;
   now: () => number;
@@ -34,12 +34,12 @@ export async function openApp(config: Config, log: Logger, now: () => number = D
     config,
     store,
     sources: new Sources(() => app),
-    leases: new Leases(store, log, now),
+    leases: new LeaseKeeper(store, log, now),
     log,
     events: new EventEmitter(),
     now,
     async close() {
-      await app.sources.giveUpTurns();
+      await app.sources.giveUpShares();
       // The store goes first, so that queries which are cut short are not recorded as errors.
       await store.close();
       await app.sources.close();

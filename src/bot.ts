@@ -1,6 +1,6 @@
 import type { AddressInfo } from "node:net";
 import type { Router } from "express";
-import { createDesk } from "./actions/front-desk.ts";
+import { createChatHandler } from "./actions/chat-handler.ts";
 import type { App } from "./app.ts";
 import { readSlackSettings } from "./channels/registry.ts";
 import { readTeamsSettings } from "./channels/teams/settings.ts";
@@ -13,7 +13,7 @@ import { Watchdog } from "./operations/watchdog.ts";
 import { Sender } from "./outbox/sender.ts";
 import { startClock } from "./scheduler/clock.ts";
 import { Scheduler } from "./scheduler/scheduler.ts";
-import { Tasks } from "./scheduler/tasks.ts";
+import { Tasks } from "./tasks.ts";
 import { openWorkQueue } from "./scheduler/work-queue.ts";
 import { notebookIn } from "./store/coordination.ts";
 
@@ -34,13 +34,13 @@ interface Chat {
 }
 
 async function startChats(app: App, sender: Sender): Promise<Chat[]> {
-  const desk = createDesk(app, sender.channels);
+  const handler = createChatHandler(app, sender.channels);
   const [slack, teams] = [readSlackSettings(app.config), readTeamsSettings(app.config.env)];
   const chats: Chat[] = [];
   if (teams)
-    chats.push((await import("./channels/teams/app.ts")).startTeams(teams, desk, notebookIn(app.store.db), app.log));
+    chats.push((await import("./channels/teams/app.ts")).startTeams(teams, handler, notebookIn(app.store.db), app.log));
   if (slack?.appToken ?? slack?.signingSecret)
-    chats.push(await (await import("./channels/slack/app.ts")).startSlack(slack, desk, app.log));
+    chats.push(await (await import("./channels/slack/app.ts")).startSlack(slack, handler, app.log));
   else if (slack)
     app.log.warn("Slack gets alerts, but commands and buttons need SLACK_APP_TOKEN or SLACK_SIGNING_SECRET");
   return chats;

@@ -1,7 +1,7 @@
 import type { App } from "../app.ts";
-import type { Inline } from "../cards/card.ts";
-import { plainText } from "../cards/card.ts";
-import type { Choice, Form, Values } from "../cards/form.ts";
+import type { Inline } from "../blocks/card.ts";
+import { plainText } from "../blocks/card.ts";
+import type { Choice, Form, Values } from "../blocks/form.ts";
 import type { Channels } from "../channels/registry.ts";
 import { UserError } from "../errors.ts";
 import type { Monitor } from "../monitors/monitor.ts";
@@ -10,7 +10,7 @@ import type { Thread, Transaction } from "../outbox/outgoing.ts";
 import { addActivities } from "../store/history.ts";
 import { listMonitors, monitorById, monitorsNamed } from "../store/monitors.ts";
 import type { Db } from "../store/store.ts";
-import type { Actor, Visit } from "./desk.ts";
+import type { Actor, Interaction } from "../channels/interaction.ts";
 
 /** A person who has been let in. */
 export interface Caller {
@@ -22,7 +22,7 @@ export interface Caller {
 }
 
 export interface Call extends Caller {
-  visit: Visit;
+  interaction: Interaction;
 }
 
 export type Permission = "member" | "editor";
@@ -55,7 +55,7 @@ export interface Draft<State = unknown> {
 
 export type NewDraft<State = unknown> = Pick<Draft<State>, "dialog" | "state"> & { values?: Values };
 
-/** A form with a stored draft. The desk fills each field's value and error from the draft. */
+/** A form with a stored draft. The handler fills each field's value and error from the draft. */
 export interface Dialog<State = unknown> {
   needs: Permission;
   draw(caller: Caller, draft: Draft<State>): Promise<Page> | Page;
@@ -66,7 +66,7 @@ export interface Dialog<State = unknown> {
   search?(caller: Caller, draft: Draft<State>, fieldId: string, query: string): Promise<Choice[]> | Choice[];
 }
 
-/** One area's share of what the desk can do. */
+/** One area's share of what the handler can do. */
 export interface Feature {
   commands?: Record<string, Command>;
   actions?: Record<string, Action>;

@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import type { Choice } from "../cards/form.ts";
+import type { Choice } from "../blocks/form.ts";
 import type { Table, TableRef } from "../queries/catalog.ts";
 import type { Source } from "../sources/source.ts";
 import { MINUTE, SECOND } from "../time/duration.ts";

@@ -1,5 +1,5 @@
 import { say } from "../cards/wording.ts";
-import { edited } from "../definitions/change.ts";
+import { edited } from "../monitors/changes.ts";
 import { UserError } from "../errors.ts";
 import type { CatchUp } from "../incidents/catch-up.ts";
 import { CHAT_OWNER, type Monitor } from "../monitors/monitor.ts";
@@ -127,7 +127,7 @@ const scanContinuously: Action = {
     const inFile = others.length
       ? `In the config file, remove continuous_scan: false from ${others.slice(0, 10).join(", ")}.`
       : "";
-    await call.visit.tell(
+    await call.interaction.tell(
       say(
         `${own.length ? `Continuous scan is on for ${plural(own.length, "monitor")}. ` : ""}${inFile}`.trim() ||
           "Nothing to change.",

@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
-import { isField, type Choice, type Field, type Form, type Values } from "../cards/form.ts";
+import { isField, type Choice, type Field, type Form, type Values } from "../blocks/form.ts";
 import { UserError } from "../errors.ts";
 import { findDraft, removeDraft, saveDraft } from "../store/documents.ts";
 import type { Db } from "../store/store.ts";
 import { requirePermission, type Caller, type Dialog, type Draft, type NewDraft, type Page } from "./call.ts";
 
-type Visitor = Omit<Caller, "thread">;
+type FormUser = Omit<Caller, "thread">;
 
 export function readOnly(title: string, ...items: Page["items"]): Page {
   return { title, items, submits: [] };
@@ -26,8 +26,8 @@ export class Drafts {
     this.#explain = explain;
   }
 
-  async #load(visitor: Visitor, id: string, entered: Values = {}): Promise<[Caller, Dialog, Draft]> {
-    const { app, actor } = visitor;
+  async #load(user: FormUser, id: string, entered: Values = {}): Promise<[Caller, Dialog, Draft]> {
+    const { app, actor } = user;
     const draft = await findDraft<Draft>(app.store.db, id, actor.id);
     const dialog = draft && this.#dialogs[draft.dialog];
     if (!draft || !dialog) throw new UserError("This form has been sent already, or has expired. Open it again.");
@@ -35,7 +35,7 @@ export class Drafts {
     const before = draft.values;
     Object.assign(draft, { values: { ...before, ...entered }, errors: {} });
     dialog.adjust?.(draft, before);
-    return [{ ...visitor, thread: draft.thread }, dialog, draft];
+    return [{ ...user, thread: draft.thread }, dialog, draft];
   }
 
   async #draw(caller: Caller, dialog: Dialog, id: string, draft: Draft): Promise<Form> {
@@ -70,16 +70,16 @@ export class Drafts {
     return this.#draw(caller, dialog, randomUUID(), { values: {}, ...first, thread: caller.thread, errors: {} });
   }
 
-  change(visitor: Visitor, id: string, values: Values): Promise<Form> {
+  change(user: FormUser, id: string, values: Values): Promise<Form> {
     return this.guarded(async () => {
-      const [caller, dialog, draft] = await this.#load(visitor, id, values);
+      const [caller, dialog, draft] = await this.#load(user, id, values);
       return this.#draw(caller, dialog, id, draft);
     });
   }
 
-  submit(visitor: Visitor, id: string, submitId: string, values: Values): Promise<Form | undefined> {
+  submit(user: FormUser, id: string, submitId: string, values: Values): Promise<Form | undefined> {
     return this.guarded(async () => {
-      const [caller, dialog, draft] = await this.#load(visitor, id, values);
+      const [caller, dialog, draft] = await this.#load(user, id, values);
       // Removing the draft in the same transaction makes a form that is sent twice take effect once.
       const finish = async (db: Db): Promise<void> => {
         if (!(await removeDraft(db, id))) throw new UserError("This form has been sent already.");
@@ -92,9 +92,9 @@ export class Drafts {
     });
   }
 
-  async search(visitor: Visitor, id: string, fieldId: string, query: string): Promise<Choice[]> {
+  async search(user: FormUser, id: string, fieldId: string, query: string): Promise<Choice[]> {
     try {
-      const [caller, dialog, draft] = await this.#load(visitor, id);
+      const [caller, dialog, draft] = await this.#load(user, id);
       return ((await dialog.search?.(caller, draft, fieldId, query.trim())) ?? []).slice(0, 100);
     } catch (error) {
       // A picker has no place for a message. The form itself shows why a source cannot be read.

@@ -1,5 +1,5 @@
 import type { App } from "../app.ts";
-import type { Card } from "../cards/card.ts";
+import type { Card } from "../blocks/card.ts";
 import { homeCardOf, type Excerpt } from "../cards/home.ts";
 import { byUrgency, type Brief } from "../incidents/incident.ts";
 import { noisiestMonitors } from "../store/incidents.ts";
@@ -7,7 +7,7 @@ import { monitorsById } from "../store/monitors.ts";
 import { coverage, neverRepairedIds, unresolvedBriefs } from "../store/overview.ts";
 import { DAY } from "../time/duration.ts";
 import { isEditor } from "./call.ts";
-import type { Actor } from "./desk.ts";
+import type { Actor } from "../channels/interaction.ts";
 import { casesById } from "./overviews.ts";
 
 const SHOWN = { open: 8, others: 4 };

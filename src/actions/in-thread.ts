@@ -3,7 +3,7 @@ import { splitSubject } from "../outbox/job.ts";
 import { incidentById } from "../store/incidents.ts";
 import { messageByRef } from "../store/outbox.ts";
 import type { Action } from "./call.ts";
-import type { Visit } from "./desk.ts";
+import type { Interaction } from "../channels/interaction.ts";
 
 /** Words that act on the incident or summary of the thread. What follows the word is passed on after its subject. */
 const ON_INCIDENTS = new Map([
@@ -26,7 +26,7 @@ export const INCIDENT_WORDS = [...ON_INCIDENTS.keys()];
 export async function threadAction(
   app: App,
   actions: Record<string, Action>,
-  { threadRef }: Visit,
+  { threadRef }: Interaction,
   word: string,
   rest: string,
 ): Promise<[Action, string] | undefined> {

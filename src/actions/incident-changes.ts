@@ -1,7 +1,7 @@
-import type { Card, Inline } from "../cards/card.ts";
+import type { Card, Inline } from "../blocks/card.ts";
 import { deedNote } from "../cards/thread-notes.ts";
 import { UserError } from "../errors.ts";
-import { isUnresolved, type Case, type Incident, type Resolution } from "../incidents/incident.ts";
+import { isUnresolved, type IncidentWithMonitor, type Incident, type Resolution } from "../incidents/incident.ts";
 import { resolve } from "../incidents/transitions.ts";
 import { announceIncidents, updateCopies } from "../outbox/announce-incidents.ts";
 import { tell } from "../outbox/announce-news.ts";
@@ -14,7 +14,7 @@ import { typed } from "../monitors/fields.ts";
 import { messageByRef } from "../store/outbox.ts";
 import type { Db } from "../store/store.ts";
 import { record, type Action, type Caller, type Dialog, type Permission } from "./call.ts";
-import type { Actor } from "./desk.ts";
+import type { Actor } from "../channels/interaction.ts";
 
 /* How people change incidents. Each deed runs inside one transaction, so two clicks at once give one result. */
 
@@ -26,13 +26,17 @@ async function copyInView(db: Db, subject: Subject, caller?: Caller): Promise<st
 }
 
 /** The incidents that a message stands for. "All" in one channel never reaches those that only another one shows. */
-export async function casesInView(db: Db, subject: Subject, caller?: Caller): Promise<Case[]> {
+export async function casesInView(db: Db, subject: Subject, caller?: Caller): Promise<IncidentWithMonitor[]> {
   const cases = await casesOf(db, subject);
   return caller ? shownAt(caller.app.config, await copyInView(db, subject, caller), cases) : cases;
 }
 
 /** A click on an old message changes nothing. */
-export async function unresolvedCases(db: Db, subject: Subject, caller?: Caller): Promise<[Case, ...Case[]]> {
+export async function unresolvedCases(
+  db: Db,
+  subject: Subject,
+  caller?: Caller,
+): Promise<[IncidentWithMonitor, ...IncidentWithMonitor[]]> {
   const [first, ...rest] = (await casesInView(db, subject, caller)).filter(isUnresolved);
   if (!first) throw new UserError("That has been resolved already.");
   return [first, ...rest];
@@ -45,13 +49,13 @@ export function actionOf(deed: Deed, needs: Permission = "member"): Action {
   return {
     needs,
     async run(call, target) {
-      const { app, visit } = call;
+      const { app, interaction } = call;
       const [subject, argument = ""] = target.split(/ (.*)/s) as [Subject, string?];
       await transact(app, {}, (transaction) => deed(transaction, call, subject, argument));
       // A card that was opened from a list is no copy that the outbox keeps in step.
       if (await copyInView(app.store.db, subject, call)) return;
       const card = await renderSubject(app, subject, { withChart: true });
-      if (card) await visit.retell(card);
+      if (card) await interaction.retell(card);
     },
   };
 }
@@ -83,7 +87,7 @@ export function deedTelling(
   actor: Actor,
   subject: Subject,
   deed: readonly Inline[],
-): { note(cases: readonly Case[]): Card } {
+): { note(cases: readonly IncidentWithMonitor[]): Card } {
   return {
     note([first]) {
       const isShared = subject.startsWith("incident:") && (first?.incident.summaryId ?? first?.incident.upstreamId);
@@ -92,12 +96,12 @@ export function deedTelling(
   };
 }
 
-const aboutAll = (cases: readonly Case[]): { monitorId: string; incidentId: string }[] =>
+const aboutAll = (cases: readonly IncidentWithMonitor[]): { monitorId: string; incidentId: string }[] =>
   cases.map(({ monitor, incident }) => ({ monitorId: monitor.id, incidentId: incident.id }));
 
 export interface Amendment {
   subject: Subject;
-  cases: readonly Case[];
+  cases: readonly IncidentWithMonitor[];
   change: Partial<Incident>;
   /** Follows the person's name in the thread and the history. */
   deed: readonly Inline[];
@@ -128,7 +132,7 @@ export async function amend(
 export async function resolveByHand(
   transaction: Transaction,
   actor: Actor,
-  cases: readonly Case[],
+  cases: readonly IncidentWithMonitor[],
   { resolution, deed, note = null }: { resolution: Resolution; deed: string; note?: string | null },
 ): Promise<void> {
   const changes = cases.map(({ monitor, incident }) => {

@@ -1,5 +1,5 @@
 import { UserError } from "../errors.ts";
-import { acceptSchemaChange } from "../monitors/types/schema.ts";
+import { typeOf } from "../monitors/registry.ts";
 import { tell } from "../outbox/announce-news.ts";
 import { messagesAbout } from "../store/outbox.ts";
 import { isChat } from "../outbox/job.ts";
@@ -61,7 +61,8 @@ const resolveWithNote: Deed = async (transaction, caller, subject, typedNote) =>
 const acceptSchema: Deed = async (transaction, { actor }, subject) => {
   const [one] = await unresolvedCases(transaction.db, subject);
   const { spec, state } = one.monitor;
-  const accepted = acceptSchemaChange(spec, state.progress.memory);
+  const accepted = typeOf(spec).accept?.(spec, state.progress.memory);
+  if (!accepted) throw new UserError("That monitor has no change to accept.");
   if ("required" in accepted) {
     const columns = accepted.required.slice(0, 10).join(", ");
     throw new UserError(`The monitor's own definition requires ${columns}. Edit the monitor to accept this.`);

@@ -1,9 +1,9 @@
 import type { App } from "../app.ts";
-import type { Block } from "../cards/card.ts";
+import type { Block } from "../blocks/card.ts";
 import { investigationBlocks, type Findings, type Surroundings } from "../cards/investigation.ts";
 import { deedNote } from "../cards/thread-notes.ts";
 import { UserError } from "../errors.ts";
-import { startedAt, type Case } from "../incidents/incident.ts";
+import { startedAt, type IncidentWithMonitor } from "../incidents/incident.ts";
 import { tellEach } from "../outbox/announce-news.ts";
 import { casesOf, withMonitors } from "../outbox/cases.ts";
 import type { Subject } from "../outbox/job.ts";
@@ -19,7 +19,7 @@ import { record, type Action, type Dialog, type Feature } from "./call.ts";
 const NEAR_MS = 6 * HOUR;
 const MOST_NEARBY = 300;
 
-async function surroundingsOf(app: App, { incident, monitor: { spec } }: Case): Promise<Surroundings> {
+async function surroundingsOf(app: App, { incident, monitor: { spec } }: IncidentWithMonitor): Promise<Surroundings> {
   const { db } = app.store;
   const table = spec.table?.toLowerCase();
   const upstream = new Set((await lineageOf(app, spec.source))?.(table));
@@ -55,7 +55,7 @@ interface Investigation {
   blocks: Block[];
 }
 
-const about = (cases: readonly Case[]) =>
+const about = (cases: readonly IncidentWithMonitor[]) =>
   cases.map(({ monitor, incident }) => ({ monitorId: monitor.id, incidentId: incident.id }));
 
 const investigate: Action = {

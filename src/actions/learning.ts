@@ -1,22 +1,22 @@
 import { randomUUID } from "node:crypto";
 import { backtestBlocks, backtestText, recentPoints } from "../cards/backtest.ts";
-import type { Block } from "../cards/card.ts";
+import type { Block } from "../blocks/card.ts";
 import { deedNote } from "../cards/thread-notes.ts";
 import { button, buttons, say } from "../cards/wording.ts";
 import { UserError } from "../errors.ts";
-import { unrepaired, type Anomaly, type Case } from "../incidents/incident.ts";
+import { unrepaired, type Anomaly, type IncidentWithMonitor } from "../incidents/incident.ts";
 import { groupBy } from "../lists.ts";
 import { dueFrom, type Monitor } from "../monitors/monitor.ts";
-import { typeOf } from "../monitors/registry.ts";
+import { forgetTraining, overrideKey, typeOf } from "../monitors/registry.ts";
 import { timingOf } from "../monitors/timing.ts";
 import type { Subject } from "../outbox/job.ts";
 import { transact, type Transaction } from "../outbox/outgoing.ts";
 import { backtest } from "../runs/backtest.ts";
 import { backtestChart } from "../runs/charting.ts";
-import type { Lesson } from "../series/lessons.ts";
+import type { TrainingOverride } from "../series/training-overrides.ts";
 import { seriesKey } from "../series/point.ts";
 import { monitorsNamed, saveStates } from "../store/monitors.ts";
-import { addLesson, removeLesson } from "../store/series.ts";
+import { addOverride, removeOverride } from "../store/series.ts";
 import { HOUR } from "../time/duration.ts";
 import { parseInstant } from "../time/instants.ts";
 import { mergeRanges, type Range } from "../time/ranges.ts";
@@ -25,9 +25,9 @@ import { opening, resolveByHand, unresolvedCases, type IncidentDialog } from "./
 
 /* What people tell the models, and what the models would have said. */
 
-const undoButton = (lessonId: string): Block[] => buttons(button("Undo", "undo_lesson", lessonId));
+const undoButton = (overrideId: string): Block[] => buttons(button("Undo", "undo_lesson", overrideId));
 
-/** The next run refits, since its lessons have changed. Storing the state voids a run that began without them. */
+/** The next run refits, since its overrides have changed. Storing the state voids a run that began without them. */
 async function runSoon({ db, at }: Transaction, monitor: Monitor): Promise<void> {
   await saveStates(db, [{ ...monitor, state: { ...monitor.state, nextRunAt: dueFrom(monitor, at) } }]);
 }
@@ -41,7 +41,7 @@ function rangeOf({ at, until, silence }: Anomaly, now: number): Range {
 }
 
 /** The anomalies that make a new level: not an outage, nor what came before the level steadied. */
-function newLevelOf({ incident, monitor: { spec } }: Case): Anomaly[] {
+function newLevelOf({ incident, monitor: { spec } }: IncidentWithMonitor): Anomaly[] {
   const hasRows = ({ value, column, silence }: Anomaly): boolean =>
     silence !== undefined || (value !== null && (value !== 0 || typeOf(spec).unit(spec, column) !== "count"));
   const level = [...groupBy(unrepaired(incident).filter(hasRows), seriesKey).values()].flatMap((own) => {
@@ -62,18 +62,22 @@ async function markExpected(
   const [one] = await unresolvedCases(db, subject);
   const { spec } = one.monitor;
   const anomalies = kind === "one_off" ? unrepaired(one.incident) : newLevelOf(one);
-  // A custom query has one series, whatever column its card names.
-  const bySeries = [...groupBy(anomalies, (anomaly) => (spec.type === "sql" ? "*" : seriesKey(anomaly)))].map(
-    ([key, own]) => [key, mergeRanges(own.map((anomaly) => rangeOf(anomaly, at)))],
-  );
-  const lesson: Lesson = { id: randomUUID(), kind, ranges: Object.fromEntries(bySeries) as Lesson["ranges"] };
-  await addLesson(db, one.monitor.id, lesson, at);
+  const bySeries = [...groupBy(anomalies, (anomaly) => overrideKey(spec, anomaly))].map(([key, own]) => [
+    key,
+    mergeRanges(own.map((anomaly) => rangeOf(anomaly, at))),
+  ]);
+  const override: TrainingOverride = {
+    id: randomUUID(),
+    kind,
+    ranges: Object.fromEntries(bySeries) as TrainingOverride["ranges"],
+  };
+  await addOverride(db, one.monitor.id, override, at);
   // Measuring a whole table again at once would only raise the one-off a second time.
   const wouldRepeat = kind === "one_off" && anomalies.some(({ until, silence }) => until === undefined && !silence);
   await (wouldRepeat ? saveStates(db, [one.monitor]) : runSoon(transaction, one.monitor));
   const deed = kind === "one_off" ? "marked this as a one-off" : "made this the new normal";
   const note = deedNote(actor, [`${deed}.`]);
-  outgoing.update(subject, { reply: { ...note, blocks: [...note.blocks, ...undoButton(lesson.id)] } });
+  outgoing.update(subject, { reply: { ...note, blocks: [...note.blocks, ...undoButton(override.id)] } });
   await resolveByHand(transaction, actor, [one], { resolution: "expected", deed });
 }
 
@@ -107,11 +111,11 @@ const newNormal: Action = {
     transact(call.app, {}, (transaction) => markExpected(transaction, call, subject as Subject, "new_normal")),
 };
 
-const undoLesson: Action = {
+const undoOverride: Action = {
   needs: "editor",
-  async run({ app, actor, thread }, lessonId) {
+  async run({ app, actor, thread }, overrideId) {
     await transact(app, {}, async (transaction) => {
-      const monitorId = await removeLesson(transaction.db, lessonId);
+      const monitorId = await removeOverride(transaction.db, overrideId);
       if (!monitorId) throw new UserError("That has been undone already.");
       await runSoon(transaction, await liveMonitor(transaction.db, monitorId));
       const deed = "undid that. The model is as it was before.";
@@ -123,10 +127,10 @@ const undoLesson: Action = {
 
 const retrain: Action = {
   needs: "editor",
-  async run({ app, actor, visit }, text) {
+  async run({ app, actor, interaction }, text) {
     const isName = (await monitorsNamed(app.store.db, [unquoted(text)])).length > 0;
     const [, name = text, date] = isName ? [] : (/^(.*)\ssince\s+(.+)$/is.exec(text.slice(0, 1000)) ?? []);
-    const lessonId = randomUUID();
+    const overrideId = randomUUID();
     const answer = await transact(app, {}, async (transaction) => {
       const { db, at } = transaction;
       const monitor = await monitorNamed(db, name);
@@ -135,32 +139,32 @@ const retrain: Action = {
         throw new UserError(`${spec.name} has fixed limits, so there is nothing to train.`);
       const since = date === undefined ? 0 : parseInstant(date, timingOf(spec).zone);
       if (since > at) throw new UserError("That date is in the future.");
-      await addLesson(
+      await addOverride(
         db,
         monitor.id,
-        { id: lessonId, kind: "retrain", ranges: { "*": [{ at: since, until: at }] } },
+        { id: overrideId, kind: "retrain", ranges: { "*": [{ at: since, until: at }] } },
         at,
       );
-      delete state.progress.memory.trainedMs;
+      state.progress.memory = forgetTraining(spec, state.progress.memory);
       await runSoon(transaction, monitor);
       const from = date === undefined ? "all its history" : `its history since ${date.trim()}`;
       await record(transaction, actor, `retrained it on ${from}`, [{ monitorId: monitor.id }]);
       return `${spec.name} is being trained again on ${from}.`;
     });
     app.events.emit("due");
-    await visit.tell(say(answer, answer, ...undoButton(lessonId)));
+    await interaction.tell(say(answer, answer, ...undoButton(overrideId)));
   },
 };
 
 const showBacktest: Action = {
   needs: "editor",
-  async run({ app, visit }, id) {
+  async run({ app, interaction }, id) {
     const monitor = await liveMonitor(app.store.db, id);
     const { spec } = monitor;
     const { points } = await backtest(app, spec, monitor);
     const now = app.now();
     const chart = await backtestChart(app, spec, recentPoints(points, now));
-    await visit.tell({
+    await interaction.tell({
       summary: backtestText(points, now),
       title: `Backtest of ${spec.name}`,
       blocks: backtestBlocks(spec, points, now, chart),
@@ -169,7 +173,7 @@ const showBacktest: Action = {
 };
 
 export const learning: Feature = {
-  actions: { ask_expected: opening("expected", "editor"), new_normal: newNormal, undo_lesson: undoLesson },
+  actions: { ask_expected: opening("expected", "editor"), new_normal: newNormal, undo_lesson: undoOverride },
   dialogs: { expected: expectedDialog },
   commands: {
     backtest: { usage: "backtest NAME", about: "When it would have alerted.", action: byName(showBacktest) },

@@ -1,7 +1,8 @@
 import { deedNote } from "../cards/thread-notes.ts";
 import { button, buttons, say } from "../cards/wording.ts";
 import type { Rule } from "../config/schema.ts";
-import { archived, storeChanges, withPause } from "../definitions/change.ts";
+import { storeChanges } from "../definitions/change.ts";
+import { archived, withPause } from "../monitors/changes.ts";
 import { UserError } from "../errors.ts";
 import { CHAT_OWNER, ownerOf, type Monitor } from "../monitors/monitor.ts";
 import type { Subject } from "../outbox/job.ts";
@@ -51,13 +52,13 @@ function pausing(paused: boolean): Action {
         : monitor.spec.enabled === false
           ? "not paused, but its definition has enabled: false"
           : "running";
-      await call.visit.tell(say(`${monitor.spec.name} is ${changed ? "now" : "already"} ${state}.`));
+      await call.interaction.tell(say(`${monitor.spec.name} is ${changed ? "now" : "already"} ${state}.`));
     },
   };
 }
 
-async function show({ app, visit }: Call, subject: Subject): Promise<void> {
-  await visit.tell((await renderSubject(app, subject, { withChart: true })) ?? say("That no longer exists."));
+async function show({ app, interaction }: Call, subject: Subject): Promise<void> {
+  await interaction.tell((await renderSubject(app, subject, { withChart: true })) ?? say("That no longer exists."));
 }
 
 function requireChatOwned(monitor: Monitor): void {
@@ -69,13 +70,13 @@ function requireChatOwned(monitor: Monitor): void {
 
 const askDelete: Action = {
   needs: "editor",
-  async run({ app, visit }, id) {
+  async run({ app, interaction }, id) {
     const monitor = await liveMonitor(app.store.db, id);
     requireChatOwned(monitor);
     const { rule } = ownerOf(monitor);
     const also = rule ? ` Its table will be excluded from rule "${rule}".` : "";
     const question = `Delete ${monitor.spec.name}? Its incidents and history are kept.${also}`;
-    await visit.tell(say(question, question, ...buttons(button("Delete", "delete", id, { style: "danger" }))));
+    await interaction.tell(say(question, question, ...buttons(button("Delete", "delete", id, { style: "danger" }))));
   },
 };
 
@@ -96,7 +97,7 @@ const remove: Action = {
       }
       return archived(before, at);
     });
-    await call.visit.retell(say(`${monitor.spec.name} is deleted.`));
+    await call.interaction.retell(say(`${monitor.spec.name} is deleted.`));
   },
 };
 
@@ -117,7 +118,7 @@ const unmute: Action = {
       ...before,
       mutes: {},
     }));
-    await call.visit.tell(say(`${monitor.spec.name} watches every group again.`));
+    await call.interaction.tell(say(`${monitor.spec.name} watches every group again.`));
   },
 };
 

@@ -7,14 +7,14 @@ import { record, type Action, type Feature } from "./call.ts";
 
 const showOutbox: Action = {
   needs: "member",
-  async run({ app: { store }, visit }) {
-    await visit.tell(outboxCard(await outboxBacklog(store.db), await stuckDeliveries(store.db)));
+  async run({ app: { store }, interaction }) {
+    await interaction.tell(outboxCard(await outboxBacklog(store.db), await stuckDeliveries(store.db)));
   },
 };
 
 const resend: Action = {
   needs: "member",
-  async run({ app, actor, visit }) {
+  async run({ app, actor, interaction }) {
     const queued = await transact(app, {}, async (transaction) => {
       const count = await requeueFailed(transaction.db, transaction.at);
       if (!count) return undefined;
@@ -23,7 +23,7 @@ const resend: Action = {
       return what;
     });
     app.events.emit("queued");
-    await visit.tell(say(queued ? `Queued ${queued} again.` : "Nothing has been given up on."));
+    await interaction.tell(say(queued ? `Queued ${queued} again.` : "Nothing has been given up on."));
   },
 };
 

@@ -1,10 +1,10 @@
-import type { Card } from "../cards/card.ts";
+import type { Card } from "../blocks/card.ts";
 import { HISTORY_LINES, historyCard } from "../cards/history.ts";
 import { unrepairedRow } from "../cards/home.ts";
 import { incidentRow, worstFirst } from "../cards/summary.ts";
 import { button, buttons, say } from "../cards/wording.ts";
 import { UserError } from "../errors.ts";
-import { byUrgency, type Case } from "../incidents/incident.ts";
+import { byUrgency, type IncidentWithMonitor } from "../incidents/incident.ts";
 import { plural } from "../monitors/words.ts";
 import { withMonitors } from "../outbox/cases.ts";
 import type { Subject } from "../outbox/job.ts";
@@ -18,7 +18,7 @@ import { casesInView } from "./incident-changes.ts";
 
 const PAGE_SIZE = 12;
 
-export async function casesById(db: Db, ids: readonly string[]): Promise<Case[]> {
+export async function casesById(db: Db, ids: readonly string[]): Promise<IncidentWithMonitor[]> {
   return withMonitors(db, await incidentsById(db, ids));
 }
 
@@ -61,7 +61,7 @@ const listIncidents: Action = {
   needs: "member",
   async run(call, target) {
     const [page = "", list = "open"] = target.split(" ");
-    await call.visit.retell(await pageOf(call, list, Number(page) || 0));
+    await call.interaction.retell(await pageOf(call, list, Number(page) || 0));
   },
 };
 
@@ -71,17 +71,17 @@ const incidents: Action = {
     const list = typed.trim().toLowerCase() || "open";
     if (!Object.hasOwn(QUALIFIERS, list))
       throw new UserError('Use "incidents", "incidents mine" or "incidents unrepaired".');
-    await call.visit.tell(await pageOf(call, list, 0));
+    await call.interaction.tell(await pageOf(call, list, 0));
   },
 };
 
 const history: Action = {
   needs: "member",
-  async run({ app, visit }, id) {
+  async run({ app, interaction }, id) {
     const { db } = app.store;
     const monitor = await monitorById(db, id);
     if (!monitor) throw new UserError("That monitor no longer exists.");
-    await visit.tell(
+    await interaction.tell(
       historyCard({
         monitor,
         incidents: await incidentsOf(db, id, HISTORY_LINES),

@@ -1,7 +1,8 @@
-import type { Block, Card } from "../cards/card.ts";
+import type { Block, Card } from "../blocks/card.ts";
 import { button, buttons, say, shorten } from "../cards/wording.ts";
 import type { Rule } from "../config/schema.ts";
-import { archived, storeChanges } from "../definitions/change.ts";
+import { storeChanges } from "../definitions/change.ts";
+import { archived } from "../monitors/changes.ts";
 import { fileOwner } from "../definitions/reconcile.ts";
 import { someOf } from "../definitions/rules.ts";
 import { ruleOwner } from "../definitions/wanted.ts";
@@ -15,7 +16,7 @@ import { removeRule, storedRules } from "../store/documents.ts";
 import { liveMonitors } from "../store/monitors.ts";
 import { appliedRules, ruleTroubles } from "../store/rules.ts";
 import { record, unquoted, type Action, type Call, type Feature } from "./call.ts";
-import { pageOf, turns } from "./many/pages.ts";
+import { pageLinks, pageOf } from "./many/pages.ts";
 import { ruleValues } from "./many/rule-fields.ts";
 import { ruleDialog } from "./many/rule-form.ts";
 import { firstValues } from "./monitor-form/values.ts";
@@ -71,7 +72,7 @@ async function rulesCard(call: Call, page: number): Promise<Card> {
     ];
   });
   const summary = plural(rules.length, "rule");
-  const more = turns(paged).map(({ id, label }) => button(label, "rules_page", id));
+  const more = pageLinks(paged).map(({ id, label }) => button(label, "rules_page", id));
   const create = button("New rule", "rule", "", { opensDialog: true });
   return { summary, title: summary, blocks: [...rows, ...buttons(...more, create)] };
 }
@@ -94,7 +95,7 @@ const openRule: Action = {
 
 const deleteRule: Action = {
   needs: "editor",
-  async run({ app, actor, visit }, name) {
+  async run({ app, actor, interaction }, name) {
     const count = await transact(app, {}, async (transaction) => {
       const { db, at } = transaction;
       if (!(await removeRule(db, name))) throw new UserError(`Rule "${name}" is no longer a rule made in chat.`);
@@ -104,7 +105,7 @@ const deleteRule: Action = {
       await record(transaction, actor, `deleted rule "${name}"`, [{}]);
       return own.length;
     });
-    await visit.retell(say(`Rule "${name}" is deleted, with ${plural(count, "monitor")}.`));
+    await interaction.retell(say(`Rule "${name}" is deleted, with ${plural(count, "monitor")}.`));
   },
 };
 
@@ -114,13 +115,16 @@ export const manyTables: Feature = {
     rules: {
       usage: "rules",
       about: "List, edit and delete rules.",
-      action: { needs: "member", run: async (call) => call.visit.tell(await rulesCard(call, 1)) },
+      action: { needs: "member", run: async (call) => call.interaction.tell(await rulesCard(call, 1)) },
     },
   },
   actions: {
     rule: openRule,
     delete_rule: deleteRule,
-    rules_page: { needs: "member", run: async (call, page) => call.visit.retell(await rulesCard(call, Number(page))) },
+    rules_page: {
+      needs: "member",
+      run: async (call, page) => call.interaction.retell(await rulesCard(call, Number(page))),
+    },
   },
   dialogs: { rule: ruleDialog },
 };

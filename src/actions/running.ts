@@ -4,6 +4,7 @@ import { UserError } from "../errors.ts";
 import { rerunRanges } from "../incidents/catch-up.ts";
 import { lookback } from "../monitors/keys.ts";
 import type { Monitor } from "../monitors/monitor.ts";
+import { typeOf } from "../monitors/registry.ts";
 import { timingOf } from "../monitors/timing.ts";
 import { durationMs } from "../monitors/values.ts";
 import type { Subject } from "../outbox/job.ts";
@@ -20,7 +21,7 @@ const present = (monitor: Monitor, lookbackMs?: number): Order => ({ monitor, sc
 async function runFor(caller: Caller | Call, orders: readonly Order[], deed: "ran it" | "reran it"): Promise<void> {
   const { app, actor, thread } = caller;
   const results = await runMonitors(app, orders, { trigger: "person" });
-  const isPublic = thread.threadRef !== undefined || !("visit" in caller);
+  const isPublic = thread.threadRef !== undefined || !("interaction" in caller);
   const card = resultCard(isPublic ? [{ person: actor.id, name: actor.name }, ` ${deed}. `] : [], results);
   await transact(app, {}, async (transaction) => {
     if (isPublic) transaction.outgoing.post(thread, card);
@@ -31,7 +32,7 @@ async function runFor(caller: Caller | Call, orders: readonly Order[], deed: "ra
       results.map(({ monitor, incident }) => ({ monitorId: monitor.id, incidentId: incident?.id })),
     );
   });
-  if (!isPublic) await caller.visit.tell(card);
+  if (!isPublic) await caller.interaction.tell(card);
 }
 
 const run: Action = {
@@ -40,7 +41,9 @@ const run: Action = {
     const monitor = await liveMonitor(call.app.store.db, id);
     const runNow = runNowButton(monitor);
     if (!runNow.opensDialog) return runFor(call, [present(monitor)], "ran it");
-    await call.visit.tell(say(`${monitor.spec.name} runs on demand, with a lookback.`, undefined, ...buttons(runNow)));
+    await call.interaction.tell(
+      say(`${monitor.spec.name} runs on demand, with a lookback.`, undefined, ...buttons(runNow)),
+    );
   },
 };
 
@@ -99,7 +102,7 @@ const askLookback: Action = {
     return {
       dialog: "lookback",
       state: { monitorId },
-      values: { lookback: (spec as { lookback?: string }).lookback ?? "6h" },
+      values: { lookback: typeOf(spec).lookback?.(spec)?.fallback ?? "6h" },
     };
   },
 };

@@ -1,7 +1,7 @@
 import { seriesLabel } from "../cards/wording.ts";
 import { storeChanges } from "../definitions/change.ts";
 import { UserError } from "../errors.ts";
-import type { Case } from "../incidents/incident.ts";
+import type { IncidentWithMonitor } from "../incidents/incident.ts";
 import { choices, typed } from "../monitors/fields.ts";
 import { duration, durationMs } from "../monitors/values.ts";
 import { subjectOf } from "../outbox/cases.ts";
@@ -41,7 +41,7 @@ export const snooze: Deed = async (transaction, caller, subject, length) => {
 const RETIRE = "For good (retire the group)";
 const WHOLE = "whole";
 
-function failingGroups({ incident }: Case): (string | null)[] {
+function failingGroups({ incident }: IncidentWithMonitor): (string | null)[] {
   const groups = incident.anomalies.flatMap(({ state, group }) => (state === "standing" ? [group] : []));
   return [...new Set(groups)].filter((group) => group !== undefined);
 }

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { Field } from "../cards/form.ts";
+import type { Field } from "../blocks/form.ts";
 import { button, buttons, listOf, say, shorten } from "../cards/wording.ts";
 import { defaultSource, settleSpec, type Settings } from "../config/config.ts";
 import { acceptSuggestions, suggestMonitors, type Suggestion } from "../definitions/suggest.ts";
@@ -11,7 +11,7 @@ import { destinationsOf } from "../outbox/routing.ts";
 import { findDraft, removeDraft, saveDraft } from "../store/documents.ts";
 import { record, unquoted, type Action, type Dialog, type Feature } from "./call.ts";
 import { NOTIFY_FIELDS, notifyValuesOf, readNotify, searchChannels } from "./many/notify.ts";
-import { pageOf, turns } from "./many/pages.ts";
+import { pageLinks, pageOf } from "./many/pages.ts";
 import { channelProblem } from "./monitor-form/trial.ts";
 import { firstValues } from "./monitor-form/values.ts";
 
@@ -37,7 +37,7 @@ function readTarget(settings: Settings, text: string): { source?: string; schema
 // The answers hold counts alone: only editors may browse tables, and in Teams everyone sees them.
 const suggest: Action = {
   needs: "editor",
-  async run({ app, actor, visit }, text) {
+  async run({ app, actor, interaction }, text) {
     const { source, schema } = readTarget(app.config, text);
     const skipped: string[] = [];
     let notes = 0;
@@ -45,16 +45,16 @@ const suggest: Action = {
       if (done === total || done / total < notes / PROGRESS_NOTES) return;
       notes++;
       const tables = plural(total, "table");
-      await visit.tell(say(done ? `Backtested ${done} of ${tables}…` : `Backtesting monitors for ${tables}…`));
+      await interaction.tell(say(done ? `Backtested ${done} of ${tables}…` : `Backtesting monitors for ${tables}…`));
     };
     const suggestions = await suggestMonitors(app, source, schema, onProgress, (reason) => skipped.push(reason));
-    if (!suggestions.length && !skipped.length) return visit.tell(say("Every table there is watched already."));
+    if (!suggestions.length && !skipped.length) return interaction.tell(say("Every table there is watched already."));
     const found: Found = { id: randomUUID(), suggestions, skipped };
     await saveDraft(app.store.db, found.id, actor.id, found, app.now());
     const tables = new Set(suggestions.map(({ spec }) => spec.table)).size;
     const summary = `${plural(suggestions.length, "monitor")} suggested for ${plural(tables, "table")}. Nothing is created yet.`;
     const review = button("Review", "review_suggestions", found.id, { opensDialog: true, style: "primary" });
-    await visit.tell(say(summary, summary, ...buttons(review)));
+    await interaction.tell(say(summary, summary, ...buttons(review)));
   },
 };
 
@@ -96,7 +96,7 @@ const dialog: Dialog<Found & { page: number }> = {
       ],
       submits: [
         { id: "create", label: "Create" },
-        ...turns(paged),
+        ...pageLinks(paged),
         anyTicked ? { id: "none", label: "Untick all" } : { id: "all", label: "Tick all" },
       ],
     };

@@ -6,7 +6,7 @@ import type { Spec } from "../monitors/spec.ts";
 import { plural } from "../monitors/words.ts";
 import type { Point } from "../series/point.ts";
 import { DAY } from "../time/duration.ts";
-import type { Block } from "./card.ts";
+import type { Block } from "../blocks/card.ts";
 import { listOf, pointLine } from "./wording.ts";
 
 const SHOWN_MS = 90 * DAY;
@@ -19,11 +19,11 @@ export function recentPoints(points: readonly Point[], now: number, shownMs = SH
 function wouldAlert(points: readonly Point[]): Point[] {
   const openers: Point[] = [];
   let incident: Incident | undefined;
-  for (const findings of groupBy(
+  for (const run of groupBy(
     points.toSorted((a, b) => a.at - b.at),
     ({ at }) => String(at),
   ).values()) {
-    const next = applyRun(incident, { monitorId: "", now: 0, findings, isPresent: true, newId: () => "" });
+    const next = applyRun(incident, { monitorId: "", now: 0, points: run, isPresent: true, newId: () => "" });
     if (next?.event === "opened") openers.push(...next.added.slice(0, 1));
     // Only what still stands decides what happens next.
     if (next)

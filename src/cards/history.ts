@@ -2,7 +2,7 @@ import { isUnresolved, type Incident } from "../incidents/incident.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import { plural } from "../monitors/words.ts";
 import type { Status } from "../series/point.ts";
-import { plainText, type Block, type Card, type Inline } from "./card.ts";
+import { plainText, type Block, type Card, type Inline } from "../blocks/card.ts";
 import { incidentText, resolutionLine } from "./incident.ts";
 import { shorten, statusLabel } from "./wording.ts";
 

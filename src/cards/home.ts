@@ -1,15 +1,15 @@
-import { unrepaired, type Case } from "../incidents/incident.ts";
+import { unrepaired, type IncidentWithMonitor } from "../incidents/incident.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import { formatNumber, plural } from "../monitors/words.ts";
 import { STATUSES, type Status } from "../series/point.ts";
-import type { Block, Button, Card } from "./card.ts";
+import type { Block, Button, Card } from "../blocks/card.ts";
 import { shortName } from "./incident.ts";
 import { incidentRow } from "./summary.ts";
 import { button, buttons, statusLabel } from "./wording.ts";
 
 /** The first of a longer list. */
 export interface Excerpt {
-  cases: readonly Case[];
+  cases: readonly IncidentWithMonitor[];
   total: number;
 }
 
@@ -27,7 +27,7 @@ export interface HomeView {
 
 const heading = (text: string): Block => ({ kind: "heading", text });
 
-export function unrepairedRow({ monitor, incident }: Case): Block {
+export function unrepairedRow({ monitor, incident }: IncidentWithMonitor): Block {
   const buckets = unrepaired(incident);
   return {
     kind: "text",
@@ -36,7 +36,12 @@ export function unrepairedRow({ monitor, incident }: Case): Block {
   };
 }
 
-function section(title: string, { cases, total }: Excerpt, rowOf: (one: Case) => Block, list: string): Block[] {
+function section(
+  title: string,
+  { cases, total }: Excerpt,
+  rowOf: (one: IncidentWithMonitor) => Block,
+  list: string,
+): Block[] {
   if (!total) return [];
   const rest: Button | false = total > cases.length && button("List all", "list_incidents", `0 ${list}`);
   return [heading(`${title} (${formatNumber(total)})`), ...cases.map(rowOf), ...buttons(rest)];

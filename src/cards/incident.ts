@@ -7,20 +7,20 @@ import {
   startedAt,
   unrepaired,
 } from "../incidents/incident.ts";
-import type { Anomaly, Case, Incident } from "../incidents/incident.ts";
+import type { Anomaly, IncidentWithMonitor, Incident } from "../incidents/incident.ts";
 import type { Monitor } from "../monitors/monitor.ts";
-import { typeOf } from "../monitors/registry.ts";
+import { canBeTaught, canInvestigate, typeOf } from "../monitors/registry.ts";
 import { plural } from "../monitors/words.ts";
 import { formatDuration, SECOND } from "../time/duration.ts";
 import { gapsOf } from "../time/windows.ts";
-import { plainText, type Block, type Card, type Inline } from "./card.ts";
+import { plainText, type Block, type Card, type Inline } from "../blocks/card.ts";
 import { button, buttons, gapsNote, listOf, mentionLine, pointLine, pointText, shorten, whereLine } from "./wording.ts";
 
-export interface IncidentView extends Case {
+export interface IncidentView extends IncidentWithMonitor {
   now: number;
   chart?: Block;
   /** Incidents on tables built from this one, which have no message of their own. */
-  downstream?: readonly Case[];
+  downstream?: readonly IncidentWithMonitor[];
   mentions?: readonly string[];
 }
 
@@ -37,7 +37,7 @@ export function shortName({ spec }: Monitor): string {
 }
 
 /** What is wrong, in a sentence. */
-export function incidentText({ monitor, incident }: Case): string {
+export function incidentText({ monitor, incident }: IncidentWithMonitor): string {
   const lead = leadAnomaly(incident);
   const others = incident.anomalies.length - 1;
   return `${lead ? pointText(monitor.spec, lead) : ""}${others > 0 ? ` And ${plural(others, "other anomaly", "other anomalies")}.` : ""}`;
@@ -86,7 +86,7 @@ function silenceFacts(lead: Anomaly | undefined): Block[] {
   return [{ kind: "facts", facts }];
 }
 
-function actionBlocks({ incident, monitor }: Case): Block[] {
+function actionBlocks({ incident, monitor }: IncidentWithMonitor): Block[] {
   const target = `incident:${incident.id}`;
   const { spec } = monitor;
   if (incident.state === "resolved") {
@@ -94,21 +94,18 @@ function actionBlocks({ incident, monitor }: Case): Block[] {
     return buttons(repairable && button("Rerun", "rerun", target));
   }
   const dialog = { opensDialog: true };
-  const teachable = typeOf(spec).learns(spec) || spec.threshold?.change !== undefined;
   return [
     ...buttons(
       incident.state === "open" && button("Acknowledge", "acknowledge", target, { style: "primary" }),
       button("Rerun", "rerun", target),
-      spec.type === "schema"
-        ? button("Accept change", "accept_schema", target)
-        : button("Catch up", "catch_up", target),
+      typeOf(spec).accept ? button("Accept change", "accept_schema", target) : button("Catch up", "catch_up", target),
     ),
     ...buttons(
       button("Snooze", "ask_snooze", target, dialog),
       button("Resolve", "ask_resolve", target, dialog),
       button("Assign", "ask_assign", target, dialog),
-      teachable && button("Expected", "ask_expected", target, dialog),
-      spec.type !== "schema" && button("Investigate", "investigate", target, dialog),
+      canBeTaught(spec) && button("Expected", "ask_expected", target, dialog),
+      canInvestigate(spec) && button("Investigate", "investigate", target, dialog),
       monitor.paused
         ? button("Resume monitor", "resume", monitor.id)
         : button("Pause monitor", "pause", monitor.id, { confirm: PAUSE_WARNING }),
@@ -116,7 +113,7 @@ function actionBlocks({ incident, monitor }: Case): Block[] {
   ];
 }
 
-function anomalyBlocks({ incident, monitor: { spec } }: Case): Block[] {
+function anomalyBlocks({ incident, monitor: { spec } }: IncidentWithMonitor): Block[] {
   const lead = leadAnomaly(incident);
   const resolved = incident.state === "resolved";
   if (!lead) return [];

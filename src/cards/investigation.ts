@@ -1,8 +1,8 @@
 import type { Explanation, Suspect, Writer } from "../incidents/explain.ts";
-import { startedAt, type Case } from "../incidents/incident.ts";
+import { startedAt, type IncidentWithMonitor } from "../incidents/incident.ts";
 import { formatNumber, formatValue, plural } from "../monitors/words.ts";
 import type { Range } from "../time/ranges.ts";
-import type { Block, Inline, Line } from "./card.ts";
+import type { Block, Inline, Line } from "../blocks/card.ts";
 import { incidentText, shortName } from "./incident.ts";
 import { listOf, rangeLine, seriesLabel, shorten } from "./wording.ts";
 
@@ -25,7 +25,7 @@ export interface Findings {
 
 export interface Surroundings {
   /** Those on the table or upstream of it come first. */
-  nearby: { other: Case; relation: "upstream" | "same table" | undefined }[];
+  nearby: { other: IncidentWithMonitor; relation: "upstream" | "same table" | undefined }[];
   watchesSchema: boolean;
 }
 
@@ -110,7 +110,7 @@ function nearbyBlocks({ nearby, watchesSchema }: Surroundings): Block[] {
   ];
 }
 
-export function investigationBlocks(one: Case, findings: Findings, surroundings: Surroundings): Block[] {
+export function investigationBlocks(one: IncidentWithMonitor, findings: Findings, surroundings: Surroundings): Block[] {
   const sql = findings.sql ?? one.monitor.state.progress.cost?.sql;
   return [
     text([{ bold: shortName(one.monitor) }, `: ${incidentText(one)}`]),

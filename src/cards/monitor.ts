@@ -4,7 +4,7 @@ import { typeOf } from "../monitors/registry.ts";
 import { timingOf } from "../monitors/timing.ts";
 import { formatNumber, plural } from "../monitors/words.ts";
 import { cover, gapsOf } from "../time/windows.ts";
-import type { Block, Card, Inline, Line } from "./card.ts";
+import type { Block, Card, Inline, Line } from "../blocks/card.ts";
 import { incidentText, severityLabel } from "./incident.ts";
 import {
   button,

@@ -1,7 +1,7 @@
 import { plural } from "../monitors/words.ts";
 import { formatDuration } from "../time/duration.ts";
 import type { Range } from "../time/ranges.ts";
-import type { Card, Inline } from "./card.ts";
+import type { Card, Inline } from "../blocks/card.ts";
 import { button, buttons, listOf, rangeLine, say } from "./wording.ts";
 
 /* What the bot says about itself. */

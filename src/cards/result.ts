@@ -3,7 +3,7 @@ import type { Incident } from "../incidents/incident.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import { STATUSES, type Point, type Status } from "../series/point.ts";
 import { gapsOf } from "../time/windows.ts";
-import type { Block, Card, Inline } from "./card.ts";
+import type { Block, Card, Inline } from "../blocks/card.ts";
 import { gapsNote, listOf, pointLine, pointText, say, shorten, STATUS_WORDS } from "./wording.ts";
 
 /* The answer to Run now, Rerun and Run once. */

@@ -1,20 +1,20 @@
-import { excess, leadAnomaly, severityRank, startedAt, type Case } from "../incidents/incident.ts";
+import { excess, leadAnomaly, severityRank, startedAt, type IncidentWithMonitor } from "../incidents/incident.ts";
 import { SEVERITIES } from "../monitors/keys.ts";
 import { plural } from "../monitors/words.ts";
-import type { Block, Card } from "./card.ts";
+import type { Block, Card } from "../blocks/card.ts";
 import { incidentText, severityLabel, shortName } from "./incident.ts";
 import { button, buttons, mentionLine, shorten } from "./wording.ts";
 
 export interface SummaryView {
   /** A storm on a source, or without one a digest. */
   summary: { id: string; source: string | null; openedAt: number };
-  cases: readonly Case[];
+  cases: readonly IncidentWithMonitor[];
   mentions?: readonly string[];
 }
 
 const LISTED = 8;
 
-export function worstFirst(cases: readonly Case[]): Case[] {
+export function worstFirst(cases: readonly IncidentWithMonitor[]): IncidentWithMonitor[] {
   const ranked = cases.map((one) => {
     const lead = leadAnomaly(one.incident);
     return {
@@ -31,7 +31,7 @@ export function worstFirst(cases: readonly Case[]): Case[] {
 }
 
 /** One incident in a list, with a button that shows its card. */
-export function incidentRow(one: Case): Block {
+export function incidentRow(one: IncidentWithMonitor): Block {
   const { incident, monitor } = one;
   const table = monitor.spec.table ? `In ${shorten(monitor.spec.table, 80)}, since ` : "Since ";
   const owner = incident.state === "acknowledged" && incident.ownerName ? ` by ${incident.ownerName}` : "";

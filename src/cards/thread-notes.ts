@@ -1,9 +1,9 @@
-import { newestSeries, type Case } from "../incidents/incident.ts";
+import { newestSeries, type IncidentWithMonitor } from "../incidents/incident.ts";
 import type { Escalation } from "../incidents/transitions.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import { typeOf } from "../monitors/registry.ts";
 import { plural } from "../monitors/words.ts";
-import { plainText, type Button, type Card, type Inline } from "./card.ts";
+import { plainText, type Button, type Card, type Inline } from "../blocks/card.ts";
 import { incidentText, resolutionLine, severityLabel, shortName } from "./incident.ts";
 import { worstFirst } from "./summary.ts";
 import { button, buttons, mentionLine, pointText, runNowButton, say, scheduleText } from "./wording.ts";
@@ -20,7 +20,7 @@ export function threadOpener(monitor: Monitor): Card {
   return say(`About ${spec.name}`, line, ...buttons(runNowButton(monitor)));
 }
 
-export function resolvedNote({ monitor, incident }: Case): Card {
+export function resolvedNote({ monitor, incident }: IncidentWithMonitor): Card {
   return say(`Resolved: ${monitor.spec.name}. ${plainText(resolutionLine(incident))}`);
 }
 
@@ -29,33 +29,37 @@ export function repairedNote({ spec }: Monitor): Card {
 }
 
 /** The one incident in a sentence, or how many there are and the worst. */
-function about(cases: readonly Case[]): string {
+function about(cases: readonly IncidentWithMonitor[]): string {
   const [worst] = worstFirst(cases);
   const text = worst ? `${shortName(worst.monitor)}. ${incidentText(worst)}` : "";
   return cases.length > 1 ? `${plural(cases.length, "incident")}. Worst: ${text}` : text;
 }
 
 /** These are notifications of their own, so each starts with how bad it is. */
-function alarm(cases: readonly Case[], text: string, people: readonly string[], action?: Button): Card {
+function alarm(cases: readonly IncidentWithMonitor[], text: string, people: readonly string[], action?: Button): Card {
   const [worst] = worstFirst(cases);
   const line = `${worst ? severityLabel(worst.monitor) : ""}: ${text}`;
   return say(line, line, ...mentionLine(people), ...buttons(action));
 }
 
-export function failingAgain(one: Case, people: readonly string[]): Card {
+export function failingAgain(one: IncidentWithMonitor, people: readonly string[]): Card {
   return alarm([one], `Failing again: ${about([one])}`, people);
 }
 
-export function joinedSummary(one: Case, people: readonly string[]): Card {
+export function joinedSummary(one: IncidentWithMonitor, people: readonly string[]): Card {
   const open = button("Open", "show", `incident:${one.incident.id}`);
   return alarm([one], `${about([one])} It has joined this summary.`, people, open);
 }
 
-export function failingDownstream(cases: readonly Case[], people: readonly string[]): Card {
+export function failingDownstream(cases: readonly IncidentWithMonitor[], people: readonly string[]): Card {
   return alarm(cases, `Also failing downstream: ${about(cases)}`, people);
 }
 
-export function escalationNote(cases: readonly Case[], why: Escalation, people: readonly string[]): Card {
+export function escalationNote(
+  cases: readonly IncidentWithMonitor[],
+  why: Escalation,
+  people: readonly string[],
+): Card {
   const only = cases.length === 1 ? cases[0] : undefined;
   if (why === "worse") return alarm(cases, `Markedly worse: ${about(cases)}`, people);
   if (why === "new_series") {
@@ -68,13 +72,13 @@ export function escalationNote(cases: readonly Case[], why: Escalation, people: 
   return say(text, text, ...buttons(only && button("New normal", "new_normal", `incident:${only.incident.id}`)));
 }
 
-export function reminder(cases: readonly Case[], people: readonly string[], subject: string): Card {
+export function reminder(cases: readonly IncidentWithMonitor[], people: readonly string[], subject: string): Card {
   const label = subject.startsWith("summary:") ? "Acknowledge all" : "Acknowledge";
   const acknowledge = button(label, "acknowledge", subject, { style: "primary" });
   return alarm(cases, `Not acknowledged yet: ${about(cases)}`, people, acknowledge);
 }
 
-export function stillFailing(cases: readonly Case[], people: readonly string[]): Card {
+export function stillFailing(cases: readonly IncidentWithMonitor[], people: readonly string[]): Card {
   return alarm(cases, `Still failing after the snooze: ${about(cases)}`, people);
 }
 

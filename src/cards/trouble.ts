@@ -1,7 +1,7 @@
 import { isEmptiness, stopsSource, type Trouble } from "../incidents/trouble.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import { NO_ROWS, plural } from "../monitors/words.ts";
-import type { Block, Card } from "./card.ts";
+import type { Block, Card } from "../blocks/card.ts";
 import { button, buttons, listOf, mentionLine, say, shorten, whereLine } from "./wording.ts";
 
 function nameList(names: readonly string[]): string {

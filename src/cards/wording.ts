@@ -8,7 +8,7 @@ import type { Point, SeriesName, Status } from "../series/point.ts";
 import { formatDuration } from "../time/duration.ts";
 import type { Range } from "../time/ranges.ts";
 import { ON_DEMAND, toCron } from "../time/schedule.ts";
-import type { Block, Button, Card, Inline, Line, Tone } from "./card.ts";
+import type { Block, Button, Card, Inline, Line, Tone } from "../blocks/card.ts";
 
 /* Phrases that several cards share. */
 
@@ -102,6 +102,6 @@ export function gapsNote(gaps: readonly Range[]): Block[] {
 }
 
 export function runNowButton({ id, spec }: Monitor): Button {
-  const asksLookback = spec.type === "freshness" && spec.schedule === ON_DEMAND;
+  const asksLookback = typeOf(spec).lookback?.(spec);
   return asksLookback ? button("Run now", "ask_lookback", id, { opensDialog: true }) : button("Run now", "run", id);
 }

@@ -1,4 +1,4 @@
-import type { Card } from "../cards/card.ts";
+import type { Card } from "../blocks/card.ts";
 
 export type SendFailure =
   /** Nothing was delivered; another try may work. */

@@ -1,5 +1,5 @@
 import escapeHtml from "escape-html";
-import { plainText, type Block, type Card, type Line, type Tone } from "../cards/card.ts";
+import { plainText, type Block, type Card, type Line, type Tone } from "../blocks/card.ts";
 
 // Mail clients drop style sheets, so every style is inline.
 const TONE_COLORS: Record<Tone, string> = { good: "#1a7f37", warning: "#bf8700", bad: "#cf222e", neutral: "#8c959f" };

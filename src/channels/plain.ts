@@ -1,4 +1,4 @@
-import { plainText, type Block, type Card } from "../cards/card.ts";
+import { plainText, type Block, type Card } from "../blocks/card.ts";
 
 /** Mail clients and pagers turn addresses in plain text into links; `https[:]//` and `www[.]` stay text. */
 function unlinked(text: string): string {

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { startsNewSeries } from "../definitions/change.ts";
+import { startsNewSeries } from "../monitors/changes.ts";
 import type { Change } from "../definitions/compare.ts";
 import { markApplied, planReconcile, reconcile, type Plan } from "../definitions/reconcile.ts";
 import { groupBy } from "../lists.ts";

@@ -4,7 +4,7 @@ import { loadHolidays } from "../detection/holidays.ts";
 import { messageOf, UserError } from "../errors.ts";
 import { readSamplesCsv, readWritesCsv } from "../files/series-csv.ts";
 import { explainIn } from "../monitors/judge-numbers.ts";
-import { silenceFinding } from "../monitors/judge-silence.ts";
+import { silencePoint } from "../monitors/judge-silence.ts";
 import { defaultableKeys } from "../monitors/keys.ts";
 import * as value from "../monitors/values.ts";
 import type { Point } from "../series/point.ts";
@@ -50,7 +50,7 @@ export async function backtestCsv(given: CsvOptions): Promise<Point[]> {
       expectsWrites: true,
     });
     return silences.map((silence) =>
-      silenceFinding(silence.at, Math.round(silence.at - silence.value * SECOND), silence, zone),
+      silencePoint(silence.at, Math.round(silence.at - silence.value * SECOND), silence, zone),
     );
   }
 

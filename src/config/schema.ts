@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { checkWebhookSecret } from "../channels/webhook-secret.ts";
+import { checkWebhookSecret } from "./webhook-secret.ts";
 import { defaultableKeys, SEVERITIES } from "../monitors/keys.ts";
 import { MONITOR_TYPES } from "../monitors/registry.ts";
 import * as value from "../monitors/values.ts";

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { CHAT_OWNER, ownerOf, type Monitor } from "../monitors/monitor.ts";
 import type { Spec } from "../monitors/spec.ts";
 import { WEEK } from "../time/duration.ts";
-import { archived, edited, newMonitor } from "./change.ts";
+import { archived, edited, newMonitor } from "../monitors/changes.ts";
 import { ruleOwner, type MatchedRule } from "./wanted.ts";
 
 export interface Change {

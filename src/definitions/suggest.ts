@@ -17,7 +17,8 @@ import type { RunResult } from "../runs/result.ts";
 import { tryMonitors } from "../runs/run.ts";
 import { listMonitors, monitorsNamed } from "../store/monitors.ts";
 import { WEEK } from "../time/duration.ts";
-import { newMonitor, storeChanges } from "./change.ts";
+import { storeChanges } from "./change.ts";
+import { newMonitor } from "../monitors/changes.ts";
 import { monitorsByTable } from "./watched.ts";
 
 export interface Suggestion {

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { Card } from "../cards/card.ts";
+import type { Card } from "../blocks/card.ts";
 import type { EventType } from "../channels/channel.ts";
 import { notSetUp, type Channel, type Channels } from "../channels/registry.ts";
 import { resolveDestination, type Config } from "../config/config.ts";

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { readText } from "../files/text.ts";
 import { DAY, HOUR, MINUTE } from "../time/duration.ts";
 import { distinctTables, fullName, type ImportedTable, tableName } from "./imported.ts";
-import { type Step, upstreamTables } from "./lineage.ts";
+import { type Step, upstreamTables } from "../lineage/upstream.ts";
 import { optionalText, parseFile } from "./project-files.ts";
 
 export interface DbtProject {

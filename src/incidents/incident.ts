@@ -43,7 +43,7 @@ export interface Incident {
 }
 
 /** An incident with its monitor. */
-export interface Case {
+export interface IncidentWithMonitor {
   incident: Incident;
   monitor: Monitor;
 }

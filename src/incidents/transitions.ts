@@ -1,4 +1,4 @@
-import { seriesKey, toPoint, type Finding, type Point } from "../series/point.ts";
+import { seriesKey, toPoint, type Point } from "../series/point.ts";
 import { excess, worstOf, type Anomaly, type Incident, type Resolution } from "./incident.ts";
 
 /** Why people should hear of an incident again. */
@@ -15,7 +15,7 @@ export interface Transition {
 export interface RunVerdicts {
   monitorId: string;
   now: number;
-  findings: readonly Finding[];
+  points: readonly Point[];
   /** A run for the present. Rerun and Catch up only repair: healthy buckets elsewhere say nothing of the present. */
   isPresent: boolean;
   newId(): string;
@@ -27,14 +27,14 @@ export function anomalyKey(point: Point): string {
 }
 
 /** An anomaly of the whole table, such as its being empty, is answered by any of the monitor's series. */
-function answers(finding: Point, anomaly: Point): boolean {
+function answers(point: Point, anomaly: Point): boolean {
   return (
-    (anomaly.group === undefined || anomaly.group === finding.group) &&
-    (anomaly.column === undefined || anomaly.column === finding.column)
+    (anomaly.group === undefined || anomaly.group === point.group) &&
+    (anomaly.column === undefined || anomaly.column === point.column)
   );
 }
 
-function isNewAnomaly({ status, was, over, until }: Finding): boolean {
+function isNewAnomaly({ status, was, over, until }: Point): boolean {
   return status === "anomaly" && !over && (was !== "anomaly" || until === undefined);
 }
 
@@ -43,9 +43,9 @@ export function resolve(incident: Incident, at: number, resolution: Resolution, 
 }
 
 /** The anomalies after their own points have been measured again. */
-export function remeasure(anomalies: readonly Anomaly[], findings: readonly Finding[]): Anomaly[] {
-  const current = findings.filter((finding) => !finding.over);
-  const byKey = new Map(current.map((finding) => [anomalyKey(finding), finding]));
+export function remeasure(anomalies: readonly Anomaly[], points: readonly Point[]): Anomaly[] {
+  const current = points.filter((point) => !point.over);
+  const byKey = new Map(current.map((point) => [anomalyKey(point), point]));
   return anomalies.map((anomaly) => {
     const exact = byKey.get(anomalyKey(anomaly));
     if (exact?.status === "anomaly") {
@@ -54,25 +54,23 @@ export function remeasure(anomalies: readonly Anomaly[], findings: readonly Find
     }
     const same = exact
       ? [exact]
-      : current.filter(
-          (finding) => answers(finding, anomaly) && (anomaly.until === undefined || finding.at === anomaly.at),
-        );
+      : current.filter((point) => answers(point, anomaly) && (anomaly.until === undefined || point.at === anomaly.at));
     return same.length && same.every(({ status }) => status === "ok") ? { ...anomaly, state: "repaired" } : anomaly;
   });
 }
 
 /** No rows where a model expects none, as at night: that looks the same whether or not an outage is over. */
-function isQuietHour({ status, value, low = 0, expected }: Finding): boolean {
+function isQuietHour({ status, value, low = 0, expected }: Point): boolean {
   return status === "ok" && value === 0 && low <= 0 && expected !== undefined;
 }
 
 /** Buckets are passed when their series has later, newly judged points, and all of those are healthy. */
-function pass(anomalies: readonly Anomaly[], findings: readonly Finding[]): Anomaly[] {
-  const firstVerdicts = findings.filter(
-    (finding) =>
-      finding.status !== "pending" &&
-      !finding.inconclusive &&
-      (finding.was === undefined || finding.was === "pending" || isNewAnomaly(finding)),
+function pass(anomalies: readonly Anomaly[], points: readonly Point[]): Anomaly[] {
+  const firstVerdicts = points.filter(
+    (point) =>
+      point.status !== "pending" &&
+      !point.inconclusive &&
+      (point.was === undefined || point.was === "pending" || isNewAnomaly(point)),
   );
   const healthyFrom = new Map<string, number>();
   return anomalies.map((anomaly) => {
@@ -80,7 +78,7 @@ function pass(anomalies: readonly Anomaly[], findings: readonly Finding[]): Anom
     const isDrop = (anomaly.value ?? 0) < (anomaly.low ?? -Infinity);
     const key = `${seriesKey(anomaly)}${isDrop}`;
     if (!healthyFrom.has(key)) {
-      const own = firstVerdicts.filter((finding) => answers(finding, anomaly) && !(isDrop && isQuietHour(finding)));
+      const own = firstVerdicts.filter((point) => answers(point, anomaly) && !(isDrop && isQuietHour(point)));
       healthyFrom.set(key, own.every(({ status }) => status === "ok") ? (own.at(-1)?.at ?? -Infinity) : -Infinity);
     }
     return anomaly.at < (healthyFrom.get(key) ?? -Infinity) ? { ...anomaly, state: "passed" } : anomaly;
@@ -105,8 +103,8 @@ function escalation(before: Incident, flagged: readonly Point[]): Escalation | u
 
 /** What a run does to its monitor's unresolved incident, if anything. A run that judged nothing changes nothing. */
 export function applyRun(before: Incident | undefined, run: RunVerdicts): Transition | undefined {
-  const { findings, now, monitorId } = run;
-  const flagged = findings.filter(isNewAnomaly).map(toPoint);
+  const { points, now, monitorId } = run;
+  const flagged = points.filter(isNewAnomaly).map(toPoint);
   const known = new Set(before?.anomalies.map(anomalyKey));
   const added = flagged.filter((point) => !known.has(anomalyKey(point)));
   const standing = added.map((point): Anomaly => ({ ...point, state: "standing" }));
@@ -127,8 +125,8 @@ export function applyRun(before: Incident | undefined, run: RunVerdicts): Transi
     return { incident: { ...incident, state: "open" }, event: "opened", added };
   }
 
-  const remeasured = remeasure(before.anomalies, findings);
-  const anomalies = [...(run.isPresent ? pass(remeasured, findings) : remeasured), ...standing];
+  const remeasured = remeasure(before.anomalies, points);
+  const anomalies = [...(run.isPresent ? pass(remeasured, points) : remeasured), ...standing];
   const incident = { ...before, anomalies };
   if (!anomalies.some(({ state }) => state === "standing")) {
     const resolution = anomalies.every(({ state }) => state === "repaired") ? "repaired" : "recovered";

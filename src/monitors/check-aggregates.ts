@@ -119,10 +119,10 @@ function* checkWholeTable(spec: BaseSpec, check: Check, how: AggregateCheck, row
   if (grace) return grace;
   const now = [{ at: check.now, purpose: "judge" as const, emptied: check.memory.emptied }];
   const judging = { ...how, keepFrom: check.now, holdMs: 0 };
-  const findings = groupsOf(spec, check, cells)
+  const points = groupsOf(spec, check, cells)
     .flatMap((group) => readSeries(how, group, now, () => cells.get(group)?.get(0), noRowsValue(spec, check, how)))
     .flatMap(({ name, readings }) => judgeReadings(check, name, readings, judging));
-  return { findings };
+  return { points };
 }
 
 /** Notes since when the table has had rows. Gives an outcome if the run should end here, to look again. */
@@ -157,7 +157,7 @@ function* checkByBucket(
   if (table.looksRewritten(spec)) memory.rewritesPast = true;
   const plan = planBuckets(check, scanning, memory.rewritesPast ? 0 : historyMsOf(spec, check, how.trains));
   const buckets = plan.stretches.flat();
-  if (!buckets[0]) return { findings: [] };
+  if (!buckets[0]) return { points: [] };
   const cells = yield* readCells(spec, rows, how, plan.stretches);
 
   const firstFilled = buckets.find(({ at }) => [...cells.values()].some((values) => values.has(at)));
@@ -201,6 +201,6 @@ export function* checkAggregates(spec: BaseSpec, check: Check, how: AggregateChe
   const outcome = yield* scanning && rows.time
     ? checkByBucket(spec, check, how, { rows, time: rows.time, scanning })
     : checkWholeTable(spec, check, how, rows);
-  const notes = [...table.partitionNotes(spec, check, rows), ...table.silentGroupNotes(spec, outcome.findings)];
+  const notes = [...table.partitionNotes(spec, check, rows), ...table.silentGroupNotes(spec, outcome.points)];
   return { ...outcome, notes: [...(outcome.notes ?? []), ...notes] };
 }

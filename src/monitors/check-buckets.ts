@@ -1,6 +1,6 @@
 import { fillTimeMs, NO_FILLS, recordFill } from "../detection/fill-time.ts";
 import type { Limits } from "../detection/limits.ts";
-import type { Finding } from "../series/point.ts";
+import type { Point } from "../series/point.ts";
 import { bucketEdges, bucketsBack, bucketStart } from "../time/buckets.ts";
 import { WEEK } from "../time/duration.ts";
 import { clipRanges, covers, mergeRanges, uncovered, type Range } from "../time/ranges.ts";
@@ -91,32 +91,32 @@ export function judgeBuckets(
   const judging = { ...how, holdMs, keepFrom: check.window ? keepFrom : recheckFrom(scanning, end) };
   const isYoung = now - (memory.rowsSince ?? now) < WEEK && !how.limits.isFixed;
   noticeRewrites(check, measured, isYoung || LOAD_TIME_NAME.test(how.timeColumn ?? ""));
-  const findings = measured.flatMap((one) =>
+  const points = measured.flatMap((one) =>
     judgeReadings(check, one.name, trustedReadings(check, one, !how.limits.isFixed), judging),
   );
 
   const remeasured = plan.stretches.flat().filter(({ purpose }) => purpose !== "history");
   const untouched = (memory.pending ?? []).flatMap((range) => uncovered(range, mergeRanges(remeasured)));
-  const pending = findings.flatMap(({ at, until = at, status }) => (status === "pending" ? { at, until } : []));
+  const pending = points.flatMap(({ at, until = at, status }) => (status === "pending" ? { at, until } : []));
   memory.pending = mergeRanges([...untouched, ...pending]);
   // A table that is still empty may get its history later, with its first load.
   const hasHistory = measured.some(({ readings }) => readings.some(({ purpose }) => purpose === "history"));
   if (!plan.historyMs || hasHistory || memory.rowsSince !== undefined)
     memory.trainedMs = Math.max(memory.trainedMs ?? 0, plan.historyMs);
-  findings.sort((a, b) => a.at - b.at);
-  if (how.learnsFillTime) learnFillTime(check, findings, scanning);
-  return { findings, judged: plan.judged };
+  points.sort((a, b) => a.at - b.at);
+  if (how.learnsFillTime) learnFillTime(check, points, scanning);
+  return { points, judged: plan.judged };
 }
 
-function learnFillTime({ memory, now, standing }: Check, findings: readonly Finding[], scanning: Scanning): void {
+function learnFillTime({ memory, now, standing }: Check, points: readonly Point[], scanning: Scanning): void {
   const wasLow = new Set(standing.filter(isLow).map(({ at }) => at));
-  // Findings are oldest first.
-  const filled = findings.find(
+  // Points are oldest first.
+  const filled = points.find(
     ({ status, was, at }) =>
       status === "ok" && (was === "pending" || was === "empty" || (was === "anomaly" && wasLow.has(at))),
   );
   let fills = memory.fills ?? NO_FILLS;
-  const firstSights = findings.filter(({ was }) => was === undefined);
+  const firstSights = points.filter(({ was }) => was === undefined);
   const isPrompt =
     firstSights.at(-1)?.until === horizon(scanning, now) && firstSights.every(({ status }) => status === "ok");
   if (filled) fills = recordFill(fills, now, filled.until ?? now, scanning.grid.widthMs);

@@ -1,5 +1,5 @@
-import type { Block } from "../cards/card.ts";
-import type { Choice, Field, Values } from "../cards/form.ts";
+import type { Block } from "../blocks/card.ts";
+import type { Choice, Field, Values } from "../blocks/form.ts";
 import type { FormContext } from "./monitor-type.ts";
 import { likelyTimeColumn, timeColumns } from "./rows.ts";
 

@@ -1,6 +1,6 @@
 import type { BandSettings } from "../detection/band.ts";
 import { changeLimits, fixedLimits, learnedLimits, type Limits, type Verdict } from "../detection/limits.ts";
-import type { Finding, SeriesName } from "../series/point.ts";
+import type { Point, SeriesName } from "../series/point.ts";
 import { foldSeries, putPoints, seriesIn, type StoredPoint } from "../series/series.ts";
 import { withZone } from "../time/instants.ts";
 import type { BaseSpec } from "./keys.ts";
@@ -37,7 +37,7 @@ export function limitsOf(spec: BaseSpec, check: Check, quantity: BandSettings["q
   return learnedLimits({ zone, spacingMs, quantity, sensitivity, direction, holidays: check.holidays });
 }
 
-export function isLow({ value, low }: Pick<Finding, "value" | "low">): boolean {
+export function isLow({ value, low }: Pick<Point, "value" | "low">): boolean {
   return value === null || value < (low ?? -Infinity);
 }
 
@@ -46,9 +46,9 @@ export function explainIn(zone: string, value: number, verdict: Verdict, wording
   return explainNumber(value, { ...verdict, ...(basis && { basis: withZone(basis, zone) }) }, wording);
 }
 
-type Judged = Omit<Finding, "at">;
+type Judged = Omit<Point, "at">;
 
-function toFinding(reading: Reading, verdict: Verdict | undefined, wording: Wording, zone: string): Judged {
+function verdictFields(reading: Reading, verdict: Verdict | undefined, wording: Wording, zone: string): Judged {
   const { value, emptied } = reading;
   if (emptied) return { value, status: "anomaly", detail: EMPTIED };
   if (!verdict || value === null) return { value, status: "empty", detail: NO_ROWS };
@@ -61,12 +61,7 @@ function toFinding(reading: Reading, verdict: Verdict | undefined, wording: Word
 }
 
 /** Puts readings into their series, and judges each from the points before it. */
-export function judgeReadings(
-  check: Check,
-  name: SeriesName,
-  readings: readonly Reading[],
-  judging: Judging,
-): Finding[] {
+export function judgeReadings(check: Check, name: SeriesName, readings: readonly Reading[], judging: Judging): Point[] {
   const { limits, wording, keepFrom, holdMs } = judging;
   const series = seriesIn(check.series, name);
   const trainer = trainerOf(check, series, limits);
@@ -77,7 +72,7 @@ export function judgeReadings(
     readings.map(({ at, value, rows }) => ({ at, value, rows, status: before.get(at) ?? "history" })),
   );
 
-  const findings: Finding[] = [];
+  const points: Point[] = [];
   const step = (model: unknown, point: StoredPoint): void => {
     const reading = fresh.get(point.at);
     const was = point.status === "history" ? undefined : point.status;
@@ -97,24 +92,24 @@ export function judgeReadings(
     }
     if (!isJudgedNow) return;
 
-    const finding = {
+    const judged = {
       at: point.at,
       until: reading.until,
       ...name,
-      ...toFinding(reading, verdict, wording, check.timing.zone),
+      ...verdictFields(reading, verdict, wording, check.timing.zone),
     };
     const filling = check.now - (reading.until ?? -Infinity) < holdMs && was !== "anomaly" && !reading.emptied;
-    if (finding.status === "anomaly" && trainer.isExpected(point.at)) {
-      Object.assign(finding, { status: "ok", detail: "Marked as expected." });
-    } else if (finding.status !== "ok" && filling && isLow(finding)) {
-      Object.assign(finding, { status: "pending", detail: "Low, but this table's buckets usually fill later." });
+    if (judged.status === "anomaly" && trainer.isExpected(point.at)) {
+      Object.assign(judged, { status: "ok", detail: "Marked as expected." });
+    } else if (judged.status !== "ok" && filling && isLow(judged)) {
+      Object.assign(judged, { status: "pending", detail: "Low, but this table's buckets usually fill later." });
     }
-    if (inconclusive) finding.inconclusive = true;
+    if (inconclusive) judged.inconclusive = true;
     const recheck = reading.purpose === "recheck";
     // Only a healthy verdict clears a flagged point, so that it is never announced a second time.
-    if (was !== "anomaly" || finding.status === "ok") point.status = finding.status;
-    if (!recheck || point.status === finding.status) findings.push({ ...finding, was, recheck });
+    if (was !== "anomaly" || judged.status === "ok") point.status = judged.status;
+    if (!recheck || point.status === judged.status) points.push({ ...judged, was, recheck });
   };
   foldSeries(series, () => limits.start(), keepFrom, step);
-  return findings;
+  return points;
 }

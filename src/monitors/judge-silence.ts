@@ -1,6 +1,6 @@
 import * as arrival from "../detection/arrival.ts";
-import { lessonsFor } from "../series/lessons.ts";
-import { seriesKey, type Finding, type SeriesName } from "../series/point.ts";
+import { overridesFor } from "../series/training-overrides.ts";
+import { seriesKey, type Point, type SeriesName } from "../series/point.ts";
 import { foldSeries, putPoints, seriesIn, type Series } from "../series/series.ts";
 import { formatDuration, HOUR, MINUTE, SECOND } from "../time/duration.ts";
 import { withZone } from "../time/instants.ts";
@@ -41,7 +41,7 @@ export function freshnessSchedule(maxStaleness: string | undefined): string {
   return `every ${[30, 20, 15, 12, 10, 6, 5, 4, 3, 2].find((minutes) => minutes * MINUTE <= halfMs) ?? 1} minutes`;
 }
 
-export function judgeFixedSilence(now: number, lastWriteAt: number, limitMs: number): Finding {
+export function judgeFixedSilence(now: number, lastWriteAt: number, limitMs: number): Point {
   const late = now - lastWriteAt > limitMs;
   return {
     at: now,
@@ -55,12 +55,7 @@ export function judgeFixedSilence(now: number, lastWriteAt: number, limitMs: num
   };
 }
 
-export function silenceFinding(
-  now: number,
-  lastWriteAt: number,
-  verdict: arrival.ArrivalVerdict,
-  zone: string,
-): Finding {
+export function silencePoint(now: number, lastWriteAt: number, verdict: arrival.ArrivalVerdict, zone: string): Point {
   const point = { at: now, value: (now - lastWriteAt) / SECOND };
   if (verdict.status === "learning") {
     const detail = `Last write ${formatDuration(now - lastWriteAt)} ago. Still learning when writes arrive: about ${formatDuration(verdict.remainingMs)} more history is needed.`;
@@ -84,10 +79,10 @@ export function learnAndJudgeSilence(
   name: SeriesName,
   writes: { lastAt: number; added: readonly number[] },
   settings: arrival.ArrivalSettings,
-): Finding {
+): Point {
   const series = writesOf(check, name);
-  const lessons = lessonsFor(check.lessons, seriesKey(name));
-  const since = Math.max(lessons.forgetBefore, ...lessons.newNormals.map(({ at }) => at));
+  const overrides = overridesFor(check.overrides, seriesKey(name));
+  const since = Math.max(overrides.forgetBefore, ...overrides.newNormals.map(({ at }) => at));
   const known = series.points.at(-1)?.at ?? -Infinity;
   const added = writes.added.filter((at) => at > known || series.checkpoint === undefined);
   if (added.length)
@@ -99,20 +94,20 @@ export function learnAndJudgeSilence(
     // The last write always counts, or a table that never writes again would be learning for ever.
     if (at === writes.lastAt || (at >= since && at < writes.lastAt)) arrival.learnWrite(learning, at, settings);
   });
-  const finding = silenceFinding(
+  const judged = silencePoint(
     check.now,
     writes.lastAt,
     arrival.judgeSilence(model, check.now, settings),
     settings.zone,
   );
-  if (finding.status !== "anomaly" || !lessons.isOneOff(check.now)) return finding;
-  return { ...finding, status: "pending", detail: "This silence was marked as expected." };
+  if (judged.status !== "anomaly" || !overrides.isOneOff(check.now)) return judged;
+  return { ...judged, status: "pending", detail: "This silence was marked as expected." };
 }
 
 /** Keeps a point for the monitor's chart. */
-export function recordSilence(check: Check, name: SeriesName, finding: Finding): Finding {
+export function recordSilence(check: Check, name: SeriesName, judged: Point): Point {
   const series = seriesIn(check.series, name);
-  const { at, value, high, status } = finding;
+  const { at, value, high, status } = judged;
   const was = series.points.findLast((point) => point.at === at)?.status;
   putPoints(series, [{ at, value, high, status }]);
   foldSeries(
@@ -121,5 +116,5 @@ export function recordSilence(check: Check, name: SeriesName, finding: Finding):
     at,
     () => undefined,
   );
-  return { ...finding, ...name, was: was === "history" ? undefined : was };
+  return { ...judged, ...name, was: was === "history" ? undefined : was };
 }

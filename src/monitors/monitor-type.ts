@@ -1,12 +1,12 @@
 import type * as z from "zod";
-import type { Block } from "../cards/card.ts";
-import type { Field, Values } from "../cards/form.ts";
+import type { Block } from "../blocks/card.ts";
+import type { Field, Values } from "../blocks/form.ts";
 import type { Holidays } from "../detection/holidays.ts";
 import type { FillHistory } from "../detection/fill-time.ts";
 import type { Column, Table, TableStats } from "../queries/catalog.ts";
 import type { Answer, Request } from "../queries/requests.ts";
-import type { Lesson } from "../series/lessons.ts";
-import type { Finding, Point } from "../series/point.ts";
+import type { TrainingOverride } from "../series/training-overrides.ts";
+import type { Point } from "../series/point.ts";
 import type { SeriesSet } from "../series/series.ts";
 import type { Range } from "../time/ranges.ts";
 import type { RunWindow, Scanning } from "../time/windows.ts";
@@ -69,7 +69,7 @@ export interface Check {
   holidays?: Holidays;
   memory: Memory;
   series: SeriesSet;
-  lessons: readonly Lesson[];
+  overrides: readonly TrainingOverride[];
   /** The open incident's unrepaired anomalies. */
   standing: readonly Point[];
   /** Groups that are snoozed or retired, and so not judged. */
@@ -77,7 +77,7 @@ export interface Check {
 }
 
 export interface Outcome {
-  findings: Finding[];
+  points: Point[];
   /** The buckets that now count as judged. */
   judged?: Range[];
   /** What a reader should know about how the table was checked. */
@@ -107,8 +107,12 @@ export interface FormContext {
 
 export type Unit = "count" | "percent" | "seconds" | "number";
 
+/** What is wrong with a table when the monitor fails: when and how many rows came, what they hold, or its columns. */
+export type Fault = "rows" | "values" | "shape";
+
 export interface MonitorType<Spec extends BaseSpec = BaseSpec> {
   label: string;
+  fault: Fault;
   schema: z.ZodObject & z.ZodType<Spec>;
   conflicts?(spec: Spec): Conflict[];
   /** The type's own fields. A field's `value` is its default. */
@@ -124,5 +128,9 @@ export interface MonitorType<Spec extends BaseSpec = BaseSpec> {
   unit(spec: Spec, column?: string): Unit;
   /** The rule in a few words, for cards. */
   describe(spec: Spec): string;
+  /** Set where a run may be given a lookback. `fallback` is the one that the definition has. */
+  lookback?(spec: Spec): { fallback?: string } | undefined;
+  /** Makes what was last seen the baseline, or names what the definition itself requires and the table lacks. */
+  accept?(spec: Spec, memory: Memory): { memory: Memory } | { required: string[] };
   check(spec: Spec, check: Check): Asking<Outcome>;
 }

@@ -1,5 +1,6 @@
+import { seriesKey, type Point } from "../series/point.ts";
 import type { BaseSpec } from "./keys.ts";
-import type { MonitorType } from "./monitor-type.ts";
+import type { Memory, MonitorType } from "./monitor-type.ts";
 import { completeness } from "./types/completeness.ts";
 import { freshness } from "./types/freshness.ts";
 import { metric } from "./types/metric.ts";
@@ -27,4 +28,23 @@ export function typeOf({ type }: Pick<BaseSpec, "type">): MonitorType {
 /** False for a column that an edit has taken out: no run will judge it again. */
 export function watchesColumn(spec: BaseSpec, column: string | undefined): boolean {
   return column === undefined || (typeOf(spec).watches?.(spec, column) ?? true);
+}
+
+/** Whether people can tell its limits that an anomaly was expected. */
+export function canBeTaught(spec: BaseSpec): boolean {
+  return typeOf(spec).learns(spec) || spec.threshold?.change !== undefined;
+}
+
+export function canInvestigate(spec: BaseSpec): boolean {
+  return spec.type !== "schema";
+}
+
+/** The key under which a training override covers a point's series. */
+export function overrideKey(spec: BaseSpec, point: Point): string {
+  return spec.type === "sql" ? "*" : seriesKey(point);
+}
+
+/** Makes the next run read the table's history again. */
+export function forgetTraining(_spec: BaseSpec, { trainedMs, ...memory }: Memory): Memory {
+  return memory;
 }

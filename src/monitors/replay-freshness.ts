@@ -1,9 +1,9 @@
 import { judgeSilence, learnWrite, startArrival, WRITE_SLOT_MS } from "../detection/arrival.ts";
-import type { Finding } from "../series/point.ts";
+import type { Point } from "../series/point.ts";
 import { DAY, formatDuration, MINUTE, SECOND } from "../time/duration.ts";
 import type { Range } from "../time/ranges.ts";
 import { nextSlot, ON_DEMAND } from "../time/schedule.ts";
-import { arrivalSettings, judgeFixedSilence, silenceFinding } from "./judge-silence.ts";
+import { arrivalSettings, judgeFixedSilence, silencePoint } from "./judge-silence.ts";
 import type { BaseSpec } from "./keys.ts";
 import type { Asking, Check } from "./monitor-type.ts";
 import { durationMs } from "./values.ts";
@@ -33,7 +33,7 @@ function* replay(
   range: Range,
   slotMs: number,
   instantsOf: (writes: readonly number[]) => readonly number[],
-): Asking<Finding[]> {
+): Asking<Point[]> {
   const settings = arrivalSettings(spec, check, isDateColumn(rows.time) ? DAY : 0);
   const groups = yield* writesIn(spec, rows, range, { slotMs, firstToo: true });
   return [...groups]
@@ -48,13 +48,13 @@ function* replay(
         const lastWriteAt = writes[learned - 1];
         if (lastWriteAt === undefined) return [];
         if (limitMs !== undefined) return { ...judgeFixedSilence(at, lastWriteAt, limitMs), group };
-        return { ...silenceFinding(at, lastWriteAt, judgeSilence(model, at, settings), settings.zone), group };
+        return { ...silencePoint(at, lastWriteAt, judgeSilence(model, at, settings), settings.zone), group };
       });
     });
 }
 
 /** The verdicts that the monitor's schedule would have given over a range. */
-export function backtestFreshness(how: Replay, range: Range): Asking<Finding[]> {
+export function backtestFreshness(how: Replay, range: Range): Asking<Point[]> {
   const { schedule, zone, spacingMs } = how.check.timing;
   const delayMs = durationMs(how.spec.offset) ?? 0;
   const nextRun = (after: number): number =>
@@ -70,7 +70,7 @@ export function backtestFreshness(how: Replay, range: Range): Asking<Finding[]> 
 }
 
 /** The stalls that ended within a range. */
-export function* pastStalls(how: Replay, range: Range): Asking<Finding[]> {
+export function* pastStalls(how: Replay, range: Range): Asking<Point[]> {
   const { limitMs, check } = how;
   // A stall's start lies before the range, and a model needs what came before that.
   const leadMs = limitMs === undefined ? check.timing.trainingMs : Math.max(7 * DAY, 4 * limitMs);
@@ -78,11 +78,11 @@ export function* pastStalls(how: Replay, range: Range): Asking<Finding[]> {
   const slotMs = widestSlotMs((size) => size <= (limitMs ?? Infinity));
   const beforeEachEnd = (writes: readonly number[]): number[] =>
     writes.filter((at, index) => at > range.at && at - (writes[index - 1] ?? at) > slotMs).map((at) => at - 1);
-  const findings = yield* replay(how, { at: range.at - leadMs, until: range.until }, slotMs, beforeEachEnd);
-  return findings.flatMap(({ at: justBeforeEnd, ...finding }) => {
-    if (finding.status !== "anomaly" || !finding.silence) return [];
-    const [at, until] = [finding.silence.lastWriteAt, justBeforeEnd + 1];
+  const points = yield* replay(how, { at: range.at - leadMs, until: range.until }, slotMs, beforeEachEnd);
+  return points.flatMap(({ at: justBeforeEnd, ...point }) => {
+    if (point.status !== "anomaly" || !point.silence) return [];
+    const [at, until] = [point.silence.lastWriteAt, justBeforeEnd + 1];
     const detail = `No write for ${formatDuration(until - at)}, and then writes resumed.`;
-    return { ...finding, at, until, value: (until - at) / SECOND, detail, over: true };
+    return { ...point, at, until, value: (until - at) / SECOND, detail, over: true };
   });
 }

@@ -1,7 +1,7 @@
 import { findByName, isTimeColumn, type Column, type Table } from "../queries/catalog.ts";
 import { CheckError } from "../queries/errors.ts";
 import type { Aggregate, AggregateRequest, AggregateRow, RowTime, Window } from "../queries/requests.ts";
-import type { Finding } from "../series/point.ts";
+import type { Point } from "../series/point.ts";
 import type { BaseSpec } from "./keys.ts";
 import { ask, type Asking, type Check, type Outcome } from "./monitor-type.ts";
 
@@ -100,7 +100,7 @@ export function reloadGrace({ memory, trigger }: Check): Outcome | undefined {
   const firstSight = !memory.emptied;
   memory.emptied = true;
   if (!firstSight || trigger !== "schedule") return undefined;
-  return { findings: [], lookAgain: true, notes: ["The table is empty. Looking again shortly, in case of a reload."] };
+  return { points: [], lookAgain: true, notes: ["The table is empty. Looking again shortly, in case of a reload."] };
 }
 
 export function sawRows({ memory }: Check, since: number): void {
@@ -118,8 +118,8 @@ export function rewriteNote(spec: BaseSpec): string {
 }
 
 /** An `empty` group opens no incident, so this is where people learn which it is. */
-export function silentGroupNotes(spec: BaseSpec, findings: readonly Finding[]): string[] {
-  const silent = findings.filter(({ status, group, recheck }) => status === "empty" && group !== undefined && !recheck);
+export function silentGroupNotes(spec: BaseSpec, points: readonly Point[]): string[] {
+  const silent = points.filter(({ status, group, recheck }) => status === "empty" && group !== undefined && !recheck);
   const groups = [...new Set(silent.map(({ group }) => (group ?? "NULL").slice(0, 100)))];
   if (!groups.length) return [];
   const more = groups.length > 5 ? ` and ${groups.length - 5} more` : "";

@@ -1,6 +1,6 @@
 import type { Sample } from "../detection/band.ts";
 import type { Limits, Verdict } from "../detection/limits.ts";
-import { lessonsFor } from "../series/lessons.ts";
+import { overridesFor } from "../series/training-overrides.ts";
 import type { Series, StoredPoint } from "../series/series.ts";
 import { bucketStart } from "../time/buckets.ts";
 import { covers } from "../time/ranges.ts";
@@ -20,15 +20,15 @@ export interface Trainer {
 /** How a series' model takes in each point: what it leaves out, and where it starts from a new level. */
 export function trainerOf(check: Check, series: Series, limits: Limits): Trainer {
   const { memory, scope, timing } = check;
-  const lessons = lessonsFor(check.lessons, series.key);
+  const overrides = overridesFor(check.overrides, series.key);
   if (!limits.isFixed && scope.kind !== "backtest") memory.watchedSince ??= check.window?.judge.at ?? check.now;
-  const watchedSince = Math.max(memory.watchedSince ?? Infinity, lessons.retrainedAt);
+  const watchedSince = Math.max(memory.watchedSince ?? Infinity, overrides.retrainedAt);
   const historyFrom = (memory.watchedSince ?? 0) - (memory.rewritesPast ? 0 : timing.trainingMs);
   const trustedFrom = timing.scanning && historyFrom > 0 ? bucketStart(historyFrom, timing.scanning.grid) : -Infinity;
   return {
-    isExpected: (at) => lessons.isOneOff(at) || covers(lessons.newNormals, at),
+    isExpected: (at) => overrides.isOneOff(at) || covers(overrides.newNormals, at),
     rebase(model, point) {
-      const accepted = lessons.newNormals.find(({ at }) => at === point.at);
+      const accepted = overrides.newNormals.find(({ at }) => at === point.at);
       if (!accepted) return;
       const samples = series.points.filter(isSample).filter(({ at }) => covers([accepted], at));
       // An outage among the accepted points is no part of their level.
@@ -36,7 +36,7 @@ export function trainerOf(check: Check, series: Series, limits: Limits): Trainer
       if (samples.length) limits.rebase(model, level.length ? level : samples);
     },
     learn(model, point, verdict, isJudged) {
-      if (point.at < lessons.forgetBefore || lessons.isOneOff(point.at)) return false;
+      if (point.at < overrides.forgetBefore || overrides.isOneOff(point.at)) return false;
       if (!isJudged && point.at < trustedFrom) return false;
       return limits.learn(model, point, verdict, point.at < watchedSince) === true;
     },

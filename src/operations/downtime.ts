@@ -9,7 +9,7 @@ import { removeNote } from "../store/coordination.ts";
 import { monitorsById } from "../store/monitors.ts";
 import { dueBefore, lateRuns } from "../store/vitals.ts";
 import { MINUTE } from "../time/duration.ts";
-import { DOWNTIME_NOTE, unannouncedDowntime } from "./pulse.ts";
+import { DOWNTIME_NOTE, unannouncedDowntime } from "./liveness.ts";
 
 const LATE_MS = MINUTE;
 const CATCH_UP_WAIT_MS = 15 * MINUTE;

@@ -1,15 +1,15 @@
 import type { App } from "../app.ts";
 import type { Scheduler } from "../scheduler/scheduler.ts";
-import { Tasks } from "../scheduler/tasks.ts";
+import { Tasks } from "../tasks.ts";
 import { earliestSlot } from "../store/vitals.ts";
 import { HOUR, MINUTE, SECOND } from "../time/duration.ts";
 import { announceDowntime } from "./downtime.ts";
-import { Pulse } from "./pulse.ts";
+import { Liveness } from "./liveness.ts";
 import { sweepIfDue } from "./retention.ts";
 import { rewindSchedules } from "./rewind.ts";
 
 const STORE_ANSWERS_MS = 5 * SECOND;
-const PULSE_EVERY_MS = 10 * SECOND;
+const LIVENESS_EVERY_MS = 10 * SECOND;
 const PING_LIMIT_MS = 10 * SECOND;
 const BEHIND_AFTER_MS = 5 * MINUTE;
 
@@ -26,9 +26,9 @@ export class Watchdog {
   readonly #app: App;
   readonly #scheduler: Scheduler;
   readonly #tasks: Tasks;
-  readonly #pulse: Pulse;
+  readonly #liveness: Liveness;
   readonly #startedAt = new Map<string, number>();
-  #pulsedAt: number;
+  #recordedAt: number;
   #committedAt = -Infinity;
   #stopping = false;
 
@@ -36,15 +36,15 @@ export class Watchdog {
     this.#app = app;
     this.#scheduler = scheduler;
     this.#tasks = new Tasks(app.log);
-    this.#pulse = new Pulse(app);
-    this.#pulsedAt = app.now();
+    this.#liveness = new Liveness(app);
+    this.#recordedAt = app.now();
   }
 
   tick(): void {
     const app = this.#app;
-    this.#every(this.#pulse.failing ? SECOND : PULSE_EVERY_MS, "pulse", async () => {
-      await this.#pulse.beat();
-      this.#pulsedAt = app.now();
+    this.#every(this.#liveness.failing ? SECOND : LIVENESS_EVERY_MS, "liveness", async () => {
+      await this.#liveness.record();
+      this.#recordedAt = app.now();
     });
     this.#every(0, "downtime", () => announceDowntime(app));
     this.#every(MINUTE, "rewind", () => rewindSchedules(app));
@@ -69,8 +69,10 @@ export class Watchdog {
     } catch {
       return "The store does not answer.";
     }
-    const writesHang = this.#app.now() - this.#pulsedAt > MINUTE;
-    return this.#scheduler.problem() ?? (this.#pulse.failing || writesHang ? "The store takes no writes." : undefined);
+    const writesHang = this.#app.now() - this.#recordedAt > MINUTE;
+    return (
+      this.#scheduler.problem() ?? (this.#liveness.failing || writesHang ? "The store takes no writes." : undefined)
+    );
   }
 
   /** Monitors are scheduled, and none is long overdue unless a backlog is being worked off. */
@@ -99,6 +101,6 @@ export class Watchdog {
   async stop(): Promise<void> {
     this.#stopping = true;
     await this.idle();
-    await this.#pulse.stop();
+    await this.#liveness.stop();
   }
 }

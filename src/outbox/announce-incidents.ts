@@ -1,5 +1,5 @@
 import * as notes from "../cards/thread-notes.ts";
-import { isSnoozed, isUnresolved, type Case } from "../incidents/incident.ts";
+import { isSnoozed, isUnresolved, type IncidentWithMonitor } from "../incidents/incident.ts";
 import type { Escalation, Transition } from "../incidents/transitions.ts";
 import type { Lineage } from "../runs/lineage.ts";
 import { incidentsDownstreamOf, selfResolvedSince } from "../store/incidents.ts";
@@ -12,14 +12,14 @@ import { outsideMaintenance } from "./follow-ups.ts";
 import type { Transaction } from "./outgoing.ts";
 import { mentionsOfAll } from "./routing.ts";
 
-export type IncidentChange = Case & Pick<Transition, "event">;
+export type IncidentChange = IncidentWithMonitor & Pick<Transition, "event">;
 
 const ESCALATIONS: readonly Escalation[] = ["new_series", "worse", "new_level"];
 
 /** Brings every message that shows these stored incidents up to date. */
 export async function updateCopies(
   transaction: Transaction,
-  cases: readonly Case[],
+  cases: readonly IncidentWithMonitor[],
   { acknowledged = false } = {},
 ): Promise<void> {
   const { outgoing } = transaction;
@@ -31,7 +31,7 @@ export async function updateCopies(
   await updateSummaries(transaction, cases, acknowledged);
 }
 
-async function announceResolved(transaction: Transaction, resolved: readonly Case[]): Promise<void> {
+async function announceResolved(transaction: Transaction, resolved: readonly IncidentWithMonitor[]): Promise<void> {
   const { db, outgoing, at } = transaction;
   const monitorIds = resolved.map(({ monitor }) => monitor.id);
   const recoveries = await selfResolvedSince(db, monitorIds, at - FLAPPING.withinMs);
@@ -48,7 +48,7 @@ async function announceResolved(transaction: Transaction, resolved: readonly Cas
 }
 
 /** Those that are still failing once their upstream incident has resolved have a cause of their own. */
-async function announceOrphans(transaction: Transaction, resolved: readonly Case[]): Promise<void> {
+async function announceOrphans(transaction: Transaction, resolved: readonly IncidentWithMonitor[]): Promise<void> {
   const { db } = transaction;
   const ids = resolved.map(({ incident }) => incident.id);
   const orphans = (await withMonitors(db, await incidentsDownstreamOf(db, ids))).filter(isUnresolved);
@@ -63,13 +63,15 @@ export async function announceIncidents(
   lineage?: Lineage,
 ): Promise<void> {
   const { db, config, at } = transaction;
-  const having = (event: Transition["event"]): Case[] => changes.filter((change) => change.event === event);
+  const having = (event: Transition["event"]): IncidentWithMonitor[] =>
+    changes.filter((change) => change.event === event);
   const standing = changes.filter(({ event }) => event !== "opened");
   await saveCases(db, standing);
   await announceResolved(transaction, having("resolved"));
   for (const why of ESCALATIONS) {
     const awake = having(why).filter(({ incident }) => !isSnoozed(incident, at));
-    const note = (cases: readonly Case[]) => notes.escalationNote(cases, why, mentionsOfAll(config, cases));
+    const note = (cases: readonly IncidentWithMonitor[]) =>
+      notes.escalationNote(cases, why, mentionsOfAll(config, cases));
     const loud = why === "new_level" ? {} : { broadcast: true, event: "incident.updated" as const };
     await tellEach(transaction, await outsideMaintenance(transaction, awake), { note, ...loud });
   }

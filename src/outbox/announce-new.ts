@@ -1,5 +1,5 @@
 import * as notes from "../cards/thread-notes.ts";
-import { digestId, IN_MAINTENANCE, severityOf, type Case } from "../incidents/incident.ts";
+import { digestId, IN_MAINTENANCE, severityOf, type IncidentWithMonitor } from "../incidents/incident.ts";
 import { groupBy } from "../lists.ts";
 import { lineageOf, type Lineage } from "../runs/lineage.ts";
 import { saveSummary, selfResolvedSince } from "../store/incidents.ts";
@@ -25,7 +25,11 @@ const MAINTENANCE_LOOK_MS = 5 * MINUTE;
 /** A Teams personal chat has no threads: a reply there would be a second notification, on top of the alert. */
 const hasThreads = (destination: string): boolean => !/^teams:(?!19)/.test(destination);
 
-export function announceAt({ outgoing, at }: Transaction, one: Case, destinations: readonly string[]): void {
+export function announceAt(
+  { outgoing, at }: Transaction,
+  one: IncidentWithMonitor,
+  destinations: readonly string[],
+): void {
   if (!destinations.length) return;
   const { monitor, incident } = one;
   const event = incidentEvent("incident.opened", monitor, incident, at);
@@ -42,7 +46,10 @@ export function lookAgainAfterMaintenance({ outgoing, at }: Transaction, endsAt 
 }
 
 /** Holds incidents back for maintenance or a digest, and gives the rest. */
-async function holdBack(transaction: Transaction, opened: readonly Case[]): Promise<Case[]> {
+async function holdBack(
+  transaction: Transaction,
+  opened: readonly IncidentWithMonitor[],
+): Promise<IncidentWithMonitor[]> {
   const { db, config, outgoing, at } = transaction;
   const [windowEnds, digestTimes] = [new Set<number>(), new Set<number>()];
   for (const one of opened) {
@@ -67,7 +74,7 @@ async function holdBack(transaction: Transaction, opened: readonly Case[]): Prom
   return opened.filter(({ incident }) => !incident.summaryId);
 }
 
-async function announceAlone(transaction: Transaction, cases: readonly Case[]): Promise<void> {
+async function announceAlone(transaction: Transaction, cases: readonly IncidentWithMonitor[]): Promise<void> {
   const { db, config, outgoing, at } = transaction;
   const ids = cases.map(({ monitor }) => monitor.id);
   const earlier = await selfResolvedSince(db, ids, at - FLAPPING.withinMs);
@@ -92,12 +99,13 @@ async function announceAlone(transaction: Transaction, cases: readonly Case[]): 
 
 async function announceDownstream(
   transaction: Transaction,
-  upstreamOf: ReadonlyMap<Case, Case>,
-  opened: ReadonlySet<Case>,
+  upstreamOf: ReadonlyMap<IncidentWithMonitor, IncidentWithMonitor>,
+  opened: ReadonlySet<IncidentWithMonitor>,
 ): Promise<void> {
   const { config, outgoing } = transaction;
   const late = [...upstreamOf].filter(([, upstream]) => !opened.has(upstream)).map(([one]) => one);
-  const note = (cases: readonly Case[]) => notes.failingDownstream(cases, routing.mentionsOfAll(config, cases));
+  const note = (cases: readonly IncidentWithMonitor[]) =>
+    notes.failingDownstream(cases, routing.mentionsOfAll(config, cases));
   await tellEach(transaction, late, { note });
   for (const [one, upstream] of upstreamOf) {
     outgoing.update(subjectOf(upstream));
@@ -109,10 +117,17 @@ async function announceDownstream(
   }
 }
 
-async function announceFrom(transaction: Transaction, source: string, opened: Case[], known?: Lineage): Promise<void> {
+async function announceFrom(
+  transaction: Transaction,
+  source: string,
+  opened: IncidentWithMonitor[],
+  known?: Lineage,
+): Promise<void> {
   const loud = await holdBack(transaction, opened);
   const lineage = known ?? (await lineageOf(transaction, source));
-  const upstreamOf = lineage ? await joinUpstream(transaction, loud, lineage) : new Map<Case, Case>();
+  const upstreamOf = lineage
+    ? await joinUpstream(transaction, loud, lineage)
+    : new Map<IncidentWithMonitor, IncidentWithMonitor>();
   const roots = loud.filter((one) => !upstreamOf.has(one));
   const storm = roots.length ? await joinStorm(transaction, source, roots) : undefined;
   for (const [one, upstream] of upstreamOf) {
@@ -128,7 +143,11 @@ async function announceFrom(transaction: Transaction, source: string, opened: Ca
 }
 
 /** Stores and announces incidents that are new, or were silent until now. `lineage` saves reading the manifest. */
-export async function announceNew(transaction: Transaction, cases: readonly Case[], lineage?: Lineage): Promise<void> {
+export async function announceNew(
+  transaction: Transaction,
+  cases: readonly IncidentWithMonitor[],
+  lineage?: Lineage,
+): Promise<void> {
   for (const [source, own] of groupBy(cases, ({ monitor }) => monitor.spec.source))
     await announceFrom(transaction, source, own, lineage);
 }

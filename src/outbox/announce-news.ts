@@ -1,6 +1,6 @@
-import type { Card } from "../cards/card.ts";
+import type { Card } from "../blocks/card.ts";
 import type { EventType } from "../channels/channel.ts";
-import { isDigest, worstSeverity, type Case } from "../incidents/incident.ts";
+import { isDigest, worstSeverity, type IncidentWithMonitor } from "../incidents/incident.ts";
 import { groupBy } from "../lists.ts";
 import { messagesAbout } from "../store/outbox.ts";
 import { briefsInSummary } from "../store/overview.ts";
@@ -14,7 +14,7 @@ import { peopleOf } from "./routing.ts";
 
 export interface Telling {
   /** The reply for those of the incidents that one message stands for. */
-  note: (cases: readonly Case[]) => Card;
+  note: (cases: readonly IncidentWithMonitor[]) => Card;
   broadcast?: boolean;
   /** What webhooks, mail and PagerDuty get, if anything. */
   event?: EventType;
@@ -24,7 +24,7 @@ function tellShared(
   { outgoing, at }: Transaction,
   subject: Subject,
   destination: string,
-  cases: readonly Case[],
+  cases: readonly IncidentWithMonitor[],
   { note, broadcast, event }: Telling,
 ): void {
   const [first] = cases;
@@ -40,12 +40,16 @@ function tellShared(
   });
 }
 
-function speakerOf({ incident: { upstreamId, summaryId } }: Case): Subject | undefined {
+function speakerOf({ incident: { upstreamId, summaryId } }: IncidentWithMonitor): Subject | undefined {
   return upstreamId ? `incident:${upstreamId}` : summaryId ? `summary:${summaryId}` : undefined;
 }
 
 /** Tells each incident's own threads, and where it has none the thread of its summary or upstream incident, once. */
-export async function tellEach(transaction: Transaction, cases: readonly Case[], telling: Telling): Promise<void> {
+export async function tellEach(
+  transaction: Transaction,
+  cases: readonly IncidentWithMonitor[],
+  telling: Telling,
+): Promise<void> {
   const { db, config, outgoing, at } = transaction;
   const { note, broadcast, event } = telling;
   const own = groupBy(await messagesAbout(db, cases.map(subjectOf)), ({ subject }) => subject);
@@ -73,7 +77,7 @@ export async function tellEach(transaction: Transaction, cases: readonly Case[],
 export async function tell(
   transaction: Transaction,
   subject: Subject,
-  cases: readonly Case[],
+  cases: readonly IncidentWithMonitor[],
   telling: Telling,
 ): Promise<void> {
   const { db, config } = transaction;

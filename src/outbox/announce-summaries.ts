@@ -1,6 +1,13 @@
 import { summaryCard, worstFirst } from "../cards/summary.ts";
 import * as notes from "../cards/thread-notes.ts";
-import { isUnresolved, isWaiting, severityOf, severityRank, worstSeverity, type Case } from "../incidents/incident.ts";
+import {
+  isUnresolved,
+  isWaiting,
+  severityOf,
+  severityRank,
+  worstSeverity,
+  type IncidentWithMonitor,
+} from "../incidents/incident.ts";
 import { groupBy } from "../lists.ts";
 import { summaryById, type Summary } from "../store/incidents.ts";
 import { messagesAbout } from "../store/outbox.ts";
@@ -18,7 +25,7 @@ import { mentionsOf, peopleOf } from "./routing.ts";
 export function announceSummary(
   { config, outgoing, at }: Transaction,
   summary: Summary,
-  members: readonly Case[],
+  members: readonly IncidentWithMonitor[],
   destinations: Iterable<string>,
 ): void {
   for (const destination of destinations) {
@@ -30,7 +37,7 @@ export function announceSummary(
   }
 }
 
-export function audienceOf({ config }: Transaction, cases: readonly Case[]): Set<string> {
+export function audienceOf({ config }: Transaction, cases: readonly IncidentWithMonitor[]): Set<string> {
   return new Set(cases.flatMap(({ monitor }) => peopleOf(config, monitor.spec)));
 }
 
@@ -38,7 +45,7 @@ export function audienceOf({ config }: Transaction, cases: readonly Case[]): Set
 export async function announceJoiners(
   transaction: Transaction,
   summary: Summary,
-  joiners: readonly Case[],
+  joiners: readonly IncidentWithMonitor[],
 ): Promise<void> {
   const { db, config, outgoing, at } = transaction;
   const subject: Subject = `summary:${summary.id}`;
@@ -77,7 +84,7 @@ export async function announceJoiners(
 /** Updates the summaries of stored incidents. Where all that one shows are resolved or acknowledged now, so is it. */
 export async function updateSummaries(
   { db, config, outgoing, at }: Transaction,
-  cases: readonly Case[],
+  cases: readonly IncidentWithMonitor[],
   acknowledged: boolean,
 ): Promise<void> {
   for (const [id, changed] of groupBy(cases, ({ incident }) => incident.summaryId ?? "")) {

@@ -1,5 +1,5 @@
 import type { Settings } from "../config/config.ts";
-import type { Brief, Case, Incident } from "../incidents/incident.ts";
+import type { Brief, IncidentWithMonitor, Incident } from "../incidents/incident.ts";
 import { incidentById, incidentsInSummary, saveIncidents } from "../store/incidents.ts";
 import { monitorsById } from "../store/monitors.ts";
 import type { Db } from "../store/store.ts";
@@ -10,7 +10,7 @@ import { destinationsOf } from "./routing.ts";
 
 export const subjectOf = ({ incident }: Brief): Subject => `incident:${incident.id}`;
 
-export async function withMonitors(db: Db, list: readonly Incident[]): Promise<Case[]> {
+export async function withMonitors(db: Db, list: readonly Incident[]): Promise<IncidentWithMonitor[]> {
   const ids = list.map(({ monitorId }) => monitorId);
   const monitors = new Map((await monitorsById(db, ids)).map((monitor) => [monitor.id, monitor]));
   return list.flatMap((incident) => {
@@ -19,14 +19,14 @@ export async function withMonitors(db: Db, list: readonly Incident[]): Promise<C
   });
 }
 
-export function saveCases(db: Db, cases: readonly Case[]): Promise<void> {
+export function saveCases(db: Db, cases: readonly IncidentWithMonitor[]): Promise<void> {
   return saveIncidents(
     db,
     cases.map(({ incident, monitor }) => ({ incident, source: monitor.spec.source })),
   );
 }
 
-export async function casesOf(db: Db, subject: Subject): Promise<Case[]> {
+export async function casesOf(db: Db, subject: Subject): Promise<IncidentWithMonitor[]> {
   const { kind, id } = splitSubject(subject);
   const found = kind === "summary" ? await incidentsInSummary(db, id) : [(await incidentById(db, id)) ?? []].flat();
   return withMonitors(db, found);

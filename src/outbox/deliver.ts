@@ -1,5 +1,5 @@
 import type { App } from "../app.ts";
-import type { Card } from "../cards/card.ts";
+import type { Card } from "../blocks/card.ts";
 import { SendError, type ChatChannel } from "../channels/channel.ts";
 import type { Channel } from "../channels/registry.ts";
 import { finishDelivery, keepForReplay, markAttempt, markShown, messageById } from "../store/outbox.ts";

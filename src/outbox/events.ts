@@ -1,4 +1,4 @@
-import type { Card } from "../cards/card.ts";
+import type { Card } from "../blocks/card.ts";
 import { incidentCard } from "../cards/incident.ts";
 import type { EventType } from "../channels/channel.ts";
 import { severityOf, type Incident } from "../incidents/incident.ts";

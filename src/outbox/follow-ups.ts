@@ -1,4 +1,4 @@
-import { IN_MAINTENANCE, severityOf, type Brief, type Case } from "../incidents/incident.ts";
+import { IN_MAINTENANCE, severityOf, type Brief, type IncidentWithMonitor } from "../incidents/incident.ts";
 import { saveCases, subjectOf } from "./cases.ts";
 import type { Subject } from "./job.ts";
 import type { Transaction } from "./outgoing.ts";
@@ -16,7 +16,7 @@ export function setFollowUps({ config, outgoing, at }: Transaction, subject: Sub
 }
 
 /** Snoozes the announced incidents that are in maintenance until it ends, and gives those that may be spoken of. */
-export async function outsideMaintenance<Item extends Case>(
+export async function outsideMaintenance<Item extends IncidentWithMonitor>(
   { db, config, outgoing, at }: Transaction,
   cases: readonly Item[],
 ): Promise<Item[]> {

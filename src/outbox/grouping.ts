@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { isSnoozed, severityRank, type Case } from "../incidents/incident.ts";
+import { isSnoozed, severityRank, type IncidentWithMonitor } from "../incidents/incident.ts";
 import { groupBy } from "../lists.ts";
 import type { Lineage } from "../runs/lineage.ts";
 import * as incidents from "../store/incidents.ts";
@@ -9,7 +9,7 @@ import type { Transaction } from "./outgoing.ts";
 
 /* One message per cause: which incidents speak through another's message. */
 
-const tableOf = ({ monitor }: Case): string => monitor.spec.table?.toLowerCase() ?? "";
+const tableOf = ({ monitor }: IncidentWithMonitor): string => monitor.spec.table?.toLowerCase() ?? "";
 
 /**
  * Points each new incident at the furthest upstream one that is unresolved, if that is at least as severe. Gives the
@@ -17,10 +17,10 @@ const tableOf = ({ monitor }: Case): string => monitor.spec.table?.toLowerCase()
  */
 export async function joinUpstream(
   { db, at }: Transaction,
-  opened: readonly Case[],
+  opened: readonly IncidentWithMonitor[],
   lineage: Lineage,
-): Promise<Map<Case, Case>> {
-  const joined = new Map<Case, Case>();
+): Promise<Map<IncidentWithMonitor, IncidentWithMonitor>> {
+  const joined = new Map<IncidentWithMonitor, IncidentWithMonitor>();
   if (!opened.some((one) => lineage(tableOf(one)).length)) return joined;
   const ownIds = new Set(opened.map(({ incident }) => incident.id));
   const others = (await incidents.unresolvedIncidents(db)).filter(({ id }) => !ownIds.has(id));
@@ -29,7 +29,7 @@ export async function joinUpstream(
   );
   const byTable = groupBy([...standing, ...opened], tableOf);
   // One that is silent itself cannot speak for another.
-  const speaks = ({ incident }: Case): boolean =>
+  const speaks = ({ incident }: IncidentWithMonitor): boolean =>
     !incident.upstreamId && !incident.summaryId && !isSnoozed(incident, at);
   for (const one of opened) {
     const candidates = lineage(tableOf(one))
@@ -53,7 +53,7 @@ const STORM = { incidents: 5, withinMs: 30 * MINUTE };
 export async function joinStorm(
   { db, at }: Transaction,
   source: string,
-  opened: readonly Case[],
+  opened: readonly IncidentWithMonitor[],
 ): Promise<incidents.Summary | undefined> {
   const since = at - STORM.withinMs;
   const running = await incidents.runningStorm(db, source, since);

@@ -1,4 +1,4 @@
-import type { Card } from "../cards/card.ts";
+import type { Card } from "../blocks/card.ts";
 import type { OutboundEvent } from "../channels/channel.ts";
 
 /** What a message is about: `incident:ID`, `summary:ID`, `trouble:ID`, `monitor:ID` or `catchup:ID`. */

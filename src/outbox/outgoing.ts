@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { App } from "../app.ts";
-import type { Card } from "../cards/card.ts";
+import type { Card } from "../blocks/card.ts";
 import type { OutboundEvent } from "../channels/channel.ts";
 import type { Config } from "../config/config.ts";
 import { groupBy } from "../lists.ts";

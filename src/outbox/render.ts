@@ -1,12 +1,12 @@
 import type { App } from "../app.ts";
-import type { Card } from "../cards/card.ts";
+import type { Card } from "../blocks/card.ts";
 import { catchUpCard } from "../cards/catch-up.ts";
 import { incidentCard } from "../cards/incident.ts";
 import { monitorCard } from "../cards/monitor.ts";
 import { summaryCard, worstFirst } from "../cards/summary.ts";
 import { troubleCard } from "../cards/trouble.ts";
 import type { CatchUp } from "../incidents/catch-up.ts";
-import { isUnresolved, leadAnomaly, type Case } from "../incidents/incident.ts";
+import { isUnresolved, leadAnomaly, type IncidentWithMonitor } from "../incidents/incident.ts";
 import { storedChart } from "../runs/charting.ts";
 import { findCatchUp } from "../store/documents.ts";
 import { incidentsDownstreamOf, openIncidents, summaryById } from "../store/incidents.ts";
@@ -37,7 +37,7 @@ export async function renderSubject(
   const { db } = store;
   const { kind, id } = splitSubject(subject);
   const now = app.now();
-  const mentions = (cases: readonly Case[]): string[] =>
+  const mentions = (cases: readonly IncidentWithMonitor[]): string[] =>
     cases.filter(isUnresolved).flatMap(({ monitor }) => mentionsOf(config, monitor.spec));
 
   if (kind === "incident") {

@@ -1,7 +1,7 @@
 import type { App } from "../app.ts";
 import { SendError } from "../channels/channel.ts";
 import { Channels, notSetUp, type Channel } from "../channels/registry.ts";
-import { Tasks } from "../scheduler/tasks.ts";
+import { Tasks } from "../tasks.ts";
 import { notebookIn } from "../store/coordination.ts";
 import { changeDelivery, dueDestinations, finishDelivery, sendable } from "../store/outbox.ts";
 import { deliver } from "./deliver.ts";

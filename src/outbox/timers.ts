@@ -1,5 +1,12 @@
 import * as notes from "../cards/thread-notes.ts";
-import { IN_MAINTENANCE, isSnoozed, isUnresolved, isWaiting, severityOf, type Case } from "../incidents/incident.ts";
+import {
+  IN_MAINTENANCE,
+  isSnoozed,
+  isUnresolved,
+  isWaiting,
+  severityOf,
+  type IncidentWithMonitor,
+} from "../incidents/incident.ts";
 import { summaryById } from "../store/incidents.ts";
 import { messagesAbout } from "../store/outbox.ts";
 import { updateCopies } from "./announce-incidents.ts";
@@ -13,12 +20,12 @@ import { splitSubject, type Subject, type Timer } from "./job.ts";
 import type { Transaction } from "./outgoing.ts";
 import { followUpOf, maintenanceUntil, mentionsOfAll } from "./routing.ts";
 
-type Ringing = (transaction: Transaction, subject: Subject, cases: readonly Case[]) => Promise<void>;
+type Ringing = (transaction: Transaction, subject: Subject, cases: readonly IncidentWithMonitor[]) => Promise<void>;
 
 /** Announces what maintenance held back and is still failing. What has resolved meanwhile is never announced. */
-async function endMaintenance(transaction: Transaction, held: readonly Case[]): Promise<void> {
+async function endMaintenance(transaction: Transaction, held: readonly IncidentWithMonitor[]): Promise<void> {
   const { db, config, at } = transaction;
-  const released: Case[] = [];
+  const released: IncidentWithMonitor[] = [];
   let nextEnd = Infinity;
   for (const one of held) {
     const { incident, monitor } = one;
@@ -39,18 +46,19 @@ const wake: Ringing = async (transaction, subject, cases) => {
   for (const { incident } of awake) incident.snoozedUntil = null;
   await saveCases(db, awake);
   await updateCopies(transaction, awake);
-  const note = (here: readonly Case[]) => notes.stillFailing(here, mentionsOfAll(config, here));
+  const note = (here: readonly IncidentWithMonitor[]) => notes.stillFailing(here, mentionsOfAll(config, here));
   await tell(transaction, subject, awake, { note, broadcast: true, event: "incident.updated" });
   setFollowUps(transaction, subject, awake);
 };
 
-function waitingAmong(transaction: Transaction, cases: readonly Case[]): Promise<Case[]> {
+function waitingAmong(transaction: Transaction, cases: readonly IncidentWithMonitor[]): Promise<IncidentWithMonitor[]> {
   const waiting = cases.filter((one) => isWaiting(one, transaction.at));
   return outsideMaintenance(transaction, waiting);
 }
 
 const remind: Ringing = async (transaction, subject, cases) => {
-  const note = (here: readonly Case[]) => notes.reminder(here, mentionsOfAll(transaction.config, here), subject);
+  const note = (here: readonly IncidentWithMonitor[]) =>
+    notes.reminder(here, mentionsOfAll(transaction.config, here), subject);
   await tell(transaction, subject, await waitingAmong(transaction, cases), { note, broadcast: true });
 };
 

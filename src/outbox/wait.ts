@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { App } from "../app.ts";
 import { notSetUp } from "../channels/registry.ts";
-import { runningBots } from "../operations/pulse.ts";
+import { runningBots } from "../operations/liveness.ts";
 import { takeOver, undelivered, waitingDestinations } from "../store/outbox.ts";
 import { SECOND } from "../time/duration.ts";
 import type { Delivery } from "./job.ts";

@@ -50,7 +50,7 @@ function presentStatus(
   if (incident && incident.state !== "resolved") return "anomaly";
   if (isPresent) return status;
   const newestAt = scanning ? newestBucket(scanning, now).at : now;
-  const newest = outcome.findings.filter(({ at, over }) => at === newestAt && !over);
+  const newest = outcome.points.filter(({ at, over }) => at === newestAt && !over);
   if (newest.length) return worstStatus(newest);
   return incident && monitor.state.status === "anomaly" ? "ok" : monitor.state.status;
 }
@@ -78,7 +78,7 @@ function progressAfter(checked: Checked, now: number, status: Status | null): Pr
     checked.whole ? -Infinity : (before.sealedUntil ?? -Infinity),
     ...sealedAts.map((at) => at + 1),
   );
-  const telling = outcome.findings.filter((finding) => finding.status === status && finding.detail && !finding.over);
+  const telling = outcome.points.filter((point) => point.status === status && point.detail && !point.over);
   return {
     ...common,
     memory: checked.memory,
@@ -95,9 +95,9 @@ function progressAfter(checked: Checked, now: number, status: Status | null): Pr
 
 export function advance(checked: Checked, now: number, trigger: Trigger, incident?: Incident): RunResult {
   const { monitor, outcome, error } = checked;
-  const findings = outcome?.findings ?? [];
-  const points = findings.filter(isReported).map(toPoint);
-  const status = error ? "error" : outcome.lookAgain ? "pending" : worstStatus(points);
+  const points = outcome?.points ?? [];
+  const reported = points.filter(isReported).map(toPoint);
+  const status = error ? "error" : outcome.lookAgain ? "pending" : worstStatus(reported);
   const present = presentStatus(checked, status, now, incident);
   const progress = progressAfter(checked, now, present);
   const state: Monitor["state"] = {
@@ -109,13 +109,13 @@ export function advance(checked: Checked, now: number, trigger: Trigger, inciden
     statusSince: present === monitor.state.status ? monitor.state.statusSince : now,
     error: present === "error" ? (error?.message ?? monitor.state.error) : null,
   };
-  const repaired = findings.filter((finding) => finding.was === "anomaly" && finding.status === "ok").length;
+  const repaired = points.filter((point) => point.was === "anomaly" && point.status === "ok").length;
   return {
     monitor: { ...monitor, state },
     status,
     error: error?.message,
     errorCode: error?.code,
-    points,
+    points: reported,
     repaired,
     notes: outcome?.notes ?? [],
     incident,

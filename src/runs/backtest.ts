@@ -1,5 +1,5 @@
 import type { App } from "../app.ts";
-import { newMonitor, startsNewSeries } from "../definitions/change.ts";
+import { newMonitor, startsNewSeries } from "../monitors/changes.ts";
 import { UserError } from "../errors.ts";
 import { hasPast } from "../incidents/catch-up.ts";
 import { CHAT_OWNER, type Monitor } from "../monitors/monitor.ts";
@@ -17,7 +17,7 @@ const NO_HISTORY = "It has no row time, so the table holds no history to replay.
 
 /**
  * Replays history as a monitor with no stored points. It starts where a first run's training would, or where that of
- * `stored` did, and follows that monitor's lessons, so that it agrees with live runs.
+ * `stored` did, and follows that monitor's overrides, so that it agrees with live runs.
  */
 function backtestOrder(spec: Spec, now: number, stored?: Monitor): Order {
   const { scanning, trainingMs } = timingOf(spec);
@@ -29,7 +29,7 @@ function backtestOrder(spec: Spec, now: number, stored?: Monitor): Order {
   // A query by bucket is one statement for each.
   const longestMs = (spec.type === "sql" ? 400 : 4 * MAX_BUCKETS_A_RUN) * (scanning?.grid.widthMs ?? Infinity);
   const at = Math.max((watchedSince ?? end) - (trainingMs || 90 * DAY), end - longestMs);
-  return { monitor, scope: { kind: "backtest", range: { at, until: now } }, lessonsOf: same?.id };
+  return { monitor, scope: { kind: "backtest", range: { at, until: now } }, overridesOf: same?.id };
 }
 
 /** Each point is judged from earlier data only. Stores nothing. */

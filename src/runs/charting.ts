@@ -1,5 +1,5 @@
 import type { App } from "../app.ts";
-import type { Block } from "../cards/card.ts";
+import type { Block } from "../blocks/card.ts";
 import { seriesLabel } from "../cards/wording.ts";
 import type { Chart, ChartPoint } from "../charts/chart.ts";
 import { isWritesSeries } from "../monitors/judge-silence.ts";

@@ -28,12 +28,12 @@ export interface Commit {
 async function repairResolved({ db, outgoing }: Transaction, checked: readonly Checked[]): Promise<void> {
   const repairing = new Map(
     checked
-      .filter(({ outcome }) => outcome?.findings.some(({ was, status }) => was === "anomaly" && status === "ok"))
+      .filter(({ outcome }) => outcome?.points.some(({ was, status }) => was === "anomaly" && status === "ok"))
       .map((one) => [one.monitor.id, one]),
   );
   const changes = (await neverRepaired(db, [...repairing.keys()])).flatMap((before) => {
     const { monitor, outcome } = repairing.get(before.monitorId) ?? {};
-    const incident = { ...before, anomalies: remeasure(before.anomalies, outcome?.findings ?? []) };
+    const incident = { ...before, anomalies: remeasure(before.anomalies, outcome?.points ?? []) };
     const left = unrepaired(incident).length;
     if (!monitor || left === unrepaired(before).length) return [];
     if (!left) incident.resolution = "repaired";
@@ -58,7 +58,7 @@ export async function commit(
   { now, trigger, origin }: Commit,
 ): Promise<RunResult[]> {
   const source = batch[0]?.monitor.spec.source ?? "";
-  const hasAnomaly = batch.some(({ outcome }) => outcome?.findings.some(({ status }) => status === "anomaly"));
+  const hasAnomaly = batch.some(({ outcome }) => outcome?.points.some(({ status }) => status === "anomaly"));
   const lineage = hasAnomaly ? await lineageOf(app, source) : undefined;
   const results = await transact(app, { at: now, origin }, async (transaction) => {
     const { db, outgoing } = transaction;
@@ -76,7 +76,7 @@ export async function commit(
       const { monitor, outcome, scope } = checked;
       const before = open.get(monitor.id);
       const verdicts = { monitorId: monitor.id, now, isPresent: scope.kind === "present", newId: randomUUID };
-      const transition = outcome && applyRun(before, { ...verdicts, findings: outcome.findings });
+      const transition = outcome && applyRun(before, { ...verdicts, points: outcome.points });
       const result = advance(checked, now, trigger, transition?.incident ?? before);
       if (transition) changes.push({ ...transition, monitor: result.monitor });
       if (shownState(monitor) !== shownState(result.monitor) || (transition && transition.event !== "joined")) {

@@ -1,6 +1,6 @@
 import type { App } from "../app.ts";
 import * as explaining from "../incidents/explain.ts";
-import { leadAnomaly, type Anomaly, type Case } from "../incidents/incident.ts";
+import { leadAnomaly, type Anomaly, type IncidentWithMonitor } from "../incidents/incident.ts";
 import { columnOf, rowsOf, tableOf, type Rows } from "../monitors/rows.ts";
 import type { Spec } from "../monitors/spec.ts";
 import { timingOf } from "../monitors/timing.ts";
@@ -88,7 +88,11 @@ function measuringOf(spec: Spec, table: Table, lead: Anomaly): Measuring {
   return { quantity: "rows", aggregates: [{ fn: "rows" }], read: (rows) => ({ rows, amount: rows }) };
 }
 
-async function compareBuckets(inquiry: Inquiry, { monitor, incident }: Case, lead: Anomaly & Range): Promise<Findings> {
+async function compareBuckets(
+  inquiry: Inquiry,
+  { monitor, incident }: IncidentWithMonitor,
+  lead: Anomaly & Range,
+): Promise<Findings> {
   const { spec } = monitor;
   const bucket = { at: lead.at, until: lead.until };
   const { quantity, aggregates, read } = measuringOf(spec, inquiry.table, lead);
@@ -144,7 +148,7 @@ async function findStoppedWriters(inquiry: Inquiry, spec: Spec, lastWriteAt: num
 }
 
 /** Looks into an incident's worst anomaly. It rejects with a `CheckError` when the warehouse does not answer. */
-export async function lookInWarehouse(app: App, one: Case): Promise<Findings> {
+export async function lookInWarehouse(app: App, one: IncidentWithMonitor): Promise<Findings> {
   const { spec } = one.monitor;
   const lead = leadAnomaly(one.incident);
   const source = app.sources.get(spec.source);

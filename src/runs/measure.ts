@@ -13,7 +13,7 @@ import { paced } from "./pace.ts";
 import type { Prepared } from "./prepare.ts";
 
 /** A monitor that has been measured and judged, or could not be. Nothing is stored yet. */
-export type Checked = Prepared & { cost: Cost } & (
+export type Checked = Prepared & { cost: Cost; table?: Table } & (
     { outcome: Outcome; memory: Memory; error?: undefined } | { outcome?: undefined; error: CheckError }
   );
 
@@ -39,20 +39,21 @@ interface Batch {
 
 /** Resolves as soon as the monitor has made its first request; `done` follows with its outcome. */
 async function begin(app: App, order: Prepared, batch: Batch): Promise<{ done: Promise<Checked> }> {
-  const { monitor, scope, window, series, lessons, standing } = order;
+  const { monitor, scope, window, series, overrides, standing } = order;
   const { spec } = monitor;
   const { now, trigger, asker } = batch;
   const account = { name: spec.name, cost: { statements: 0, durationMs: 0 } };
+  const table = spec.table === undefined ? undefined : batch.tables.get(spec.table);
   const failed = (error: unknown): Checked => ({
     ...order,
+    table,
     cost: account.cost,
     error: asCheckError(app, order, error),
   });
   try {
     const holidays = await holidaysFor(spec);
     const memory = JSON.parse(JSON.stringify(monitor.state.progress.memory)) as Memory;
-    const table = spec.table === undefined ? undefined : batch.tables.get(spec.table);
-    const context = { now, trigger, scope, window, table, holidays, memory, series, lessons, standing };
+    const context = { now, trigger, scope, window, table, holidays, memory, series, overrides, standing };
     const check: Check = { ...context, timing: timingOf(spec), isMuted: (group) => isMuted(monitor, group, now) };
     const steps = typeOf(spec).check(spec, check);
     let step = await paced(() => steps.next());
@@ -63,7 +64,7 @@ async function begin(app: App, order: Prepared, batch: Batch): Promise<{ done: P
           (error: unknown) => steps.throw(error),
         );
       }
-      return { ...order, cost: account.cost, outcome: step.value, memory };
+      return { ...order, table, cost: account.cost, outcome: step.value, memory };
     };
     return { done: finish().catch(failed) };
   } catch (error) {

@@ -2,11 +2,11 @@ import type { App } from "../app.ts";
 import { UserError } from "../errors.ts";
 import { hasPast } from "../incidents/catch-up.ts";
 import { isActive, type Monitor } from "../monitors/monitor.ts";
-import { didYouMean, type Spec } from "../monitors/spec.ts";
+import { typeOf } from "../monitors/registry.ts";
+import { didYouMean } from "../monitors/spec.ts";
 import { timingOf } from "../monitors/timing.ts";
 import { tableMatcher } from "../queries/patterns.ts";
 import { monitorsById } from "../store/monitors.ts";
-import { ON_DEMAND } from "../time/schedule.ts";
 import { catchUpNow, mergeResults } from "./catch-up.ts";
 import type { RunResult } from "./result.ts";
 import { runMonitors } from "./run.ts";
@@ -23,12 +23,9 @@ export interface RunRequest {
   origin?: string;
 }
 
-function isLookback({ type, schedule }: Spec): boolean {
-  return type === "freshness" && schedule === ON_DEMAND;
-}
-
 function lacksLookback({ spec }: Monitor, { lookbackMs }: RunRequest): boolean {
-  return isLookback(spec) && !lookbackMs && !("lookback" in spec || "max_staleness" in spec);
+  const lookback = typeOf(spec).lookback?.(spec);
+  return lookback !== undefined && !lookbackMs && !lookback.fallback;
 }
 
 /** A pipeline may quote a name, and give more of its database and schema than the monitor does. */
@@ -75,7 +72,7 @@ export async function runRequested(
 
   const caughtUp = await catchUpNow(
     app,
-    monitors.filter(({ spec }) => hasPast(spec) && !isLookback(spec)),
+    monitors.filter(({ spec }) => hasPast(spec) && !typeOf(spec).lookback?.(spec)),
     options,
   );
   // Catching up freshness judges its present too. Buckets still need their recheck for late rows.

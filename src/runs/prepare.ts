@@ -4,26 +4,26 @@ import type { Scope } from "../monitors/monitor-type.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import { shortHash } from "../monitors/spec.ts";
 import { timingOf } from "../monitors/timing.ts";
-import type { Lesson } from "../series/lessons.ts";
+import type { TrainingOverride } from "../series/training-overrides.ts";
 import type { Point } from "../series/point.ts";
 import type { SeriesSet } from "../series/series.ts";
 import { openIncidents } from "../store/incidents.ts";
-import { loadLessons, loadSeries } from "../store/series.ts";
+import { loadOverrides, loadSeries } from "../store/series.ts";
 import type { Db } from "../store/store.ts";
 import { planWindow, type RunWindow } from "../time/windows.ts";
 
 export interface Order {
   monitor: Monitor;
   scope: Scope;
-  /** For a backtest: the stored monitor whose lessons apply. */
-  lessonsOf?: string;
+  /** For a backtest: the stored monitor whose overrides apply. */
+  overridesOf?: string;
 }
 
 /** An order with everything from the store that its check needs. */
 export interface Prepared extends Order {
   window?: RunWindow;
   standing: Point[];
-  lessons: Lesson[];
+  overrides: TrainingOverride[];
   modelKey: string;
   /** The series were loaded from their start, and their models are fitted again. */
   whole: boolean;
@@ -31,19 +31,19 @@ export interface Prepared extends Order {
 }
 
 /** Changes when a stored model would no longer be what a fit from scratch gives. */
-function modelKeyOf({ spec, state }: Monitor, lessons: readonly Lesson[]): string {
+function modelKeyOf({ spec, state }: Monitor, overrides: readonly TrainingOverride[]): string {
   const { threshold, sensitivity, direction, holidays, training } = spec;
   const { zone, spacingMs } = timingOf(spec);
   const { delay_model, max_staleness } = spec as { delay_model?: string; max_staleness?: string };
   const settings = [threshold, sensitivity, direction, holidays, training, zone, spacingMs, delay_model, max_staleness];
-  return shortHash([DETECTOR_VERSION, settings, state.progress.memory.rewritesPast, lessons.map(({ id }) => id)]);
+  return shortHash([DETECTOR_VERSION, settings, state.progress.memory.rewritesPast, overrides.map(({ id }) => id)]);
 }
 
 export async function prepare(db: Db, orders: readonly Order[], now: number): Promise<Prepared[]> {
   const ran = orders.filter(({ monitor }) => monitor.state.lastRunAt !== null).map(({ monitor }) => monitor.id);
   const incidents = await openIncidents(db, ran);
-  const lessonsById = await loadLessons(db, [...ran, ...orders.flatMap(({ lessonsOf }) => lessonsOf ?? [])]);
-  const planned = orders.map(({ monitor, scope, lessonsOf }) => {
+  const overridesById = await loadOverrides(db, [...ran, ...orders.flatMap(({ overridesOf }) => overridesOf ?? [])]);
+  const planned = orders.map(({ monitor, scope, overridesOf }) => {
     const { progress, lastRunAt } = monitor.state;
     const { scanning } = timingOf(monitor.spec);
     const incident = incidents.get(monitor.id);
@@ -54,14 +54,14 @@ export async function prepare(db: Db, orders: readonly Order[], now: number): Pr
     ];
     const window =
       scanning && scope.kind === "present" ? planWindow(scanning, progress.coverage, now, unsettled) : undefined;
-    const lessons = lessonsById.get(lessonsOf ?? monitor.id) ?? [];
-    const modelKey = modelKeyOf(monitor, lessons);
+    const overrides = overridesById.get(overridesOf ?? monitor.id) ?? [];
+    const modelKey = modelKeyOf(monitor, overrides);
     const asked = window ? [window.judge, ...window.recheck] : scanning && scope.kind === "ranges" ? scope.ranges : [];
     const earliest = Math.min(now, ...asked.map(({ at }) => at - (window ? 0 : (scanning?.grid.widthMs ?? 0))));
     const reachesSealed = earliest < (progress.sealedUntil ?? -Infinity) || now < (lastRunAt ?? now);
     const readsHistory = scanning !== undefined && progress.memory.trainedMs === undefined;
     const whole = reachesSealed || readsHistory || modelKey !== progress.modelKey;
-    return { monitor, scope, window, standing, lessons, modelKey, whole };
+    return { monitor, scope, window, standing, overrides, modelKey, whole };
   });
   const owners = planned.map(({ monitor, whole }) => ({
     monitorId: monitor.id,

@@ -1,7 +1,7 @@
 import type { App } from "../app.ts";
 import { durationMs } from "../monitors/values.ts";
 import { CheckError } from "../queries/errors.ts";
-import { Turns } from "../scheduler/turns.ts";
+import { SourceShare } from "./source-share.ts";
 import { findEngine } from "../sources/engines.ts";
 import { openSource } from "../sources/open.ts";
 import type { Gate, Source } from "../sources/source.ts";
@@ -13,7 +13,7 @@ const DEFAULT_CONCURRENCY = 4;
 
 /** The config's sources, each opened on first use and again when its settings change. */
 export class Sources {
-  readonly #open = new Map<string, { settings: string; source: Source; turns?: Turns }>();
+  readonly #open = new Map<string, { settings: string; source: Source; share?: SourceShare }>();
   readonly #statements = new Map<string, number>();
   readonly #app: () => App;
 
@@ -35,12 +35,12 @@ export class Sources {
     void opened?.source.close();
     const concurrency = entry.concurrency ?? DEFAULT_CONCURRENCY;
     // A file is read by the process itself, so there is no server for several of them to crowd.
-    const turns = findEngine(entry.url)?.isFile ? undefined : new Turns(this.#app(), name, concurrency);
+    const share = findEngine(entry.url)?.isFile ? undefined : new SourceShare(this.#app(), name, concurrency);
     const count = (change: number) => this.#statements.set(name, (this.#statements.get(name) ?? 0) + change);
     const gate: Gate = (statement) => {
       const budgeted = () => withinBudget(this.#app(), name, statement);
       count(1);
-      return (turns ? turns.run(budgeted) : budgeted()).finally(() => count(-1));
+      return (share ? share.run(budgeted) : budgeted()).finally(() => count(-1));
     };
     const source = openSource(
       {
@@ -53,7 +53,7 @@ export class Sources {
       },
       gate,
     );
-    this.#open.set(name, { settings, source, turns });
+    this.#open.set(name, { settings, source, share });
     return source;
   }
 
@@ -63,8 +63,8 @@ export class Sources {
   }
 
   /** Hands this process's share of each source to the others, before the store closes. */
-  async giveUpTurns(): Promise<void> {
-    await Promise.all([...this.#open.values()].map(async ({ turns }) => turns?.close()));
+  async giveUpShares(): Promise<void> {
+    await Promise.all([...this.#open.values()].map(async ({ share }) => share?.close()));
   }
 
   async close(): Promise<void> {

@@ -44,7 +44,7 @@ export function claimBatch(app: App, source: string): Promise<Claim | undefined>
 
 async function recordFault(app: App, monitor: Monitor): Promise<void> {
   const error = new CheckError("failed", "The run failed inside tablewatch. The log has the details.");
-  const nothing = { standing: [], lessons: [], modelKey: "", whole: false, series: new Map<string, never>() };
+  const nothing = { standing: [], overrides: [], modelKey: "", whole: false, series: new Map<string, never>() };
   const checked = {
     monitor,
     scope: { kind: "present" as const },

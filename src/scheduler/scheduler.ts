@@ -4,9 +4,9 @@ import { unfinishedCatchUps } from "../store/documents.ts";
 import { dueSources } from "../store/monitors.ts";
 import { MINUTE } from "../time/duration.ts";
 import { claimBatch, hasUnclaimed, runDue, type Claim } from "./batches.ts";
-import type { Work } from "./leases.ts";
+import type { Work } from "../store/lease-keeper.ts";
 import { requestedRuns, runRequest } from "./requested.ts";
-import { Tasks } from "./tasks.ts";
+import { Tasks } from "../tasks.ts";
 import type { WorkQueue } from "./work-queue.ts";
 
 /** A second batch lets monitors that fall due later get past one whose query is slow. */

@@ -30,10 +30,7 @@ export interface Point extends SeriesName {
   steadySince?: number;
   /** Within its band, but no sign that the flagged level before it is over: it ends no incident. */
   inconclusive?: boolean;
-}
-
-/** A point as one run saw it. */
-export interface Finding extends Point {
+  /* The rest say how one run came by it, and are not kept. */
   /** The verdict that it had before; absent when this is its first. */
   was?: PointStatus;
   /** Measured again only for late rows, so worth reporting only if the verdict changed. */
@@ -42,11 +39,11 @@ export interface Finding extends Point {
   over?: boolean;
 }
 
-export function isReported(finding: Finding): boolean {
-  return !finding.recheck || finding.was !== finding.status;
+export function isReported({ recheck, was, status }: Point): boolean {
+  return !recheck || was !== status;
 }
 
-export function toPoint({ was, recheck, over, ...point }: Finding): Point {
+export function toPoint({ was, recheck, over, ...point }: Point): Point {
   return point;
 }
 

@@ -1,5 +1,5 @@
 import { messageOf } from "../errors.ts";
-import type { Case } from "./conformance/case.ts";
+import type { ConformanceCase } from "./conformance/case.ts";
 import { catalogCases, monitorCases } from "./conformance/monitors.ts";
 import { timeCases } from "./conformance/times.ts";
 import { valueCases } from "./conformance/values.ts";
@@ -13,7 +13,7 @@ function show(value: unknown): string {
   );
 }
 
-async function problemOf({ run, expected }: Case, source: Source): Promise<string | undefined> {
+async function problemOf({ run, expected }: ConformanceCase, source: Source): Promise<string | undefined> {
   try {
     const got = show(await run(source));
     return got === show(expected) ? undefined : `Expected ${show(expected)}, but got ${got}`;

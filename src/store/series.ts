@@ -1,4 +1,4 @@
-import type { Lesson } from "../series/lessons.ts";
+import type { TrainingOverride } from "../series/training-overrides.ts";
 import type { Series, SeriesSet, StoredPoint } from "../series/series.ts";
 import { chunks } from "../lists.ts";
 import { inChunks, putRows } from "./bulk.ts";
@@ -92,26 +92,35 @@ export async function seriesKeys(db: Db, monitorId: string, measure: string): Pr
   return rows.map(({ key }) => key);
 }
 
-/** Each monitor's lessons, oldest first. */
-export async function loadLessons(db: Db, monitorIds: readonly string[]): Promise<Map<string, Lesson[]>> {
+/** Each monitor's overrides, oldest first. */
+export async function loadOverrides(db: Db, monitorIds: readonly string[]): Promise<Map<string, TrainingOverride[]>> {
   const rows = await inChunks(monitorIds, (ids) =>
     db.lesson.findMany({ where: { monitorId: { in: ids } }, orderBy: { at: "asc" } }),
   );
-  const lessons = new Map<string, Lesson[]>();
+  const overrides = new Map<string, TrainingOverride[]>();
   for (const { monitorId, id, kind, ranges } of rows) {
-    const lesson = { id, kind: kind as Lesson["kind"], ranges: JSON.parse(ranges) as Lesson["ranges"] };
-    lessons.set(monitorId, [...(lessons.get(monitorId) ?? []), lesson]);
+    const override = {
+      id,
+      kind: kind as TrainingOverride["kind"],
+      ranges: JSON.parse(ranges) as TrainingOverride["ranges"],
+    };
+    overrides.set(monitorId, [...(overrides.get(monitorId) ?? []), override]);
   }
-  return lessons;
+  return overrides;
 }
 
-export async function addLesson(db: Db, monitorId: string, { id, kind, ranges }: Lesson, at: number): Promise<void> {
+export async function addOverride(
+  db: Db,
+  monitorId: string,
+  { id, kind, ranges }: TrainingOverride,
+  at: number,
+): Promise<void> {
   await db.lesson.create({ data: { id, monitorId, kind, ranges: JSON.stringify(ranges), at } });
 }
 
-/** Gives the id of the monitor that the lesson was for, if it was still there. */
-export async function removeLesson(db: Db, id: string): Promise<string | undefined> {
-  const lesson = await db.lesson.findUnique({ where: { id } });
+/** Gives the id of the monitor that the override was for, if it was still there. */
+export async function removeOverride(db: Db, id: string): Promise<string | undefined> {
+  const override = await db.lesson.findUnique({ where: { id } });
   await db.lesson.deleteMany({ where: { id } });
-  return lesson?.monitorId;
+  return override?.monitorId;
 }

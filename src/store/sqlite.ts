@@ -49,7 +49,7 @@ function switchToWal(database: Database.Database): void {
  * The adapter runs everything on one connection, so a query sent during another caller's transaction would join it:
  * it would read uncommitted rows, and its write would vanish in a rollback. Here each takes its turn instead.
  */
-function takeTurns(adapter: Adapter): Adapter {
+function oneAtATime(adapter: Adapter): Adapter {
   let tail = Promise.resolve();
   const turn = (): Promise<() => void> => {
     const previous = tail;
@@ -99,7 +99,7 @@ class StoreAdapter extends PrismaBetterSqlite3 {
     const adapter = await super.connect();
     // In WAL mode the default is NORMAL, which can lose the last commits in a power cut.
     await adapter.executeScript("PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 67108864");
-    return takeTurns(adapter);
+    return oneAtATime(adapter);
   }
 }
 

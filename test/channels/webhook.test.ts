@@ -3,7 +3,7 @@ import { inspect } from "node:util";
 import { Webhook } from "standardwebhooks";
 import { expect, test } from "vitest";
 import { retryAfterMs } from "../../src/channels/http.ts";
-import { checkWebhookSecret } from "../../src/channels/webhook-secret.ts";
+import { checkWebhookSecret } from "../../src/config/webhook-secret.ts";
 import { createWebhookChannel } from "../../src/channels/webhook.ts";
 import { anEvent, failureOf, startReceiver } from "./events.ts";
 

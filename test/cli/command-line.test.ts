@@ -26,21 +26,21 @@ test("the bin starts Node, as an installed command must", () => {
 test("every command has examples, and every command and option is in docs/cli.md", async () => {
   const manual = readFileSync("docs/cli.md", "utf8");
   const seen: string[] = [];
-  async function visit(path: string[]) {
+  async function interaction(path: string[]) {
     const { code, stdout } = await tablewatch(".", [...path, "--help"]);
     expect(code).toBe(0);
     const [usage = "", commands] = stdout.split("Commands:");
     for (const option of usage.match(/--[a-z-]+/g) ?? []) expect(manual).toContain(option);
     if (commands) {
       for (const name of commands.split("\n\n")[0]?.match(/(?<=^ {2})(?!help)[a-z-]+/gm) ?? [])
-        await visit([...path, name]);
+        await interaction([...path, name]);
     } else {
       seen.push(path.join(" "));
       expect(stdout).toContain(`Examples:\n  tablewatch ${path.join(" ")}`);
       expect(manual).toContain(`\`${path.join(" ")}`);
     }
   }
-  await visit([]);
+  await interaction([]);
   expect(seen).toEqual(expect.arrayContaining(["init", "run", "store backup"]));
 });
 

@@ -16,14 +16,14 @@ const silence = (at, value) => ({
   silence: { lastWriteAt: 0 },
 });
 
-/** Each run is a list of findings, or `{ rerun: findings }`. A run happens when its last bucket ends. */
+/** Each run is a list of points, or `{ rerun: points }`. A run happens when its last bucket ends. */
 function replay(...runs) {
   let incident;
   const events = runs.map((run) => {
-    const findings = run.rerun ?? run;
-    const now = Math.max(0, ...findings.map(({ at, until }) => until ?? at));
+    const points = run.rerun ?? run;
+    const now = Math.max(0, ...points.map(({ at, until }) => until ?? at));
     const before = incident?.state === "resolved" ? undefined : incident;
-    const transition = applyRun(before, { monitorId: "m", now, findings, isPresent: !run.rerun, newId: () => "i" });
+    const transition = applyRun(before, { monitorId: "m", now, points, isPresent: !run.rerun, newId: () => "i" });
     incident = transition?.incident ?? incident;
     return transition?.event;
   });

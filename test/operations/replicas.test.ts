@@ -6,7 +6,7 @@ import { reconcile } from "../../src/definitions/reconcile.ts";
 import { runRequested } from "../../src/runs/on-request.ts";
 import { claimBatch } from "../../src/scheduler/batches.ts";
 import { requestRun } from "../../src/scheduler/requested.ts";
-import { Turns } from "../../src/scheduler/turns.ts";
+import { SourceShare } from "../../src/runs/source-share.ts";
 import { outboxBacklog } from "../../src/store/outbox.ts";
 import { postgresUrl, queryPostgres } from "../support/servers.ts";
 import { createSlackDriver } from "../support/slack-driver.ts";
@@ -56,7 +56,7 @@ describe.each(ENGINES)("on %s", (store) => {
 
   test.each([1, 3])("three busy processes share a limit of %i, and each gets its turn", async (limit) => {
     const app = await (await createWorld({ store })).open();
-    const all = [1, 2, 3].map(() => new Turns({ ...app, now: Date.now }, "warehouse", limit));
+    const all = [1, 2, 3].map(() => new SourceShare({ ...app, now: Date.now }, "warehouse", limit));
     const served = new Set();
     let [running, most] = [0, 0];
     const statement = async (turns) => {

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { edited, storeChanges } from "../../src/definitions/change.ts";
+import { storeChanges } from "../../src/definitions/change.ts";
+import { edited } from "../../src/monitors/changes.ts";
 import { reconcile } from "../../src/definitions/reconcile.ts";
 import { transact } from "../../src/outbox/outgoing.ts";
 import { liveMonitors } from "../../src/store/monitors.ts";

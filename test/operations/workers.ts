@@ -4,7 +4,7 @@ import { pino } from "pino";
 import { onTestFinished } from "vitest";
 import { Watchdog } from "../../src/operations/watchdog.ts";
 import { Sender } from "../../src/outbox/sender.ts";
-import { Leases } from "../../src/scheduler/leases.ts";
+import { LeaseKeeper } from "../../src/store/lease-keeper.ts";
 import { Scheduler } from "../../src/scheduler/scheduler.ts";
 import { openWorkQueue } from "../../src/scheduler/work-queue.ts";
 
@@ -42,7 +42,7 @@ export async function createWorker(world, { chores = true } = {}) {
     restart() {
       worker.life = { stepsLeft: Infinity, dead: false };
       const store = mortal(base.store, worker.life);
-      const leases = new Leases(store, log, base.now);
+      const leases = new LeaseKeeper(store, log, base.now);
       const app = (worker.app = { ...base, store, log, leases, events: new EventEmitter() });
       const scheduler = new Scheduler(app, queue);
       worker.parts = [...(chores ? [new Watchdog(app, scheduler)] : []), scheduler, new Sender(app, "bot")];

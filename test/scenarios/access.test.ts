@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { FEATURES } from "../../src/actions/features.ts";
-import { createDesk } from "../../src/actions/front-desk.ts";
-import { plainText } from "../../src/cards/card.ts";
+import { createChatHandler } from "../../src/actions/chat-handler.ts";
+import { plainText } from "../../src/blocks/card.ts";
 import { createWorld } from "../support/world.ts";
 import { BAD, gauge, lastOf, onBothPlatforms } from "./stage.ts";
 
@@ -80,7 +80,7 @@ onBothPlatforms((stage) => {
 
 test("every action and command refuses outsiders, and those that edit refuse members", async () => {
   const app = await (await createWorld({ config: { access: { editors: ["U0EDITOR"] } } })).open();
-  const desk = createDesk(app, undefined as any);
+  const handler = createChatHandler(app, undefined as any);
   let requests = 0;
   async function answer(standing, request) {
     const said: string[] = [];
@@ -92,8 +92,14 @@ test("every action and command refuses outsiders, and those that edit refuse mem
     return said.join();
   }
   const requestsByName = [
-    ...everything("actions").map(([name]) => [name, (visit) => desk.press(name, "incident:none", visit)]),
-    ...everything("commands").map(([name]) => [`/${name}`, (visit) => desk.command(`${name} none`, visit)]),
+    ...everything("actions").map(([name]) => [
+      name,
+      (interaction) => handler.press(name, "incident:none", interaction),
+    ]),
+    ...everything("commands").map(([name]) => [
+      `/${name}`,
+      (interaction) => handler.command(`${name} none`, interaction),
+    ]),
   ];
   const open: string[] = [];
   for (const [name, request] of requestsByName) {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import type { Desk } from "../../src/actions/desk.ts";
-import type { Field, Form, Values } from "../../src/cards/form.ts";
+import type { ChatHandler } from "../../src/channels/interaction.ts";
+import type { Field, Form, Values } from "../../src/blocks/form.ts";
 import { chart, eventually, gate, startAdapter, startBot } from "../support/slack-bot.ts";
 
 const longName = (end: string) => `倉庫.${"とても長い名前".repeat(30)}.${end}`;
@@ -11,8 +11,8 @@ const submits = [
   { id: "try", label: "Try it" },
 ];
 
-/** A desk with one draft, in which choosing a table proposes its time column. */
-function draftDesk(start: Values = {}) {
+/** A handler with one draft, in which choosing a table proposes its time column. */
+function draftHandler(start: Values = {}) {
   let draft: Values = start;
   const submitted: [string, Values][] = [];
   const form = (errors: Record<string, string> = {}): Form => {
@@ -34,8 +34,8 @@ function draftDesk(start: Values = {}) {
     draft = { ...draft, ...values, ...(isNewTable && { column: `${String(values.table)}_at` }) };
     return form();
   };
-  const desk = {
-    command: (_, visit) => visit.openDialog(() => Promise.resolve(form())),
+  const handler = {
+    command: (_, interaction) => interaction.openDialog(() => Promise.resolve(form())),
     change: (_, values) => Promise.resolve(merge(values)),
     search: (_, __, query) =>
       Promise.resolve(tables.filter((name) => name.includes(query)).map((value) => ({ value, label: value }))),
@@ -44,8 +44,8 @@ function draftDesk(start: Values = {}) {
       merge(values);
       return Promise.resolve(values.table ? undefined : form({ table: "Choose a table." }));
     },
-  } satisfies Partial<Desk>;
-  return { desk, form, submitted };
+  } satisfies Partial<ChatHandler>;
+  return { handler, form, submitted };
 }
 
 const blank = {
@@ -62,8 +62,8 @@ const blank = {
 const shown = (dialog, label: string) => dialog.fields.find((field) => field.label === label);
 
 test.each(["http", "socket"] as const)("over %s, every kind of field comes back as it was filled", async (mode) => {
-  const { desk, submitted } = draftDesk();
-  const bot = await startBot(desk, mode);
+  const { handler, submitted } = draftHandler();
+  const bot = await startBot(handler, mode);
   const dialog = await bot.editor.openForm("create");
   expect(await dialog.search("Table", "pay")).toEqual(["payments"]);
   await dialog.fill("SQL", "SELECT 1 < 2");
@@ -89,9 +89,12 @@ test.each(["http", "socket"] as const)("over %s, every kind of field comes back 
 });
 
 test("what is typed during a redraw survives it, while a value that the form changes shows", async () => {
-  const { desk } = draftDesk();
+  const { handler } = draftHandler();
   const slow = gate();
-  const bot = await startBot({ ...desk, change: (id, values) => slow.opened.then(() => desk.change(id, values)) });
+  const bot = await startBot({
+    ...handler,
+    change: (id, values) => slow.opened.then(() => handler.change(id, values)),
+  });
   const dialog = await bot.editor.openForm("create");
   await dialog.fill("Column", "typed");
   const choosing = dialog.fill("Table", "orders");
@@ -103,12 +106,12 @@ test("what is typed during a redraw survives it, while a value that the form cha
 });
 
 test("a second change on a stale hash is drawn too, on top of the defaults of the first", async () => {
-  const { desk } = draftDesk();
+  const { handler } = draftHandler();
   const slow = gate();
   const seen: Values[] = [];
   const bot = await startBot({
-    ...desk,
-    change: (id, values) => (seen.push(values), slow.opened.then(() => desk.change(id, values))),
+    ...handler,
+    change: (id, values) => (seen.push(values), slow.opened.then(() => handler.change(id, values))),
   });
   const dialog = await bot.editor.openForm("create");
   const first = dialog.fill("Table", "orders");
@@ -125,16 +128,16 @@ test("a second change on a stale hash is drawn too, on top of the defaults of th
 });
 
 test("a slow answer from one replica does not overwrite a newer one from another", async () => {
-  const { desk, form } = draftDesk();
+  const { handler, form } = draftHandler();
   const [asked, slow] = [gate(), gate()];
   const bot = await startBot({
-    ...desk,
+    ...handler,
     change: () => (asked.open(), slow.opened.then(() => ({ ...form(), title: "Older" }))),
   });
   const dialog = await bot.editor.openForm("create");
   const first = dialog.fill("Table", "orders");
   await asked.opened;
-  await startAdapter(bot, desk);
+  await startAdapter(bot, handler);
   await dialog.fill("Table", "payments");
   slow.open();
   await Promise.all([first, bot.idle()]);
@@ -142,7 +145,7 @@ test("a slow answer from one replica does not overwrite a newer one from another
 });
 
 test("a quick refusal marks the field in the acknowledgement", async () => {
-  const bot = await startBot(draftDesk().desk);
+  const bot = await startBot(draftHandler().handler);
   const dialog = await bot.editor.openForm("create");
   await dialog.submit();
   expect(Object.values(dialog.view.errors)).toEqual(["Choose a table."]);
@@ -150,11 +153,11 @@ test("a quick refusal marks the field in the acknowledgement", async () => {
 });
 
 test("a slow submit shows that it is checking, is not repeated by a second click, and loses no input", async () => {
-  const { desk, submitted } = draftDesk();
+  const { handler, submitted } = draftHandler();
   const slow = gate();
   const bot = await startBot({
-    ...desk,
-    submit: (...given) => slow.opened.then(() => desk.submit(given[0], given[1], given[2])),
+    ...handler,
+    submit: (...given) => slow.opened.then(() => handler.submit(given[0], given[1], given[2])),
   });
   const dialog = await bot.editor.openForm("create");
   await dialog.fill("SQL", "SELECT 1");
@@ -168,11 +171,11 @@ test("a slow submit shows that it is checking, is not repeated by a second click
 });
 
 test("the other submits send all values, and a next step shows its chart", async () => {
-  const { desk, submitted } = draftDesk({ table: "orders" });
+  const { handler, submitted } = draftHandler({ table: "orders" });
   const step: Form = { draftId: "draft", title: "Backtest", items: [chart("a")], submits };
   const bot = await startBot({
-    ...desk,
-    submit: async (id, submitId, values) => (submitId === "save" ? step : desk.submit(id, submitId, values)),
+    ...handler,
+    submit: async (id, submitId, values) => (submitId === "save" ? step : handler.submit(id, submitId, values)),
   });
   const dialog = await bot.editor.openForm("create");
   expect(dialog.buttons).toEqual(["Save", "Try it"]);
@@ -186,12 +189,12 @@ test("the other submits send all values, and a next step shows its chart", async
 });
 
 test("long choices come back whole from a process that never saw them", async () => {
-  const { desk, submitted } = draftDesk({ table: longName("no longer listed") });
-  const bot = await startBot(desk);
+  const { handler, submitted } = draftHandler({ table: longName("no longer listed") });
+  const bot = await startBot(handler);
   const dialog = await bot.editor.openForm("create");
   await dialog.fill("Source", "Choice 4");
   await dialog.fill("Also", [longName("一"), "orders"]);
-  await startAdapter(bot, desk);
+  await startAdapter(bot, handler);
   await dialog.submit();
   expect(submitted[0]?.[1]).toMatchObject({
     table: longName("no longer listed"),
@@ -208,8 +211,8 @@ test("values that Slack's inputs cannot hold survive an edit", async () => {
     also: Array.from({ length: 250 }, (_, at) => `column_${at}`),
     notify: "teams:19:abc@thread.tacv2",
   };
-  const { desk, submitted } = draftDesk(start);
-  const bot = await startBot(desk);
+  const { handler, submitted } = draftHandler(start);
+  const bot = await startBot(handler);
   const dialog = await bot.editor.openForm("edit");
   await dialog.fill("Schedule", "@daily");
   await dialog.submit();
@@ -217,12 +220,12 @@ test("values that Slack's inputs cannot hold survive an edit", async () => {
 });
 
 test("a failure while loading or submitting is said in the dialog, which keeps its input", async () => {
-  const { desk } = draftDesk();
+  const { handler } = draftHandler();
   const broken = () => Promise.reject(new Error("postgres://secret"));
   const bot = await startBot({
-    ...desk,
+    ...handler,
     submit: broken,
-    command: (text, visit) => (text ? desk.command(text, visit) : visit.openDialog(broken)),
+    command: (text, interaction) => (text ? handler.command(text, interaction) : interaction.openDialog(broken)),
   });
   expect((await bot.editor.openForm("")).text).toMatch(/^⚠️ That did not work/);
   bot.faults.add("views.update", { kind: "server_error" });

@@ -4,8 +4,8 @@ import { homeSchema, messageSchema, modalSchema, problemsIn } from "../../demo/s
 import { buttonsIn, linesIn, show, textIn } from "../../demo/slack/display.ts";
 import { parseMrkdwn } from "../../demo/slack/spans.ts";
 import { Workspace } from "../../demo/slack/workspace.ts";
-import type { Block, Card, Line } from "../../src/cards/card.ts";
-import type { Form } from "../../src/cards/form.ts";
+import type { Block, Card, Line } from "../../src/blocks/card.ts";
+import type { Form } from "../../src/blocks/form.ts";
 import { renderHome, renderMessage } from "../../src/channels/slack/render/message.ts";
 import { renderForm, withBanner } from "../../src/channels/slack/render/modal.ts";
 

@@ -1,17 +1,22 @@
 import { describe, expect, test } from "vitest";
-import type { Visit } from "../../src/actions/desk.ts";
-import type { Form } from "../../src/cards/form.ts";
+import type { Interaction } from "../../src/channels/interaction.ts";
+import type { Form } from "../../src/blocks/form.ts";
 import { button, card, chart, eventually, gate, startAdapter, startBot, startFarSide } from "../support/slack-bot.ts";
 
-const echo = { command: (text: string, visit: Visit) => visit.tell(card(`You said ${text}`)) };
-const whoAmI = { command: async (_: string, visit: Visit) => visit.tell(card((await visit.actor()).standing)) };
+const echo = { command: (text: string, interaction: Interaction) => interaction.tell(card(`You said ${text}`)) };
+const whoAmI = {
+  command: async (_: string, interaction: Interaction) => interaction.tell(card((await interaction.actor()).standing)),
+};
 const dialog = (title: string, ...items: Form["items"]) => Promise.resolve({ draftId: "", title, items, submits: [] });
 const texts = (messages: { text: string }[]) => messages.map((message) => message.text);
 
 describe.each(["http", "socket"] as const)("over %s", (mode) => {
   test("a command is acknowledged before its work ends, and answered privately", async () => {
     const work = gate();
-    const bot = await startBot({ command: (text, visit) => work.opened.then(() => echo.command(text, visit)) }, mode);
+    const bot = await startBot(
+      { command: (text, interaction) => work.opened.then(() => echo.command(text, interaction)) },
+      mode,
+    );
     await bot.member.command("list");
     expect(bot.member.answers()).toEqual([]);
     work.open();
@@ -22,8 +27,11 @@ describe.each(["http", "socket"] as const)("over %s", (mode) => {
 
   test("a command, a mention and a press keep their request ids when delivered again", async () => {
     const ids: string[] = [];
-    const record = (visit: Visit) => Promise.resolve(void ids.push(visit.requestId));
-    const bot = await startBot({ command: (_, visit) => record(visit), press: (_, __, visit) => record(visit) }, mode);
+    const record = (interaction: Interaction) => Promise.resolve(void ids.push(interaction.requestId));
+    const bot = await startBot(
+      { command: (_, interaction) => record(interaction), press: (_, __, interaction) => record(interaction) },
+      mode,
+    );
     await bot.chat.post({ address: "C0ALERTS", card: card("Late", button("Rerun")), deliveryId: "1" });
     for (const message of bot.messages()) {
       for (const act of [
@@ -43,7 +51,7 @@ describe.each(["http", "socket"] as const)("over %s", (mode) => {
   test("a dialog is on show while it loads, once however often the command arrives", async () => {
     const load = gate();
     const bot = await startBot(
-      { command: (_, visit) => visit.openDialog(() => load.opened.then(() => dialog("Tables"))) },
+      { command: (_, interaction) => interaction.openDialog(() => load.opened.then(() => dialog("Tables"))) },
       mode,
     );
     const opening = bot.editor.openForm("create");
@@ -71,11 +79,14 @@ test.each([
 
 test("a mention knows its thread, and asks for a dialog through a button that keeps it", async () => {
   const threads: unknown[] = [];
-  const open = (text: string, visit: Visit) => {
-    threads.push([text, visit.destination, visit.threadRef]);
-    return visit.openDialog(() => dialog("Edit"));
+  const open = (text: string, interaction: Interaction) => {
+    threads.push([text, interaction.destination, interaction.threadRef]);
+    return interaction.openDialog(() => dialog("Edit"));
   };
-  const bot = await startBot({ command: open, press: (action, target, visit) => open(`${action} ${target}`, visit) });
+  const bot = await startBot({
+    command: open,
+    press: (action, target, interaction) => open(`${action} ${target}`, interaction),
+  });
   const ref = await bot.chat.post({ address: "C0ALERTS", card: card("Late"), deliveryId: "1" });
   for (const message of bot.messages()) await bot.editor.say(message, "edit orders");
   await eventually(() => expect(bot.editor.answers()).toHaveLength(1));
@@ -90,7 +101,7 @@ test("a mention knows its thread, and asks for a dialog through a button that ke
 });
 
 test("the answer to a press in a thread is in that thread", async () => {
-  const bot = await startBot({ press: (_, __, visit) => visit.tell(card(visit.threadRef ?? "")) });
+  const bot = await startBot({ press: (_, __, interaction) => interaction.tell(card(interaction.threadRef ?? "")) });
   const threadRef = await bot.chat.post({ address: "C0ALERTS", card: card("Late", button("Run")), deliveryId: "1" });
   await bot.chat.post({ address: "C0ALERTS", card: card("Detail", button("Run")), deliveryId: "2", threadRef });
   for (const message of bot.messages().flatMap((parent) => [parent, ...parent.replies])) {
@@ -105,7 +116,9 @@ test("the answer to a press in a thread is in that thread", async () => {
 
 test("retell replaces a private answer, but never a message that everyone sees", async () => {
   let page = 0;
-  const bot = await startBot({ press: (_, __, visit) => visit.retell(card(`Page ${++page}`, button("Next"))) });
+  const bot = await startBot({
+    press: (_, __, interaction) => interaction.retell(card(`Page ${++page}`, button("Next"))),
+  });
   await bot.chat.post({ address: "C0ALERTS", card: card("Late", button("Next")), deliveryId: "1" });
   for (const places of [() => bot.messages(), () => bot.member.answers()]) {
     for (const place of places()) await bot.member.press(place, "Next");
@@ -117,8 +130,8 @@ test("retell replaces a private answer, but never a message that everyone sees",
 
 test("answers still arrive once the response address is used up, even where the bot is no member", async () => {
   const bot = await startBot({
-    async command(_, visit) {
-      for (let count = 1; count <= 6; count++) await visit.tell(card(`Answer ${count}`));
+    async command(_, interaction) {
+      for (let count = 1; count <= 6; count++) await interaction.tell(card(`Answer ${count}`));
     },
   });
   await bot.member.command("run");
@@ -130,7 +143,7 @@ test("answers still arrive once the response address is used up, even where the 
 });
 
 test("an answer's chart is shown once Slack has processed it", async () => {
-  const bot = await startBot({ command: (_, visit) => visit.tell(card("Backtest", chart("a"))) });
+  const bot = await startBot({ command: (_, interaction) => interaction.tell(card("Backtest", chart("a"))) });
   bot.workspace.fileProcessingMs = 200;
   await bot.member.command("backtest orders");
   await bot.idle();
@@ -139,12 +152,13 @@ test("an answer's chart is shown once Slack has processed it", async () => {
 
 test("buttons in a dialog push further dialogs, and their answers are seen", async () => {
   const destinations = new Set<unknown>();
-  const open = (visit: Visit) => visit.openDialog(() => dialog("Why", button("Deeper"), button("Share")));
+  const open = (interaction: Interaction) =>
+    interaction.openDialog(() => dialog("Why", button("Deeper"), button("Share")));
   const bot = await startBot({
-    command: (_, visit) => open(visit),
-    press(action, _, visit) {
-      destinations.add(visit.destination);
-      return action === "deeper" ? open(visit) : visit.tell(card("Shared"));
+    command: (_, interaction) => open(interaction),
+    press(action, _, interaction) {
+      destinations.add(interaction.destination);
+      return action === "deeper" ? open(interaction) : interaction.tell(card("Shared"));
     },
   });
   const second = await bot.editor.pressForDialog(await bot.editor.openForm("why"), "Deeper");
@@ -163,7 +177,8 @@ test("Home is drawn again after a press, under the answer if there is one", asyn
   let open = 2;
   const bot = await startBot({
     home: (actor) => Promise.resolve(card(`${actor.name}: ${open} open`, button("Resolve"), button("Run"))),
-    press: (action, _, visit) => (action === "run" ? visit.tell(card("Healthy")) : Promise.resolve(void open--)),
+    press: (action, _, interaction) =>
+      action === "run" ? interaction.tell(card("Healthy")) : Promise.resolve(void open--),
   });
   const home = await bot.member.openHome();
   await home.press("Resolve");

@@ -1,5 +1,5 @@
 import { saveCatchUp, saveDraft, saveRule } from "../../src/store/documents.ts";
-import { addLesson } from "../../src/store/series.ts";
+import { addOverride } from "../../src/store/series.ts";
 import { every } from "../support/world.ts";
 
 export const LIVED_IN = {
@@ -41,7 +41,7 @@ export async function liveIn(world) {
   const { db } = world.app.store;
   const at = world.now();
   const { id } = await db.monitor.findFirst({ where: { name: "learned ✓" } });
-  await addLesson(
+  await addOverride(
     db,
     id,
     { id: "lesson", kind: "one_off", ranges: [{ at: at - 7_200_000, until: at - 3_600_000 }] } as any,

@@ -1,11 +1,11 @@
-// The real Slack adapter on the real Bolt, with a scripted desk behind it and the stand-in in front.
+// The real Slack adapter on the real Bolt, with a scripted handler behind it and the stand-in in front.
 import { once } from "node:events";
 import type { AddressInfo } from "node:net";
 import express from "express";
 import { pino } from "pino";
 import { expect, onTestFinished } from "vitest";
-import type { Desk } from "../../src/actions/desk.ts";
-import type { Block, Card } from "../../src/cards/card.ts";
+import type { ChatHandler } from "../../src/channels/interaction.ts";
+import type { Block, Card } from "../../src/blocks/card.ts";
 import { startSlack } from "../../src/channels/slack/app.ts";
 import { createSlackChannel } from "../../src/channels/slack/channel.ts";
 import type { SlackSettings } from "../../src/channels/slack/settings.ts";
@@ -58,8 +58,8 @@ export async function startFarSide(mode: "http" | "socket" = "http") {
 const unscripted = () => Promise.reject(new Error("The test did not script this"));
 
 /** A new process, as far as the adapter can tell. Over HTTP it takes all requests from then on. */
-export async function startAdapter(slack: Awaited<ReturnType<typeof startFarSide>>, script: Partial<Desk>) {
-  const desk = {
+export async function startAdapter(slack: Awaited<ReturnType<typeof startFarSide>>, script: Partial<ChatHandler>) {
+  const handler = {
     command: unscripted,
     press: unscripted,
     change: unscripted,
@@ -67,7 +67,7 @@ export async function startAdapter(slack: Awaited<ReturnType<typeof startFarSide
     search: unscripted,
     home: unscripted,
   };
-  const adapter = await startSlack(slack.settings, { ...desk, ...script }, log);
+  const adapter = await startSlack(slack.settings, { ...handler, ...script }, log);
   const app = express();
   if (adapter.router) app.use(adapter.router);
   const server = app.listen(0, "127.0.0.1");
@@ -82,7 +82,7 @@ export async function startAdapter(slack: Awaited<ReturnType<typeof startFarSide
   return { botUrl, idle: () => adapter.idle() };
 }
 
-export async function startBot(script: Partial<Desk>, mode: "http" | "socket" = "http") {
+export async function startBot(script: Partial<ChatHandler>, mode: "http" | "socket" = "http") {
   const slack = await startFarSide(mode);
   return { ...slack, ...(await startAdapter(slack, script)) };
 }

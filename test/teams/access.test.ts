@@ -1,6 +1,6 @@
 import { generateKeyPairSync, randomUUID } from "node:crypto";
 import { expect, test } from "vitest";
-import type { Desk } from "../../src/actions/desk.ts";
+import type { Desk } from "../../src/channels/interaction.ts";
 import { readTeamsSettings } from "../../src/channels/teams/settings.ts";
 import { saying, startBot } from "./bot.ts";
 
@@ -19,7 +19,7 @@ test("credentials are all there, or absent", () => {
 });
 
 test("only a current token from Teams, for this bot and this service URL, is let in", async () => {
-  const { standIn, editor, desk, idle } = await startBot(tellStanding);
+  const { standIn, editor, handler, idle } = await startBot(tellStanding);
   const tokens = [
     "",
     await standIn.sign({}, generateKeyPairSync("rsa", { modulusLength: 2048 }).privateKey),
@@ -33,11 +33,11 @@ test("only a current token from Teams, for this bot and this service URL, is let
   for (const token of tokens) statuses.push((await standIn.deliver(editor.mention("list"), token)).status);
   await idle();
   expect(statuses).toEqual([401, 401, 401, 401, 401, 401, 200]);
-  expect(desk.command).toHaveBeenCalledOnce();
+  expect(handler.command).toHaveBeenCalledOnce();
 });
 
 test("another tenant is refused, and leaves no trace", async () => {
-  const { standIn, desk, idle, notes } = await startBot(tellStanding);
+  const { standIn, handler, idle, notes } = await startBot(tellStanding);
   const before = new Map(notes);
   const activity = standIn.addPerson("Stranger").mention("list");
   activity.channelData.tenant.id = randomUUID();
@@ -46,7 +46,7 @@ test("another tenant is refused, and leaves no trace", async () => {
   delete activity.conversation.tenantId;
   expect((await standIn.deliver(activity)).status).toBe(403);
   await idle();
-  expect(desk.command).not.toHaveBeenCalled();
+  expect(handler.command).not.toHaveBeenCalled();
   expect(notes).toEqual(before);
 });
 

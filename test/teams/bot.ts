@@ -2,8 +2,8 @@ import { once } from "node:events";
 import express from "express";
 import { pino } from "pino";
 import { expect, onTestFinished, vi } from "vitest";
-import type { Desk } from "../../src/actions/desk.ts";
-import type { Button, Card } from "../../src/cards/card.ts";
+import type { ChatHandler } from "../../src/channels/interaction.ts";
+import type { Button, Card } from "../../src/blocks/card.ts";
 import type { Notebook } from "../../src/channels/channel.ts";
 import { startTeams } from "../../src/channels/teams/app.ts";
 import { createTeamsChannel } from "../../src/channels/teams/channel.ts";
@@ -20,8 +20,8 @@ export function saying(text: string, ...buttons: Button[]): Card {
   };
 }
 
-/** The real adapter and SDK around a scripted desk. The test fails if the stand-in saw anything that Teams refuses. */
-export async function startBot(script: Partial<Desk> = {}, answerWithinMs?: number) {
+/** The real adapter and SDK around a scripted handler. The test fails if the stand-in saw anything that Teams refuses. */
+export async function startBot(script: Partial<ChatHandler> = {}, answerWithinMs?: number) {
   const driver = await createTeamsDriver();
   const settings = readTeamsSettings(driver.env) as TeamsSettings;
   const notes = new Map<string, string>();
@@ -32,7 +32,7 @@ export async function startBot(script: Partial<Desk> = {}, answerWithinMs?: numb
   };
   const logged: string[] = [];
   const log = pino({}, { write: (line) => void logged.push(line) });
-  const desk = {
+  const handler = {
     command: vi.fn(script.command),
     press: vi.fn(script.press ?? (() => Promise.resolve())),
     change: vi.fn(script.change),
@@ -43,7 +43,7 @@ export async function startBot(script: Partial<Desk> = {}, answerWithinMs?: numb
 
   /** Starts another process's worth of the bot on the same notebook, and sends all further requests there. */
   async function startReplica() {
-    const app = startTeams(settings, desk, notebook, log, answerWithinMs);
+    const app = startTeams(settings, handler, notebook, log, answerWithinMs);
     const server = express().use(app.router).listen(0, "127.0.0.1");
     await once(server, "listening");
     onTestFinished(() => void server.close().closeAllConnections());
@@ -63,7 +63,7 @@ export async function startBot(script: Partial<Desk> = {}, answerWithinMs?: numb
     expect(driver.violations()).toEqual([]);
   });
   return {
-    ...{ driver, desk, channel, openChannel, address, url, idle, startReplica, notes, logged },
+    ...{ driver, handler, channel, openChannel, address, url, idle, startReplica, notes, logged },
     ...driver.people,
     standIn: driver.standIn,
     /** Posts to the channel, and gives the message as people see it. */

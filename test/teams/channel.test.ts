@@ -1,6 +1,6 @@
 import { inspect } from "node:util";
 import { expect, test } from "vitest";
-import type { Card } from "../../src/cards/card.ts";
+import type { Card } from "../../src/blocks/card.ts";
 import { failureOf, PNG } from "../channels/events.ts";
 import { startTeamsStandIn } from "../support/teams-stand-in.ts";
 import { saying, startBot } from "./bot.ts";

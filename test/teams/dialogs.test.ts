@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import type { Desk } from "../../src/actions/desk.ts";
-import type { Field, Form, Values } from "../../src/cards/form.ts";
+import type { ChatHandler } from "../../src/channels/interaction.ts";
+import type { Field, Form, Values } from "../../src/blocks/form.ts";
 import { saying, startBot } from "./bot.ts";
 
 const COLUMNS = ["id", "price, net", "100%2C"];
@@ -25,11 +25,12 @@ function monitorForm(values: Values = {}, error?: string): Form {
   return { draftId: "draft 1", title: "New monitor", items, submits: [{ id: "save", label: "Save" }] };
 }
 
-function formDesk(gate: () => Promise<void> = () => Promise.resolve()): Partial<Desk> {
+function formDesk(gate: () => Promise<void> = () => Promise.resolve()): Partial<ChatHandler> {
   const load = () => gate().then(() => monitorForm());
   return {
-    command: (_text, visit) => visit.openDialog(load),
-    press: (action, _target, visit) => (action === "command" ? visit.openDialog(load) : visit.tell(saying("12 rows"))),
+    command: (_text, interaction) => interaction.openDialog(load),
+    press: (action, _target, interaction) =>
+      action === "command" ? interaction.openDialog(load) : interaction.tell(saying("12 rows")),
     change: (_draft, values) => Promise.resolve(monitorForm(values)),
     submit: (_draft, _id, values) =>
       gate().then(() => (values.table ? undefined : monitorForm(values, "Pick a table."))),
@@ -40,7 +41,7 @@ function formDesk(gate: () => Promise<void> = () => Promise.resolve()): Partial<
   };
 }
 
-/** Holds the desk's slow calls while it is shut. */
+/** Holds the handler's slow calls while it is shut. */
 function createGate() {
   let passing = Promise.resolve();
   const gate = {
@@ -52,9 +53,9 @@ function createGate() {
 }
 
 test("a form is filled, redrawn, corrected and saved by submits alone, and every value comes back exact", async () => {
-  const { editor, member, desk, driver } = await startBot(formDesk());
+  const { editor, member, handler, driver } = await startBot(formDesk());
   const dialog = await editor.openForm("create now");
-  expect(desk.press).toHaveBeenCalledWith("command", "create now", expect.anything());
+  expect(handler.press).toHaveBeenCalledWith("command", "create now", expect.anything());
   expect(await dialog.search("Columns", "pri")).toEqual(["price, net"]);
   await dialog.fill("Columns", COLUMNS);
   await dialog.fill("CDC", true);
@@ -70,7 +71,7 @@ test("a form is filled, redrawn, corrected and saved by submits alone, and every
   await dialog.submit("Save");
   expect(dialog.closed).toBe(true);
   const values = { type: TYPES[1]?.value, table: "orders", columns: COLUMNS, cdc: true, request: "a, b %2C" };
-  expect(desk.submit).toHaveBeenLastCalledWith(
+  expect(handler.submit).toHaveBeenLastCalledWith(
     "draft 1",
     "save",
     { ...values, notify: driver.otherChannel, owner: member.id, "threshold.min": "" },
@@ -79,10 +80,10 @@ test("a form is filled, redrawn, corrected and saved by submits alone, and every
 });
 
 test("an untouched form sends every field blank", async () => {
-  const { editor, desk } = await startBot(formDesk());
+  const { editor, handler } = await startBot(formDesk());
   await (await editor.openForm("create")).submit();
   const blank = { type: "", table: "", columns: [], cdc: false, notify: "", owner: "", request: "" };
-  expect(desk.submit.mock.calls[0]?.[2]).toEqual(blank);
+  expect(handler.submit.mock.calls[0]?.[2]).toEqual(blank);
 });
 
 test("the channels on offer follow the team, and leave out chats", async () => {
@@ -120,9 +121,9 @@ test("a button in a form shows its answer and keeps what was typed", async () =>
 test("a dialog of blocks is private, and its buttons work", async () => {
   const share = { label: "Share", action: "share", target: "7", confirm: "Show this to the channel?" };
   const findings = { draftId: "", title: "Why", items: saying("country = DE", share).blocks, submits: [] };
-  const { editor, post, desk, standIn } = await startBot({
-    press: (action, _target, visit) =>
-      action === "share" ? Promise.resolve() : visit.openDialog(() => Promise.resolve(findings)),
+  const { editor, post, handler, standIn } = await startBot({
+    press: (action, _target, interaction) =>
+      action === "share" ? Promise.resolve() : interaction.openDialog(() => Promise.resolve(findings)),
   });
   const { ref, message } = await post(
     saying("Stale", { label: "Investigate", action: "why", target: "7", opensDialog: true }),
@@ -130,14 +131,14 @@ test("a dialog of blocks is private, and its buttons work", async () => {
   const dialog = await editor.pressForDialog(message, "Investigate");
   expect(dialog).toMatchObject({ title: "Why", text: "country = DE", buttons: ["Share"] });
   await dialog.press("Share");
-  expect(desk.press).toHaveBeenLastCalledWith("share", "7", expect.objectContaining({ threadRef: ref }));
+  expect(handler.press).toHaveBeenLastCalledWith("share", "7", expect.objectContaining({ threadRef: ref }));
   expect(dialog.closed).toBe(true);
   expect(standIn.posted).toHaveLength(1);
 });
 
 test("a slow load and a slow save run once each, lose nothing, and can be collected from another replica", async () => {
   const gate = createGate();
-  const { editor, desk, standIn, idle, startReplica, notes } = await startBot(formDesk(gate.pass), 300);
+  const { editor, handler, standIn, idle, startReplica, notes } = await startBot(formDesk(gate.pass), 300);
   standIn.options.patient = false;
   const collect = () => expect.poll(() => dialog.press("Continue").then(() => dialog.title)).toBe("New monitor");
   gate.shut();
@@ -157,7 +158,7 @@ test("a slow load and a slow save run once each, lose nothing, and can be collec
   await collect();
   expect(dialog.fields).toContainEqual({ label: "Note", value: "typed" });
   expect(dialog.text).toContain("Pick a table.");
-  expect([desk.press.mock.calls.length, desk.submit.mock.calls.length]).toEqual([1, 1]);
+  expect([handler.press.mock.calls.length, handler.submit.mock.calls.length]).toEqual([1, 1]);
   expect([...notes.values()].join()).not.toContain("typed");
 });
 
@@ -176,13 +177,13 @@ test("if a save never ends, the way back to the form keeps the input", async () 
 });
 
 test("when Teams cannot say who is saving, nothing is saved, and trying again keeps the input", async () => {
-  const { editor, desk, standIn } = await startBot(formDesk());
+  const { editor, handler, standIn } = await startBot(formDesk());
   const dialog = await editor.openForm("create");
   await dialog.fill("Note", "typed");
   standIn.fail("member", { status: 500 });
   await dialog.submit();
   expect(dialog.text).toMatch(/could not confirm/);
-  expect(desk.submit).not.toHaveBeenCalled();
+  expect(handler.submit).not.toHaveBeenCalled();
   await dialog.press("Try again");
-  expect(desk.submit.mock.calls[0]?.[2]).toMatchObject({ request: "typed" });
+  expect(handler.submit.mock.calls[0]?.[2]).toMatchObject({ request: "typed" });
 });

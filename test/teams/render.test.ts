@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import type { Block, Button, Card, Inline } from "../../src/cards/card.ts";
-import type { Field } from "../../src/cards/form.ts";
+import type { Block, Button, Card, Inline } from "../../src/blocks/card.ts";
+import type { Field } from "../../src/blocks/form.ts";
 import { renderDialog } from "../../src/channels/teams/render-dialog.ts";
 import { renderMessage } from "../../src/channels/teams/render-message.ts";
 import { PNG } from "../channels/events.ts";

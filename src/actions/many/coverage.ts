@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { App } from "../../app.ts";
-import type { Block } from "../../cards/card.ts";
+import type { Block } from "../../blocks/card.ts";
 import { button, buttons, listOf, shorten } from "../../cards/wording.ts";
 import { monitorsByTable } from "../../definitions/watched.ts";
 import { messageOf } from "../../errors.ts";
@@ -14,7 +14,7 @@ import { ruleTroubles } from "../../store/rules.ts";
 import { MINUTE, SECOND } from "../../time/duration.ts";
 import type { Action, Dialog } from "../call.ts";
 import { remembered } from "../catalog.ts";
-import { pageOf, turns } from "./pages.ts";
+import { pageLinks, pageOf } from "./pages.ts";
 
 const PAGE_SIZE = 40;
 const LISTING_WAIT_MS = 10 * SECOND;
@@ -58,7 +58,7 @@ function sourceLines(sources: readonly SourceCoverage[]): Block[] {
 
 export const coverage: Action = {
   needs: "member",
-  async run({ app, visit }) {
+  async run({ app, interaction }) {
     const { db } = app.store;
     const [count, troubles, sources] = await Promise.all([coverageCount(db), ruleTroubles(db), coverageOfSources(app)]);
     const kinds = [
@@ -79,7 +79,7 @@ export const coverage: Action = {
         ...kinds.map((kind) => kind.count > 0 && button(kind.label, "list", `status:${kind.filter}`)),
       ),
     ];
-    await visit.tell({ summary, title: summary, blocks });
+    await interaction.tell({ summary, title: summary, blocks });
   },
 };
 
@@ -115,7 +115,7 @@ export const unwatchedDialog: Dialog<{ page: number }> = {
         ...listOf(paged.items, PAGE_SIZE, ({ name, on }) => [{ code: shorten(name, 120) }, on]),
         { kind: "note", line: note },
       ],
-      submits: [{ id: "search", label: "Search" }, ...turns(paged)],
+      submits: [{ id: "search", label: "Search" }, ...pageLinks(paged)],
     };
   },
 };

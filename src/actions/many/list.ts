@@ -1,4 +1,4 @@
-import type { Block, Card } from "../../cards/card.ts";
+import type { Block, Card } from "../../blocks/card.ts";
 import { button, buttons, say, shorten, statusLabel } from "../../cards/wording.ts";
 import { UserError } from "../../errors.ts";
 import { groupBy } from "../../lists.ts";
@@ -8,7 +8,7 @@ import { didYouMean, findType } from "../../monitors/spec.ts";
 import { formatNumber, plural } from "../../monitors/words.ts";
 import { listMonitors, type Listing } from "../../store/monitors.ts";
 import { unquoted, type Action, type Call } from "../call.ts";
-import { pageOf, turns } from "./pages.ts";
+import { pageLinks, pageOf } from "./pages.ts";
 
 const PAGE_SIZE = 15;
 // A button carries the search, with a filter and a page added, in 200 characters.
@@ -108,14 +108,17 @@ async function listCard({ app }: Call, typed: string): Promise<Card> {
       ...buttons(...filters),
       ...paged.items.map(rowOf),
       { kind: "note", line: `Page ${paged.page} of ${paged.pages}. ${help}` },
-      ...buttons(...turns(paged).map(({ id, label }) => button(label, "list_page", `${search} page:${id}`))),
+      ...buttons(...pageLinks(paged).map(({ id, label }) => button(label, "list_page", `${search} page:${id}`))),
     ],
   };
 }
 
-export const list: Action = { needs: "member", run: async (call, text) => call.visit.tell(await listCard(call, text)) };
+export const list: Action = {
+  needs: "member",
+  run: async (call, text) => call.interaction.tell(await listCard(call, text)),
+};
 
 export const turnListPage: Action = {
   needs: "member",
-  run: async (call, text) => call.visit.retell(await listCard(call, text)),
+  run: async (call, text) => call.interaction.retell(await listCard(call, text)),
 };

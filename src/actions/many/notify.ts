@@ -1,4 +1,4 @@
-import type { Choice, Field, Values } from "../../cards/form.ts";
+import type { Choice, Field, Values } from "../../blocks/form.ts";
 import type { Settings } from "../../config/config.ts";
 import { matching } from "../catalog.ts";
 import { ALSO_NOTIFY } from "../monitor-form/values.ts";

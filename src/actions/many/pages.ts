@@ -1,4 +1,4 @@
-import type { Submit } from "../../cards/form.ts";
+import type { Submit } from "../../blocks/form.ts";
 
 export interface Paged<Item> {
   items: Item[];
@@ -17,7 +17,7 @@ export function pageOf<Item>(all: readonly Item[], asked: number, size: number):
 }
 
 /** The ways on from a page, each with the number of the page that it leads to as its id. */
-export function turns({ page, pages }: Paged<unknown>): Submit[] {
+export function pageLinks({ page, pages }: Paged<unknown>): Submit[] {
   return [
     ...(page > 1 ? [{ id: String(page - 1), label: "Previous" }] : []),
     ...(page < pages ? [{ id: String(page + 1), label: "Next" }] : []),

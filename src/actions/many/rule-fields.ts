@@ -1,4 +1,4 @@
-import type { Field, Values } from "../../cards/form.ts";
+import type { Field, Values } from "../../blocks/form.ts";
 import type { Settings } from "../../config/config.ts";
 import { ruleProblems } from "../../config/rule-specs.ts";
 import { keysAt, ruleSchema, type Rule } from "../../config/schema.ts";

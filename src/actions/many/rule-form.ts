@@ -1,4 +1,4 @@
-import type { Block } from "../../cards/card.ts";
+import type { Block } from "../../blocks/card.ts";
 import { listOf, say, shorten } from "../../cards/wording.ts";
 import type { Rule } from "../../config/schema.ts";
 import { storeChanges } from "../../definitions/change.ts";

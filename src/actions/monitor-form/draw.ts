@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { backtestBlocks, recentPoints } from "../../cards/backtest.ts";
-import type { Block } from "../../cards/card.ts";
-import { isField, type Submit } from "../../cards/form.ts";
+import type { Block } from "../../blocks/card.ts";
+import { isField, type Submit } from "../../blocks/form.ts";
 import { formatBytes } from "../../cards/monitor.ts";
 import { DRAWING_KEY, timelineText } from "../../cards/timeline.ts";
-import { startsNewSeries } from "../../definitions/change.ts";
+import { startsNewSeries } from "../../monitors/changes.ts";
 import { messageOf } from "../../errors.ts";
 import { SENSITIVITY_FIELD, typed } from "../../monitors/fields.ts";
 import { hasRowTime } from "../../monitors/keys.ts";

@@ -1,4 +1,4 @@
-import type { Choice } from "../../cards/form.ts";
+import type { Choice } from "../../blocks/form.ts";
 import { UserError } from "../../errors.ts";
 import { choices, typed } from "../../monitors/fields.ts";
 import { timeColumns } from "../../monitors/rows.ts";

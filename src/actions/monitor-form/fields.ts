@@ -1,4 +1,4 @@
-import type { Field } from "../../cards/form.ts";
+import type { Field } from "../../blocks/form.ts";
 import type { Settings } from "../../config/config.ts";
 import { choices } from "../../monitors/fields.ts";
 import { SEVERITIES } from "../../monitors/keys.ts";

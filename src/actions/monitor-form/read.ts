@@ -1,5 +1,5 @@
-import type { Block } from "../../cards/card.ts";
-import { isField, type Values } from "../../cards/form.ts";
+import type { Block } from "../../blocks/card.ts";
+import { isField, type Values } from "../../blocks/form.ts";
 import { settleSpec } from "../../config/config.ts";
 import { guessCountry } from "../../detection/holidays.ts";
 import { messageOf } from "../../errors.ts";

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { deedNote, threadOpener } from "../../cards/thread-notes.ts";
-import { edited, newMonitor, startsNewSeries, storeChanges } from "../../definitions/change.ts";
+import { storeChanges } from "../../definitions/change.ts";
+import { edited, newMonitor, startsNewSeries } from "../../monitors/changes.ts";
 import { UserError } from "../../errors.ts";
 import { typed } from "../../monitors/fields.ts";
 import { CHAT_OWNER, type Monitor } from "../../monitors/monitor.ts";

@@ -1,7 +1,7 @@
 import type { App } from "../../app.ts";
-import type { Block } from "../../cards/card.ts";
+import type { Block } from "../../blocks/card.ts";
 import { verdictBlocks, verdictText } from "../../cards/result.ts";
-import { newMonitor } from "../../definitions/change.ts";
+import { newMonitor } from "../../monitors/changes.ts";
 import { loadHolidays } from "../../detection/holidays.ts";
 import { messageOf } from "../../errors.ts";
 import { CHAT_OWNER } from "../../monitors/monitor.ts";

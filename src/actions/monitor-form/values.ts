@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { isField, type Field, type Values } from "../../cards/form.ts";
+import { isField, type Field, type Values } from "../../blocks/form.ts";
 import { defaultSource, resolveDestination, type Settings } from "../../config/config.ts";
 import { NONE } from "../../monitors/fields.ts";
 import type { Spec } from "../../monitors/spec.ts";

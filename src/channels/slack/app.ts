@@ -1,7 +1,7 @@
 import { App, ExpressReceiver, SocketModeReceiver } from "@slack/bolt";
 import type { Router } from "express";
 import type { Logger } from "pino";
-import type { Desk } from "../../actions/desk.ts";
+import type { ChatHandler } from "../interaction.ts";
 import { UserError } from "../../errors.ts";
 import { clientOptions, createClient, sdkLogger } from "./client.ts";
 import { Directory } from "./directory.ts";
@@ -37,7 +37,7 @@ function createReceiver(settings: SlackSettings, log: Logger): SocketModeReceive
 
 /** Never waits for Slack: the bot starts, and its checks run, whether or not Slack can be reached. */
 // eslint-disable-next-line @typescript-eslint/require-await -- so that bad settings reject, and do not throw
-export async function startSlack(settings: SlackSettings, desk: Desk, log: Logger): Promise<SlackApp> {
+export async function startSlack(settings: SlackSettings, handler: ChatHandler, log: Logger): Promise<SlackApp> {
   const receiver = createReceiver(settings, log);
   const app = new App({
     receiver,
@@ -59,10 +59,10 @@ export async function startSlack(settings: SlackSettings, desk: Desk, log: Logge
 
   const client = createClient(settings, log);
   const images = new Images(client, log);
-  const reader = new ValueReader(desk);
+  const reader = new ValueReader(handler);
   const views = new Views(settings, images, reader, log);
-  const services = { client, desk, directory: new Directory(client), images, views, log };
-  listen(app, services, new Forms(desk, views, reader, log));
+  const services = { client, handler, directory: new Directory(client), images, views, log };
+  listen(app, services, new Forms(handler, views, reader, log));
 
   async function idle(): Promise<void> {
     while (running.size > 0) await Promise.all(running);

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { ConversationsHistoryResponse, WebClient } from "@slack/web-api";
 import type { Logger } from "pino";
-import type { Card } from "../../cards/card.ts";
+import type { Card } from "../../blocks/card.ts";
 import { SendError } from "../channel.ts";
 import type { ChatChannel, Post } from "../channel.ts";
 import { createClient, refusalOf, within } from "./client.ts";

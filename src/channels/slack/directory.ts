@@ -1,6 +1,6 @@
 import type { WebClient } from "@slack/web-api";
 import { LRUCache } from "lru-cache";
-import type { Actor } from "../../actions/desk.ts";
+import type { Actor } from "../interaction.ts";
 import { refusalOf } from "./client.ts";
 
 export interface Conversation {

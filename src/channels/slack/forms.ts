@@ -3,8 +3,8 @@ import type { ViewResponseAction } from "@slack/bolt";
 import type { PlainTextOption } from "@slack/web-api";
 import { LRUCache } from "lru-cache";
 import type { Logger } from "pino";
-import type { Actor, Desk } from "../../actions/desk.ts";
-import type { Form, Values } from "../../cards/form.ts";
+import type { Actor, ChatHandler } from "../interaction.ts";
+import type { Form, Values } from "../../blocks/form.ts";
 import { within } from "./client.ts";
 import { imagesIn } from "./images.ts";
 import { toOptions } from "./render/choices.ts";
@@ -41,15 +41,15 @@ const checking = "⏳ Checking…";
 
 /** Everything that happens in an open form. */
 export class Forms {
-  readonly #desk: Desk;
+  readonly #handler: ChatHandler;
   readonly #views: Views;
   readonly #reader: ValueReader;
   readonly #log: Logger;
   readonly #lanes = new LRUCache<string, Lane>({ max: 1000 });
   readonly #outcomes = new LRUCache<string, Promise<Outcome>>({ max: 100 });
 
-  constructor(desk: Desk, views: Views, reader: ValueReader, log: Logger) {
-    this.#desk = desk;
+  constructor(handler: ChatHandler, views: Views, reader: ValueReader, log: Logger) {
+    this.#handler = handler;
     this.#views = views;
     this.#reader = reader;
     this.#log = log;
@@ -57,7 +57,7 @@ export class Forms {
 
   async search({ view, actor }: Omit<FormEvent, "state">, blockId: string, query: string): Promise<PlainTextOption[]> {
     const { draftId = "" } = memoOf(view);
-    const search = actor().then((who) => this.#desk.search(draftId, parseBlockId(blockId).fieldId, query, who));
+    const search = actor().then((who) => this.#handler.search(draftId, parseBlockId(blockId).fieldId, query, who));
     const choices = (await within(searchWaitMs, search)) ?? [];
     this.#reader.remember(choices.map((choice) => choice.value));
     return toOptions(choices);
@@ -73,7 +73,7 @@ export class Forms {
       const view = this.#views.latest(event.view);
       try {
         const { draftId, actor, values, before } = await this.#read(event, blockId);
-        const form = await this.#desk.change(draftId, values, actor);
+        const form = await this.#handler.change(draftId, values, actor);
         if (!lane.submitting) await this.#views.showForm(view.id, form, { origin: memoOf(view), before }, view.hash);
       } catch (error) {
         await this.#views.update(view.id, withBanner(view, apologyFor(error, this.#log)), view.hash);
@@ -138,7 +138,7 @@ export class Forms {
       (lane.submitting ??= this.#inTurn(lane, async (): Promise<Outcome> => {
         try {
           const { draftId, actor, values, before } = await this.#read(event);
-          const form = await this.#desk.submit(draftId, submitId, values, actor);
+          const form = await this.#handler.submit(draftId, submitId, values, actor);
           return form ? { kind: "form", form, before } : { kind: "done" };
         } catch (error) {
           return { kind: "failed", apology: apologyFor(error, this.#log) };

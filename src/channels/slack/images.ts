@@ -2,8 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { WebClient } from "@slack/web-api";
 import { LRUCache } from "lru-cache";
 import type { Logger } from "pino";
-import type { Block } from "../../cards/card.ts";
-import type { Field } from "../../cards/form.ts";
+import type { Block } from "../../blocks/card.ts";
+import type { Field } from "../../blocks/form.ts";
 import { messageOf } from "../../errors.ts";
 import { refusalOf, within } from "./client.ts";
 

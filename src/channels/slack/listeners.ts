@@ -9,8 +9,8 @@ import { memoOf, modalCallback, submitPrefix } from "./render/modal.ts";
 import type { ViewState } from "./values.ts";
 import { apologyFor } from "./views.ts";
 import type { OpenView } from "./views.ts";
-import { lookUpActor, sentence, SlackVisit } from "./visit.ts";
-import type { Request, Services } from "./visit.ts";
+import { lookUpActor, sentence, SlackInteraction } from "./interaction.ts";
+import type { Request, Services } from "./interaction.ts";
 
 const startingWith = (prefix: string): RegExp => new RegExp(`^${prefix}`);
 
@@ -34,26 +34,31 @@ function placeOf(body: BlockAction, carriedThreadTs: string | undefined): Pick<R
 
 /** Each listener acknowledges first and works afterwards, except where the acknowledgement carries the answer. */
 export function listen(app: App, services: Services, forms: Forms): void {
-  const { desk, views, log } = services;
+  const { handler, views, log } = services;
 
   // Over a socket that has just dropped, the acknowledgement fails; the person still meant what they did.
   const acknowledged = (ack: Promise<void>): Promise<void> =>
     ack.catch((error: unknown) => log.warn({ reason: messageOf(error) }, "A Slack request could not be acknowledged"));
 
-  async function serve(request: Request, work: (visit: SlackVisit) => Promise<void>): Promise<SlackVisit> {
-    const visit = new SlackVisit(services, request);
-    await work(visit).catch((error: unknown) => visit.tell(sentence(apologyFor(error, log))));
-    return visit;
+  async function serve(
+    request: Request,
+    work: (interaction: SlackInteraction) => Promise<void>,
+  ): Promise<SlackInteraction> {
+    const interaction = new SlackInteraction(services, request);
+    await work(interaction).catch((error: unknown) => interaction.tell(sentence(apologyFor(error, log))));
+    return interaction;
   }
 
   async function command(markup: string, request: Omit<Request, "repeat">): Promise<void> {
     const text = undoMarkup(markup);
-    await serve({ ...request, repeat: { action: "command", target: text } }, (visit) => desk.command(text, visit));
+    await serve({ ...request, repeat: { action: "command", target: text } }, (interaction) =>
+      handler.command(text, interaction),
+    );
   }
 
   async function showHome(userId: string): Promise<void> {
     const home = await lookUpActor(services, userId)
-      .then((actor) => desk.home(actor))
+      .then((actor) => handler.home(actor))
       .catch((error: unknown) => sentence(apologyFor(error, log)));
     await views.publishHome(userId, home);
   }
@@ -101,8 +106,8 @@ export function listen(app: App, services: Services, forms: Forms): void {
       triggerId: body.trigger_id,
       responseUrl: body.response_url,
     };
-    const visit = await serve(request, (visit) => desk.press(action, target, visit));
-    if (request.surface?.kind === "home" && !visit.answered) await showHome(body.user.id);
+    const interaction = await serve(request, (interaction) => handler.press(action, target, interaction));
+    if (request.surface?.kind === "home" && !interaction.answered) await showHome(body.user.id);
   });
 
   app.action<BlockAction>(startingWith(fieldPrefix), async ({ ack, body, action }) => {

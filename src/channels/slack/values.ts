@@ -1,9 +1,9 @@
 import type { ViewStateValue } from "@slack/bolt";
 import type { InputBlock, KnownBlock, PlainTextOption } from "@slack/web-api";
 import { LRUCache } from "lru-cache";
-import type { Actor, Desk } from "../../actions/desk.ts";
-import { isField } from "../../cards/form.ts";
-import type { Form, Values } from "../../cards/form.ts";
+import type { Actor, ChatHandler } from "../interaction.ts";
+import { isField } from "../../blocks/form.ts";
+import type { Form, Values } from "../../blocks/form.ts";
 import { UserError } from "../../errors.ts";
 import { fromToken, searchesFor, toToken } from "./render/choices.ts";
 import { parseBlockId, standingValue } from "./render/fields.ts";
@@ -25,12 +25,12 @@ function choiceValuesOf(form: Form): string[] {
 
 /** Turns a view's state into values. */
 export class ValueReader {
-  readonly #desk: Desk;
-  /** Only saves a look-up: a replica that did not draw the form asks the desk for the choices again. */
+  readonly #handler: ChatHandler;
+  /** Only saves a look-up: a replica that did not draw the form asks the handler for the choices again. */
   readonly #longValues = new LRUCache<string, string>({ max: 5000 });
 
-  constructor(desk: Desk) {
-    this.#desk = desk;
+  constructor(handler: ChatHandler) {
+    this.#handler = handler;
   }
 
   remember(offered: Form | readonly string[]): void {
@@ -86,11 +86,11 @@ export class ValueReader {
     const known = (): string | undefined => fromToken(token) ?? this.#longValues.get(token);
     for (const query of block.element.type === "static_select" ? [] : searchesFor(option)) {
       if (known() !== undefined) break;
-      const choices = await this.#desk.search(draftId, parseBlockId(block.block_id).fieldId, query, actor);
+      const choices = await this.#handler.search(draftId, parseBlockId(block.block_id).fieldId, query, actor);
       this.remember(choices.map((choice) => choice.value));
     }
     // A change of nothing gives the form as it stands.
-    if (known() === undefined) this.remember(await this.#desk.change(draftId, {}, actor));
+    if (known() === undefined) this.remember(await this.#handler.change(draftId, {}, actor));
     const value = known();
     if (value === undefined) throw new UserError(`${block.label.text}: that choice is no longer there. Choose again.`);
     return value;

@@ -1,6 +1,6 @@
 import type { TeamsChannelAccount } from "botbuilder";
 import { LRUCache } from "lru-cache";
-import type { Actor } from "../../actions/desk.ts";
+import type { Actor } from "../interaction.ts";
 import { messageOf, UserError } from "../../errors.ts";
 import type { Incoming } from "./incoming.ts";
 import type { Link } from "./link.ts";

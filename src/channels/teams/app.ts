@@ -2,7 +2,7 @@ import type { InvokeResponse } from "botbuilder";
 import type express from "express";
 import type { Logger } from "pino";
 import * as z from "zod";
-import type { Desk, Visit } from "../../actions/desk.ts";
+import type { ChatHandler, Interaction } from "../interaction.ts";
 import { UserError } from "../../errors.ts";
 import type { Notebook } from "../channel.ts";
 import { actorId, createActorLookup } from "./actors.ts";
@@ -16,7 +16,7 @@ import { splitConversation } from "./refs.ts";
 import { DialogData, Press } from "./requests.ts";
 import type { TeamsSettings } from "./settings.ts";
 import { SlowPages } from "./slow-pages.ts";
-import { createVisit } from "./visit.ts";
+import { createVisit } from "./interaction.ts";
 import { within, Work } from "./work.ts";
 
 /** Teams waits about five seconds for the answer to an invoke, and the network takes some of them. */
@@ -29,7 +29,7 @@ const Task = z.object({ data: DialogData });
 
 export function startTeams(
   settings: TeamsSettings,
-  desk: Desk,
+  handler: ChatHandler,
   notebook: Notebook,
   log: Logger,
   answerWithinMs = ANSWER_WITHIN_MS,
@@ -38,13 +38,13 @@ export function startTeams(
   const work = new Work(log);
   const slowPages = new SlowPages(notebook, work, answerWithinMs);
   const actorOf = createActorLookup(link);
-  const visitOf = (activity: Incoming, request: Press): Visit =>
+  const interactionOf = (activity: Incoming, request: Press): Interaction =>
     createVisit(activity, request, link, () => actorOf(activity));
 
   /** Teams is answered at once, and the handler follows. */
-  function follow(visit: Visit, handler: () => Promise<void>): void {
+  function follow(interaction: Interaction, handler: () => Promise<void>): void {
     const report = (error: unknown): Promise<void> => {
-      if (error instanceof UserError) return visit.tell({ summary: error.message, blocks: [] });
+      if (error instanceof UserError) return interaction.tell({ summary: error.message, blocks: [] });
       throw error;
     };
     void work.start(handler().catch(report));
@@ -59,9 +59,11 @@ export function startTeams(
         .catch(() => undefined);
       return member?.aadObjectId;
     });
-    const visit = visitOf(activity, { kind: "press", action: "command", target: text });
-    follow(visit, async () =>
-      text.toLowerCase() === "home" ? visit.tell(await desk.home(await visit.actor())) : desk.command(text, visit),
+    const interaction = interactionOf(activity, { kind: "press", action: "command", target: text });
+    follow(interaction, async () =>
+      text.toLowerCase() === "home"
+        ? interaction.tell(await handler.home(await interaction.actor()))
+        : handler.command(text, interaction),
     );
   }
 
@@ -69,8 +71,8 @@ export function startTeams(
     switch (activity.name) {
       case "adaptiveCard/action": {
         const request = Execute.parse(activity.value).action.data;
-        const visit = visitOf(activity, request);
-        follow(visit, () => desk.press(request.action, request.target, visit));
+        const interaction = interactionOf(activity, request);
+        follow(interaction, () => handler.press(request.action, request.target, interaction));
         // A card as the answer would replace the one that everybody sees.
         return { statusCode: 200, type: "application/vnd.microsoft.activity.message", value: "Working on it…" };
       }
@@ -78,13 +80,16 @@ export function startTeams(
       case "task/submit": {
         const { data } = Task.parse(activity.value);
         const { request } = data;
-        const visit = visitOf(activity, request.kind === "press" ? request : { kind: "press", action: "", target: "" });
-        const page = await slowPages.answer(actorId(activity), data, () => nextPage(data, visit, desk, link));
+        const interaction = interactionOf(
+          activity,
+          request.kind === "press" ? request : { kind: "press", action: "", target: "" },
+        );
+        const page = await slowPages.answer(actorId(activity), data, () => nextPage(data, interaction, handler, link));
         return page.task ? page : undefined;
       }
       case "application/search": {
         const query = Search.parse(activity.value);
-        const found = work.start(actorOf(activity).then((actor) => search(query, actor, desk, link)));
+        const found = work.start(actorOf(activity).then((actor) => search(query, actor, handler, link)));
         const results = ((await within(answerWithinMs, found)) ?? [])
           .slice(0, MOST_RESULTS)
           .map((one) => toChoice(one));

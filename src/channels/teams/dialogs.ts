@@ -1,7 +1,7 @@
 import * as z from "zod";
-import type { Actor, Desk, Visit } from "../../actions/desk.ts";
-import type { Card } from "../../cards/card.ts";
-import { isField, type Choice, type Form } from "../../cards/form.ts";
+import type { Actor, ChatHandler, Interaction } from "../interaction.ts";
+import type { Card } from "../../blocks/card.ts";
+import { isField, type Choice, type Form } from "../../blocks/form.ts";
 import { UserError } from "../../errors.ts";
 import { CHANNEL_DATASET, readValues } from "./inputs.ts";
 import type { Link } from "./link.ts";
@@ -14,9 +14,14 @@ interface Shown {
 }
 
 /** Does what a dialog's button asks, and gives the page to show next. A failure gives a page to try again from. */
-export async function nextPage(data: DialogData, visit: Visit, desk: Desk, link: Link): Promise<Page> {
+export async function nextPage(
+  data: DialogData,
+  interaction: Interaction,
+  handler: ChatHandler,
+  link: Link,
+): Promise<Page> {
   try {
-    const { form, answers = [] } = await act(data, visit, desk);
+    const { form, answers = [] } = await act(data, interaction, handler);
     const items = form?.items ?? [];
     const pickers = items.filter(isField).filter((field) => field.kind === "channel" || field.kind === "person");
     const names = await link.directory.names(
@@ -35,34 +40,36 @@ export async function nextPage(data: DialogData, visit: Visit, desk: Desk, link:
   }
 }
 
-async function act(data: DialogData, visit: Visit, desk: Desk): Promise<Shown> {
+async function act(data: DialogData, interaction: Interaction, handler: ChatHandler): Promise<Shown> {
   const { request } = data;
   if (request.kind === "submit") {
     const values = readValues(request.draft, data);
-    return { form: await desk.submit(request.draft.id, request.submitId, values, await visit.actor()) };
+    return { form: await handler.submit(request.draft.id, request.submitId, values, await interaction.actor()) };
   }
-  const shown = request.kind === "press" ? await press(request, visit, desk) : {};
+  const shown = request.kind === "press" ? await press(request, interaction, handler) : {};
   const { draft } = request;
   // Any button ends the page that it is on, so a form with inputs has to be drawn again.
-  if (draft && !shown.form) shown.form = await desk.change(draft.id, readValues(draft, data), await visit.actor());
+  if (draft && !shown.form)
+    shown.form = await handler.change(draft.id, readValues(draft, data), await interaction.actor());
   return shown;
 }
 
 /** Answers go into the dialog, which only the presser sees. One that comes after the handler goes to the thread. */
-async function press({ action, target }: Press, visit: Visit, desk: Desk): Promise<Shown> {
+async function press({ action, target }: Press, interaction: Interaction, handler: ChatHandler): Promise<Shown> {
   const answers: Card[] = [];
   let form: Promise<Form> | undefined;
   let open = true;
-  const tell = (card: Card): Promise<void> => (open ? Promise.resolve(void answers.push(card)) : visit.tell(card));
-  await desk.press(action, target, {
-    ...visit,
+  const tell = (card: Card): Promise<void> =>
+    open ? Promise.resolve(void answers.push(card)) : interaction.tell(card);
+  await handler.press(action, target, {
+    ...interaction,
     tell,
     retell(card) {
       if (open) answers.pop();
       return tell(card);
     },
     async openDialog(load) {
-      if (!open) return visit.openDialog(load);
+      if (!open) return interaction.openDialog(load);
       form = load();
       // A failure is reported below.
       await form.catch(() => undefined);
@@ -76,10 +83,15 @@ async function press({ action, target }: Press, visit: Visit, desk: Desk): Promi
 export const Search = z.object({ dataset: z.string(), queryText: z.string().default("") });
 const SearchedField = z.tuple([z.string(), z.string()]);
 
-export async function search(query: z.infer<typeof Search>, actor: Actor, desk: Desk, link: Link): Promise<Choice[]> {
+export async function search(
+  query: z.infer<typeof Search>,
+  actor: Actor,
+  handler: ChatHandler,
+  link: Link,
+): Promise<Choice[]> {
   if (query.dataset !== CHANNEL_DATASET) {
     const [draftId, fieldId] = SearchedField.parse(JSON.parse(query.dataset));
-    return desk.search(draftId, fieldId, query.queryText, actor);
+    return handler.search(draftId, fieldId, query.queryText, actor);
   }
   const channels = actor.standing === "outsider" ? [] : await link.directory.channelChoices();
   return channels.filter(({ label }) => label.toLowerCase().includes(query.queryText.toLowerCase()));

@@ -1,5 +1,5 @@
-import type { Block, Line } from "../../cards/card.ts";
-import type { Choice } from "../../cards/form.ts";
+import type { Block, Line } from "../../blocks/card.ts";
+import type { Choice } from "../../blocks/form.ts";
 import type { Notebook } from "../channel.ts";
 import { piecesOf } from "./lines.ts";
 import { isChannel } from "./refs.ts";

@@ -1,4 +1,4 @@
-import type { Choice, Field, Values } from "../../cards/form.ts";
+import type { Choice, Field, Values } from "../../blocks/form.ts";
 import { label, type Element, type Names } from "./lines.ts";
 import type { Draft } from "./requests.ts";
 import { isGuid } from "./settings.ts";

@@ -1,4 +1,4 @@
-import type { Block, Button, Line } from "../../cards/card.ts";
+import type { Block, Button, Line } from "../../blocks/card.ts";
 import { label, piecesOf, runsOf, type Element, type Names } from "./lines.ts";
 import { Mentions } from "./mentions.ts";
 

@@ -1,4 +1,4 @@
-import type { Block, Inline, Line } from "../../cards/card.ts";
+import type { Block, Inline, Line } from "../../blocks/card.ts";
 
 /** An Adaptive Card element or action. */
 export type Element = Record<string, unknown>;

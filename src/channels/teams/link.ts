@@ -1,5 +1,5 @@
 import type { Logger } from "pino";
-import type { Card } from "../../cards/card.ts";
+import type { Card } from "../../blocks/card.ts";
 import type { Notebook } from "../channel.ts";
 import { createConnector, type Connector, type Outgoing } from "./connector.ts";
 import { createCredentials, type Credentials } from "./credentials.ts";

@@ -1,4 +1,4 @@
-import type { Inline } from "../../cards/card.ts";
+import type { Inline } from "../../blocks/card.ts";
 import { clip, isMention, wording, type Element, type Mention, type Names } from "./lines.ts";
 
 /** Teams takes at most ten tags in a message. People are held to the same, which bounds the card's size. */

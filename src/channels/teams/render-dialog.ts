@@ -1,5 +1,5 @@
-import type { Block, Button, Card } from "../../cards/card.ts";
-import { isField, type Choice, type Field, type Form } from "../../cards/form.ts";
+import type { Block, Button, Card } from "../../blocks/card.ts";
+import { isField, type Choice, type Field, type Form } from "../../blocks/form.ts";
 import { describeFields, renderInput } from "./inputs.ts";
 import { fit, Layout } from "./layout.ts";
 import { label, piecesOf, type Element, type Names } from "./lines.ts";

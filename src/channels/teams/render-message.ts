@@ -1,4 +1,4 @@
-import type { Button, Card, Line, Tone } from "../../cards/card.ts";
+import type { Button, Card, Line, Tone } from "../../blocks/card.ts";
 import { summaryLine } from "../plain.ts";
 import { fit, Layout } from "./layout.ts";
 import { label, piecesOf, type Element, type Names } from "./lines.ts";

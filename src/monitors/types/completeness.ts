@@ -28,6 +28,7 @@ const schema = z.strictObject({
 
 export const completeness: MonitorType<z.output<typeof schema>> = {
   label: "Completeness",
+  fault: "values",
   schema,
   conflicts: rowTimeConflicts,
   fields: (context) => [

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { CheckError } from "../../queries/errors.ts";
-import { seriesKey, type Finding, type SeriesName } from "../../series/point.ts";
+import { seriesKey, type Point, type SeriesName } from "../../series/point.ts";
 import { DAY, formatDuration, MINUTE, SECOND } from "../../time/duration.ts";
 import { toIso } from "../../time/instants.ts";
 import { ON_DEMAND } from "../../time/schedule.ts";
@@ -53,7 +53,7 @@ function noRows(spec: Spec, check: Check): Outcome {
   if (grace) return grace;
   const { emptied } = check.memory;
   const detail = !emptied ? NO_ROWS : spec.where ? "Rows used to pass the filter, and now none does." : EMPTIED;
-  return { findings: [{ at: check.now, value: null, status: emptied ? "anomaly" : "empty", detail }] };
+  return { points: [{ at: check.now, value: null, status: emptied ? "anomaly" : "empty", detail }] };
 }
 
 /** With no row time, a change in the row count is the only sign of a write. */
@@ -85,9 +85,7 @@ function* checkAllRecords(spec: Spec, check: Check, rows: table.Rows): Asking<Ou
   };
   const point = { at: now, value: (now - lastWriteAt) / SECOND, high: limitMs && limitMs / SECOND };
   return {
-    findings: [
-      silence.recordSilence(check, {}, { ...point, status, detail: details[status], silence: { lastWriteAt } }),
-    ],
+    points: [silence.recordSilence(check, {}, { ...point, status, detail: details[status], silence: { lastWriteAt } })],
   };
 }
 
@@ -123,7 +121,7 @@ function* checkRowTimes(spec: Spec, check: Check, rows: TimedRows): Asking<Outco
   const { memory, now, scope } = check;
   const limitMs = limitMsOf(spec, check);
   if (scope.kind === "backtest")
-    return { findings: yield* backtestFreshness({ spec, check, rows, limitMs }, scope.range) };
+    return { points: yield* backtestFreshness({ spec, check, rows, limitMs }, scope.range) };
 
   const known = Object.entries(memory.writes ?? {})
     .map(([key, { at }]): [Group, number | undefined] => [(JSON.parse(key) as SeriesName).group, at])
@@ -138,7 +136,7 @@ function* checkRowTimes(spec: Spec, check: Check, rows: TimedRows): Asking<Outco
       : [];
   if (!byGroup.size && futureAt !== undefined) {
     const detail = "Every row is dated in the future, so none shows a recent write.";
-    return { findings: [{ at: now, value: null, status: "anomaly", detail }], notes };
+    return { points: [{ at: now, value: null, status: "anomaly", detail }], notes };
   }
   if (!byGroup.size) {
     yield* table.firstRowAt(spec, rows, rows.time);
@@ -158,8 +156,8 @@ function* checkRowTimes(spec: Spec, check: Check, rows: TimedRows): Asking<Outco
   );
   const added = limitMs === undefined && lastWrites.size ? yield* newWrites(spec, check, rows, lastWrites) : undefined;
   const settings = silence.arrivalSettings(spec, check, isDateColumn(rows.time) ? DAY : 0);
-  const findings: Finding[] = [...lastWrites].map(([group, lastAt]) => {
-    const finding =
+  const points: Point[] = [...lastWrites].map(([group, lastAt]) => {
+    const point =
       limitMs === undefined
         ? silence.learnAndJudgeSilence(
             check,
@@ -168,25 +166,26 @@ function* checkRowTimes(spec: Spec, check: Check, rows: TimedRows): Asking<Outco
             settings,
           )
         : silence.judgeFixedSilence(now, lastAt, limitMs);
-    return silence.recordSilence(check, { group }, finding);
+    return silence.recordSilence(check, { group }, point);
   });
   const detail = "None of its rows has a time, or one that is not in the future.";
   for (const group of timeless)
-    findings.push(silence.recordSilence(check, { group }, { at: now, value: null, status: "empty", detail }));
-  notes.push(...table.partitionNotes(spec, check, rows), ...table.silentGroupNotes(spec, findings));
+    points.push(silence.recordSilence(check, { group }, { at: now, value: null, status: "empty", detail }));
+  notes.push(...table.partitionNotes(spec, check, rows), ...table.silentGroupNotes(spec, points));
   if (memory.rewritesPast) notes.push(table.rewriteNote(spec));
   else if (scope.kind === "ranges" && !table.looksRewritten(spec)) {
     for (const range of scope.ranges) {
-      findings.unshift(
+      points.unshift(
         ...(yield* pastStalls({ spec, check, rows, limitMs }, { ...range, until: Math.min(range.until, now + 1) })),
       );
     }
   }
-  return { findings, notes };
+  return { points, notes };
 }
 
 export const freshness: MonitorType<Spec> = {
   label: "Freshness",
+  fault: "rows",
   schema,
   conflicts,
   fields(context) {
@@ -216,6 +215,7 @@ export const freshness: MonitorType<Spec> = {
   },
   learns: (spec) => hasRowTime(spec) && !spec.max_staleness && spec.schedule !== ON_DEMAND,
   defaultSchedule: (spec) => silence.freshnessSchedule(spec.max_staleness),
+  lookback: (spec) => (spec.schedule === ON_DEMAND ? { fallback: spec.lookback ?? spec.max_staleness } : undefined),
   unit: () => "seconds",
   describe(spec) {
     if (spec.schedule === ON_DEMAND)

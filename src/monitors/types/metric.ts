@@ -62,6 +62,7 @@ const isCount = (kind: Kind): boolean => kind.endsWith("_count");
 
 export const metric: MonitorType<z.output<typeof schema>> = {
   label: "Metric",
+  fault: "values",
   schema,
   conflicts: rowTimeConflicts,
   fields: (context) => [

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { findByName, type Column } from "../../queries/catalog.ts";
-import type { Finding } from "../../series/point.ts";
-import { columnName, commonKeys, type BaseSpec } from "../keys.ts";
+import type { Point } from "../../series/point.ts";
+import { columnName, commonKeys } from "../keys.ts";
 import { askAll, type Memory, type MonitorType } from "../monitor-type.ts";
 import { tableOf } from "../rows.ts";
 import * as value from "../values.ts";
@@ -95,15 +95,16 @@ function differences(spec: Spec, accepted: readonly Column[], present: readonly 
  * The memory with the columns last seen as its baseline; or, where the definition itself requires what they lack, the
  * columns that it requires, since accepting would only raise the incident again.
  */
-export function acceptSchemaChange(spec: BaseSpec, memory: Memory): { memory: Memory } | { required: string[] } {
+function accept(spec: Spec, memory: Memory): { memory: Memory } | { required: string[] } {
   const seen = memory.columns?.seen ?? [];
   if (!seen.length) return { memory };
-  const required = [...differences(spec as Spec, seen, seen).keys()];
+  const required = [...differences(spec, seen, seen).keys()];
   return required.length ? { required } : { memory: { ...memory, columns: { accepted: seen, seen: [] } } };
 }
 
 export const schema: MonitorType<Spec> = {
   label: "Schema",
+  fault: "shape",
   schema: specSchema,
   fields: () => [
     { kind: "search_many", id: "columns", label: "Columns", hint: "Leave blank to watch them all." },
@@ -117,6 +118,7 @@ export const schema: MonitorType<Spec> = {
       hint: "One column a line.",
     },
   ],
+  accept,
   learns: () => false,
   unit: () => "count",
   describe: ({ columns, allow_new_columns }) =>
@@ -134,10 +136,10 @@ export const schema: MonitorType<Spec> = {
     memory.columns = { accepted: [...settled, ...unsettled], seen: problems.size ? seen : [] };
 
     const undone = standing.flatMap(({ column }) => (column === undefined || problems.has(column) ? [] : column));
-    const findings: Finding[] = [
+    const points: Point[] = [
       ...[...problems].map(([column, detail]) => ({ at: now, column, value: 1, status: "anomaly" as const, detail })),
       ...undone.map((column) => ({ at: now, column, value: 0, status: "ok" as const })),
     ];
-    return { findings: findings.length ? findings : [{ at: now, value: 0, status: "ok" }] };
+    return { points: points.length ? points : [{ at: now, value: 0, status: "ok" }] };
   },
 };

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Field } from "../../cards/form.ts";
+import type { Field } from "../../blocks/form.ts";
 import type { ScalarRequest } from "../../queries/requests.ts";
 import { historyMsOf, judgeBuckets, planBuckets } from "../check-buckets.ts";
 import { BUCKET_WIDTHS, bucketFields, choices, learningFields, limitFields, NONE, typed } from "../fields.ts";
@@ -38,6 +38,7 @@ const UNUSED_BUCKET: Field = {
 
 export const sql: MonitorType<z.output<typeof schema>> = {
   label: "Custom SQL",
+  fault: "values",
   schema,
   conflicts: (spec) =>
     spec.bucket && !hasWindow(spec.query)
@@ -68,10 +69,10 @@ export const sql: MonitorType<z.output<typeof schema>> = {
     const { query, column } = spec;
     const { scanning, spacingMs, zone } = check.timing;
     const how = { limits: limitsOf(spec, check, "number"), wording: { unit: "number" as const, suffix: "" } };
-    const named = <Found>(findings: Found[]): Found[] => findings.map((finding) => ({ ...finding, column }));
+    const named = <Found>(points: Found[]): Found[] => points.map((point) => ({ ...point, column }));
     if (!scanning) {
       const reading = { at: check.now, value: yield* ask({ kind: "scalar", query }), purpose: "judge" as const };
-      return { findings: named(judgeReadings(check, {}, [reading], { ...how, keepFrom: check.now, holdMs: 0 })) };
+      return { points: named(judgeReadings(check, {}, [reading], { ...how, keepFrom: check.now, holdMs: 0 })) };
     }
     const historyMs = historyMsOf(spec, check, !spec.threshold);
     const affordableMs = spec.training ? Infinity : DEFAULT_HISTORY_BUCKETS * spacingMs;
@@ -87,6 +88,6 @@ export const sql: MonitorType<z.output<typeof schema>> = {
     const measured = [{ name: {}, readings: isAllZero ? readings : readings.slice(begins) }];
     const learnsFillTime = !spec.threshold && spec.offset === undefined;
     const outcome = judgeBuckets(check, scanning, plan, measured, { ...how, learnsFillTime });
-    return { ...outcome, findings: named(outcome.findings) };
+    return { ...outcome, points: named(outcome.points) };
   },
 };

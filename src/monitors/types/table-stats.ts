@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { TableStats } from "../../queries/catalog.ts";
 import { CheckError } from "../../queries/errors.ts";
-import type { Finding } from "../../series/point.ts";
+import type { Point } from "../../series/point.ts";
 import { DAY, SECOND } from "../../time/duration.ts";
 import { choices, limitFields, SENSITIVITY_FIELD } from "../fields.ts";
 import { judgeReadings, limitsOf } from "../judge-numbers.ts";
@@ -48,14 +48,14 @@ function availableMetrics(spec: Spec, table: string, stats: TableStats): { metri
   return { metrics, notes: [`${problem}, so only ${metrics.join()} is checked.`] };
 }
 
-function judgeDelay(spec: Spec, check: Check, column: Metric, lastAt: number | undefined, exact: boolean): Finding {
+function judgeDelay(spec: Spec, check: Check, column: Metric, lastAt: number | undefined, exact: boolean): Point {
   const { now, memory, timing } = check;
   const watchedSince = memory.watchedSince ?? now;
   const limitMs = durationMs(spec.max_staleness);
   if (limitMs !== undefined) {
-    const finding = silence.judgeFixedSilence(now, lastAt ?? watchedSince, limitMs);
-    const unknown = lastAt === undefined && finding.status === "ok";
-    return unknown ? { ...finding, status: "learning", detail: "Waiting to see a first write." } : finding;
+    const judged = silence.judgeFixedSilence(now, lastAt ?? watchedSince, limitMs);
+    const unknown = lastAt === undefined && judged.status === "ok";
+    return unknown ? { ...judged, status: "learning", detail: "Waiting to see a first write." } : judged;
   }
   const pattern = spec.delay_model === "DAILY" ? ("daily" as const) : ("weekly" as const);
   const settings = { ...silence.arrivalSettings(spec, check, exact ? 0 : timing.spacingMs), pattern };
@@ -71,6 +71,7 @@ function judgeDelay(spec: Spec, check: Check, column: Metric, lastAt: number | u
 
 export const tableStats: MonitorType<Spec> = {
   label: "Table stats",
+  fault: "rows",
   schema,
   fields: (context) => [
     {
@@ -111,11 +112,11 @@ export const tableStats: MonitorType<Spec> = {
     if (grace) return grace;
 
     memory.watchedSince ??= now;
-    const findings = metrics.flatMap((column) => {
+    const points = metrics.flatMap((column) => {
       if (column !== "row_count") {
         const exact = column === "delay" && stats.lastWriteAt !== undefined;
-        const finding = judgeDelay(spec, check, column, column === "delay" ? wroteAt : changedAt, exact);
-        return silence.recordSilence(check, { column }, finding);
+        const judged = judgeDelay(spec, check, column, column === "delay" ? wroteAt : changedAt, exact);
+        return silence.recordSilence(check, { column }, judged);
       }
       const neverHadRows = memory.rowsSince === undefined && !spec.threshold?.min;
       const reading = { at: now, value: neverHadRows ? null : (stats.rowCount ?? null), emptied: memory.emptied };
@@ -128,8 +129,8 @@ export const tableStats: MonitorType<Spec> = {
     });
     // An emptied table is an anomaly, whichever metrics are watched.
     if (memory.emptied && !metrics.includes("row_count"))
-      findings.push({ at: now, value: null, status: "anomaly", detail: EMPTIED });
+      points.push({ at: now, value: null, status: "anomaly", detail: EMPTIED });
     if (memory.rebuilt) notes.push(REBUILT);
-    return { findings, notes };
+    return { points, notes };
   },
 };

@@ -10,6 +10,7 @@ const schema = z.strictObject({ type: z.literal("volume"), ...commonKeys, ...row
 
 export const volume: MonitorType<z.output<typeof schema>> = {
   label: "Volume",
+  fault: "rows",
   schema,
   conflicts: rowTimeConflicts,
   fields: (context) => aggregateFields(context, " rows"),

@@ -3,7 +3,7 @@ import { CheckError } from "../../queries/errors.ts";
 import type { AggregateRequest } from "../../queries/requests.ts";
 import type { Source } from "../source.ts";
 
-export interface Case {
+export interface ConformanceCase {
   name: string;
   run: (source: Source) => Promise<unknown>;
   expected: unknown;

@@ -4,7 +4,7 @@ import type { Table, TableRef } from "../../queries/catalog.ts";
 import type { Request } from "../../queries/requests.ts";
 import { DAY } from "../../time/duration.ts";
 import type { Source } from "../source.ts";
-import { ASKER, type Case, inlineTable, spell } from "./case.ts";
+import { ASKER, type ConformanceCase, inlineTable, spell } from "./case.ts";
 
 /* Each monitor type's own check, from its definition to its verdict. */
 
@@ -40,13 +40,13 @@ async function verdicts(source: Source, keys: object, table: Table): Promise<unk
   const steps = firstCheck(spec, table, NOW);
   let step = steps.next();
   while (!step.done) step = steps.next(await Promise.all(step.value.map((request) => answer(source, request))));
-  return step.value.findings
+  return step.value.points
     .toSorted((a, b) => ((a.group ?? "") < (b.group ?? "") ? -1 : 1))
     .map(({ status, value, group }) => [status, value, ...(group === undefined ? [] : [group])]);
 }
 
-export function monitorCases(): Case[] {
-  const monitor = (name: string, keys: object, ...expected: unknown[][]): Case => ({
+export function monitorCases(): ConformanceCase[] {
+  const monitor = (name: string, keys: object, ...expected: unknown[][]): ConformanceCase => ({
     name: `monitor: ${name}`,
     run: (source) => verdicts(source, { time_column: "happened", ...keys }, orders),
     expected,
@@ -84,7 +84,7 @@ export function monitorCases(): Case[] {
 }
 
 /** Inline rows have no metadata, so these read that of one stored table. A source with none has no such cases. */
-export async function catalogCases(source: Source): Promise<Case[]> {
+export async function catalogCases(source: Source): Promise<ConformanceCase[]> {
   const find = async (): Promise<{ listed?: TableRef; table?: Table }> => {
     const listed = (await source.listTables()).find(({ kind }) => kind === "table");
     return { listed, table: listed && (await source.describe([listed.name])).get(listed.name) };

@@ -3,7 +3,7 @@ import type { RowTime } from "../../queries/requests.ts";
 import { DAY, HOUR, SECOND } from "../../time/duration.ts";
 import { fromWall, toWall } from "../../time/zone.ts";
 import type { Source } from "../source.ts";
-import { ASKER, type Case, inlineTable, measure, refusal, spell } from "./case.ts";
+import { ASKER, type ConformanceCase, inlineTable, measure, refusal, spell } from "./case.ts";
 
 const ZONE = "America/New_York";
 
@@ -75,13 +75,13 @@ function measureBuckets(source: Source, table: Table, time: RowTime, edges: read
   return measure(source, { table, window, aggregates: [{ fn: "rows" }, { fn: "latest", time }] });
 }
 
-function casesFor({ name, kind, store }: Storage): Case[] {
+function casesFor({ name, kind, store }: Storage): ConformanceCase[] {
   const rows = INSTANTS.map(store);
   const instants = rows.map(([, readAs]) => readAs);
   const table = inlineTable(name, { happened: kind }, [...rows.map(([stored]) => [stored]), [null]]);
   const time: RowTime = { column: { name: "happened", type: kind, kind }, zone: ZONE };
   const until = Date.parse("2026-11-02T05:00:00Z");
-  const cases: Case[] = [
+  const cases: ConformanceCase[] = [
     {
       name: `${name}: days of 23 and 25 hours`,
       run: (source) => measureBuckets(source, table, time, DAYS),
@@ -112,7 +112,7 @@ function casesFor({ name, kind, store }: Storage): Case[] {
   if (kind !== "instant" && kind !== "timestamp") return cases;
 
   const window = { at: Date.parse("2026-03-07T05:00:00Z"), until: Date.parse("2026-03-08T04:00:00Z") };
-  const custom: Case = {
+  const custom: ConformanceCase = {
     name: `${name}: the window of custom SQL`,
     async run(source) {
       const { from, column } = await spell(source, table);
@@ -127,7 +127,7 @@ function casesFor({ name, kind, store }: Storage): Case[] {
   return [...cases, custom];
 }
 
-export function timeCases(sourceZone: string, leftOut: ColumnKind | undefined): Case[] {
+export function timeCases(sourceZone: string, leftOut: ColumnKind | undefined): ConformanceCase[] {
   const latestOf = (source: Source, table: Table, where?: string): Promise<unknown> => {
     const aggregates = table.columns.map((column) => ({ fn: "latest" as const, time: { column, zone: "UTC" } }));
     return measure(source, { table, where, aggregates });

@@ -1,6 +1,6 @@
 import type { Aggregate } from "../../queries/requests.ts";
 import type { Source } from "../source.ts";
-import { ASKER, type Case, inlineTable, measure, refusal, spell } from "./case.ts";
+import { ASKER, type ConformanceCase, inlineTable, measure, refusal, spell } from "./case.ts";
 
 const ROWS: Aggregate = { fn: "rows" };
 const AWKWARD_TEXT = 'it\'s \\ "é" -- ?';
@@ -21,9 +21,9 @@ function scalar(source: Source, query: string): Promise<number | null> {
   return source.scalar({ kind: "scalar", query }, ASKER);
 }
 
-function aggregateCases(): Case[] {
+function aggregateCases(): ConformanceCase[] {
   const table = orders;
-  const names = inlineTable("names", { "order date": "number", select: "number", "Mixed-Case": "text" }, [
+  const names = inlineTable("names", { "order date": "number", select: "number", "Mixed-ConformanceCase": "text" }, [
     [1, null, "a"],
   ]);
   return [
@@ -82,7 +82,7 @@ function aggregateCases(): Case[] {
       run: (source) =>
         measure(source, {
           table: names,
-          groupBy: "Mixed-Case",
+          groupBy: "Mixed-ConformanceCase",
           aggregates: [...over("order date", "sum"), ...over("select", "count")],
         }),
       expected: [[0, "a", 1, 0]],
@@ -90,8 +90,8 @@ function aggregateCases(): Case[] {
   ];
 }
 
-function scalarCases(): Case[] {
-  const refused = (name: string, query: string, expected: string): Case => ({
+function scalarCases(): ConformanceCase[] {
+  const refused = (name: string, query: string, expected: string): ConformanceCase => ({
     name: `custom SQL: ${name}`,
     run: (source) => refusal(scalar(source, query)),
     expected,
@@ -112,6 +112,6 @@ function scalarCases(): Case[] {
   ];
 }
 
-export function valueCases(): Case[] {
+export function valueCases(): ConformanceCase[] {
   return [...aggregateCases(), ...scalarCases()];
 }

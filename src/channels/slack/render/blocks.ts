@@ -1,5 +1,5 @@
 import type { Button as SlackButton, KnownBlock, RichTextBlockElement, RichTextSection } from "@slack/web-api";
-import type { Block, Button, Card, Line, Tone } from "../../../cards/card.ts";
+import type { Block, Button, Card, Line, Tone } from "../../../blocks/card.ts";
 import { clip, clipPieces, lengthOf, plain, split, textObject, toPieces } from "./text.ts";
 import type { Piece } from "./text.ts";
 

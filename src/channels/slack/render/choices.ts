@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import type { PlainTextOption } from "@slack/web-api";
-import type { Choice } from "../../../cards/form.ts";
+import type { Choice } from "../../../blocks/form.ts";
 import { clip, plain } from "./text.ts";
 
 const limit = 75;

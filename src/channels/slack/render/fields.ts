@@ -1,5 +1,5 @@
 import type { InputBlock, InputBlockElement, PlainTextOption } from "@slack/web-api";
-import type { Field } from "../../../cards/form.ts";
+import type { Field } from "../../../blocks/form.ts";
 import { isChannelId, isUserId, slackPart } from "../ids.ts";
 import { chunks } from "./blocks.ts";
 import { toOption, toOptions, toToken } from "./choices.ts";

@@ -1,5 +1,5 @@
 import type { HomeView, KnownBlock } from "@slack/web-api";
-import type { Block, Card } from "../../../cards/card.ts";
+import type { Block, Card } from "../../../blocks/card.ts";
 import { paragraph } from "./blocks.ts";
 import type { BlockPainter, RenderOptions } from "./blocks.ts";
 import { fit, ranks } from "./fit.ts";

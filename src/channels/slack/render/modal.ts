@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import type { InputBlock, KnownBlock, ModalView } from "@slack/web-api";
-import type { Card } from "../../../cards/card.ts";
-import { isField } from "../../../cards/form.ts";
-import type { Field, Form, Values } from "../../../cards/form.ts";
+import type { Card } from "../../../blocks/card.ts";
+import { isField } from "../../../blocks/form.ts";
+import type { Field, Form, Values } from "../../../blocks/form.ts";
 import { chunks, paragraph } from "./blocks.ts";
 import type { RenderOptions } from "./blocks.ts";
 import { digest } from "./choices.ts";

@@ -1,6 +1,6 @@
 import type { MrkdwnElement, PlainTextElement, RichTextElement } from "@slack/web-api";
-import { plainText } from "../../../cards/card.ts";
-import type { Inline, Line } from "../../../cards/card.ts";
+import { plainText } from "../../../blocks/card.ts";
+import type { Inline, Line } from "../../../blocks/card.ts";
 import { isChannelId, isGroupId, isUserId, slackPart } from "../ids.ts";
 
 /** A piece of a line, decided as far as Slack is concerned. */

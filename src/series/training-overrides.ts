@@ -1,7 +1,7 @@
 import { covers, type Range } from "../time/ranges.ts";
 
-/** What a person told the model. Taking the lesson away undoes it, since models are refitted from stored points. */
-export interface Lesson {
+/** What a person told the model. Taking the override away undoes it, since models are refitted from stored points. */
+export interface TrainingOverride {
   id: string;
   /** `one_off` keeps points out of training, `new_normal` re-bases on them, `retrain` forgets what came before. */
   kind: "one_off" | "new_normal" | "retrain";
@@ -9,7 +9,7 @@ export interface Lesson {
   ranges: Record<string, Range[]>;
 }
 
-export interface SeriesLessons {
+export interface SeriesOverrides {
   forgetBefore: number;
   /** What came before the latest retraining is history again. */
   retrainedAt: number;
@@ -17,9 +17,9 @@ export interface SeriesLessons {
   newNormals: Range[];
 }
 
-export function lessonsFor(lessons: readonly Lesson[], key: string): SeriesLessons {
-  const rangesOf = (kind: Lesson["kind"]): Range[][] =>
-    lessons.filter((lesson) => lesson.kind === kind).map(({ ranges }) => ranges[key] ?? ranges["*"] ?? []);
+export function overridesFor(overrides: readonly TrainingOverride[], key: string): SeriesOverrides {
+  const rangesOf = (kind: TrainingOverride["kind"]): Range[][] =>
+    overrides.filter((override) => override.kind === kind).map(({ ranges }) => ranges[key] ?? ranges["*"] ?? []);
   const oneOffs = rangesOf("one_off").flat();
   const retrained = rangesOf("retrain").at(-1)?.[0];
   return {

@@ -1,5 +1,5 @@
-import type { Card } from "../cards/card.ts";
-import type { Choice, Form, Values } from "../cards/form.ts";
+import type { Card } from "../blocks/card.ts";
+import type { Choice, Form, Values } from "../blocks/form.ts";
 
 /** Who is asking, as their platform vouches for them. */
 export interface Actor {
@@ -12,7 +12,7 @@ export interface Actor {
 }
 
 /** Where a request came from, and how to answer it there. */
-export interface Visit {
+export interface Interaction {
   /** The same for every delivery of one request, so that it takes effect once. */
   requestId: string;
   /** Looked up on demand, after a form has been opened: a slow directory must not let a trigger expire. */
@@ -33,11 +33,11 @@ export interface Visit {
 }
 
 /** Everything a person can do from chat. Each call checks permission and reports its own failures: none rejects. */
-export interface Desk {
+export interface ChatHandler {
   /** `text` is what follows `/monitor` or the mention, as typed, with the platform's markup undone. */
-  command(text: string, visit: Visit): Promise<void>;
+  command(text: string, interaction: Interaction): Promise<void>;
   /** The action `command` runs its target as a command. */
-  press(action: string, target: string, visit: Visit): Promise<void>;
+  press(action: string, target: string, interaction: Interaction): Promise<void>;
   /** A field that `redraws` has changed. */
   change(draftId: string, values: Values, actor: Actor): Promise<Form>;
   /** Gives the form to show next (errors at their fields, or another step), or undefined to close it. */

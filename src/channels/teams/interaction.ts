@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import type { Actor, Visit } from "../../actions/desk.ts";
-import type { Card, Line } from "../../cards/card.ts";
+import type { Actor, Interaction } from "../interaction.ts";
+import type { Card, Line } from "../../blocks/card.ts";
 import { messageOf } from "../../errors.ts";
 import { actorId } from "./actors.ts";
 import type { Outgoing } from "./connector.ts";
@@ -9,8 +9,8 @@ import type { Link } from "./link.ts";
 import { splitConversation, toRef } from "./refs.ts";
 import type { Press } from "./requests.ts";
 
-/** A visit that is answered in its conversation. `request` is what a button has to send to repeat it. */
-export function createVisit(activity: Incoming, request: Press, link: Link, actor: () => Promise<Actor>): Visit {
+/** An interaction that is answered in its conversation. `request` is what a button has to send to repeat it. */
+export function createVisit(activity: Incoming, request: Press, link: Link, actor: () => Promise<Actor>): Interaction {
   const { conversation, from, replyToId } = activity;
   const { placeId, rootId } = splitConversation(conversation.id);
   const connector = link.connector(activity.serviceUrl);

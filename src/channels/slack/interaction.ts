@@ -1,8 +1,8 @@
 import type { WebClient } from "@slack/web-api";
 import type { Logger } from "pino";
-import type { Actor, Desk, Visit } from "../../actions/desk.ts";
-import type { Card } from "../../cards/card.ts";
-import type { Form } from "../../cards/form.ts";
+import type { Actor, ChatHandler, Interaction } from "../interaction.ts";
+import type { Card } from "../../blocks/card.ts";
+import type { Form } from "../../blocks/form.ts";
 import { messageOf, UserError } from "../../errors.ts";
 import { requestTimeoutMs } from "./client.ts";
 import type { Directory } from "./directory.ts";
@@ -15,7 +15,7 @@ import type { OpenView, Views } from "./views.ts";
 
 export interface Services {
   client: WebClient;
-  desk: Desk;
+  handler: ChatHandler;
   directory: Directory;
   images: Images;
   views: Views;
@@ -48,7 +48,7 @@ export function sentence(text: string): Card {
   return { summary: text, blocks: [{ kind: "text", line: text }] };
 }
 
-export class SlackVisit implements Visit {
+export class SlackInteraction implements Interaction {
   readonly requestId: string;
   readonly destination: string | undefined;
   readonly threadRef: string | undefined;
@@ -95,10 +95,10 @@ export class SlackVisit implements Visit {
   }
 
   readonly #inView = async (card: Card, replace: boolean): Promise<boolean> => {
-    const { desk, images, views } = this.#services;
+    const { handler, images, views } = this.#services;
     const { surface, userId, origin } = this.#request;
     if (surface?.kind === "home") {
-      await views.publishHome(userId, await desk.home(await this.actor()), card);
+      await views.publishHome(userId, await handler.home(await this.actor()), card);
       return true;
     }
     if (surface?.kind !== "modal") return false;

@@ -22,7 +22,7 @@ export type Field = Input &
     | { kind: "text"; value?: string; placeholder?: string; multiline?: boolean }
     /** At most 100 choices. */
     | { kind: "select"; value?: string; choices: readonly Choice[] }
-    /** Choices come from `Desk.search` as the user types; a choice's label is its value. */
+    /** Choices come from `ChatHandler.search` as the user types; a choice's label is its value. */
     | { kind: "search"; value?: string }
     | { kind: "search_many"; value?: readonly string[] }
     | { kind: "toggle"; value?: boolean }

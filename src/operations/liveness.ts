@@ -21,19 +21,19 @@ export async function runningBots(db: Db, now: number): Promise<number> {
 }
 
 /** Writes to the store that a bot is running. That proves the store takes writes, and shows later when none ran. */
-export class Pulse {
+export class Liveness {
   readonly #app: App;
   readonly #lease = leaseIn(BOTS, randomUUID());
   /** On the monotonic clock, so that a clock that is set forward is not taken for downtime. */
-  #lastBeatAt = -Infinity;
+  #recordedAt = -Infinity;
   failing = false;
 
   constructor(app: App) {
     this.#app = app;
   }
 
-  async beat(): Promise<void> {
-    const mayHaveBeenDown = this.failing || performance.now() - this.#lastBeatAt > DOWN_AFTER_MS;
+  async record(): Promise<void> {
+    const mayHaveBeenDown = this.failing || performance.now() - this.#recordedAt > DOWN_AFTER_MS;
     try {
       await this.#app.store.write(async (db) => {
         const now = this.#app.now();
@@ -42,7 +42,7 @@ export class Pulse {
         await setCounter(db, ALIVE, now);
         await takeLease(db, this.#lease, now);
       });
-      this.#lastBeatAt = performance.now();
+      this.#recordedAt = performance.now();
       this.failing = false;
     } catch (error) {
       this.failing = true;

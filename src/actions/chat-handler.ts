@@ -7,7 +7,7 @@ import { CheckError } from "../queries/errors.ts";
 import { countRequest, takeRequest } from "../store/coordination.ts";
 import { MINUTE } from "../time/duration.ts";
 import { requirePermission, type Action, type Call, type Command, type Feature } from "./call.ts";
-import type { Desk, Visit } from "./desk.ts";
+import type { ChatHandler, Interaction } from "../channels/interaction.ts";
 import { Drafts } from "./drafts.ts";
 import { FEATURES } from "./features.ts";
 import { homeCard } from "./home.ts";
@@ -26,7 +26,7 @@ function helpAction(commands: Record<string, Command>, opening: string): Action 
   const inThreads =
     "In an incident's thread, mention the bot with run, ack, rerun, catchup, snooze 2h, assign me, investigate or resolve.";
   const card = say(opening, opening, { kind: "list", items }, { kind: "note", line: inThreads });
-  return { needs: "member", run: ({ visit }) => visit.tell(card) };
+  return { needs: "member", run: ({ interaction }) => interaction.tell(card) };
 }
 
 function refusal(message: string): Action {
@@ -34,7 +34,7 @@ function refusal(message: string): Action {
 }
 
 /** The one way in from chat: it drops repeated requests, checks permission, and reports every failure. */
-export function createDesk(app: App, channels: Channels): Desk {
+export function createChatHandler(app: App, channels: Channels): ChatHandler {
   const [commands, actions] = [merged("commands"), merged("actions")];
 
   function explain(error: unknown): string {
@@ -44,60 +44,60 @@ export function createDesk(app: App, channels: Channels): Desk {
   }
   const drafts = new Drafts(merged("dialogs"), explain);
 
-  async function admit(visit: Visit, action: Action): Promise<Call> {
-    const actor = await visit.actor();
+  async function admit(interaction: Interaction, action: Action): Promise<Call> {
+    const actor = await interaction.actor();
     requirePermission(app, actor, action.needs);
-    if ((await countRequest(app.store.db, visit.requestId, actor.id, app.now() - MINUTE)) > ACTIONS_A_MINUTE) {
+    if ((await countRequest(app.store.db, interaction.requestId, actor.id, app.now() - MINUTE)) > ACTIONS_A_MINUTE) {
       throw new UserError(`That is more than ${ACTIONS_A_MINUTE} actions in a minute. Wait a moment.`);
     }
     return {
       app,
       channels,
       actor,
-      visit,
-      thread: { destination: visit.destination ?? actor.id, threadRef: visit.threadRef },
+      interaction,
+      thread: { destination: interaction.destination ?? actor.id, threadRef: interaction.threadRef },
     };
   }
 
-  async function perform(visit: Visit, choose: () => Promise<[Action, string]>): Promise<void> {
+  async function perform(interaction: Interaction, choose: () => Promise<[Action, string]>): Promise<void> {
     try {
-      if (!(await takeRequest(app.store.db, visit.requestId, app.now()))) return;
+      if (!(await takeRequest(app.store.db, interaction.requestId, app.now()))) return;
       const [action, target] = await choose();
-      if (action.run) return await action.run(await admit(visit, action), target);
-      await visit.openDialog(() =>
+      if (action.run) return await action.run(await admit(interaction, action), target);
+      await interaction.openDialog(() =>
         drafts.guarded(async () => {
-          const call = await admit(visit, action);
+          const call = await admit(interaction, action);
           return drafts.open(call, await action.open(call, target));
         }),
       );
     } catch (error) {
-      await visit
+      await interaction
         .tell(say(explain(error)))
         .catch((err: unknown) => app.log.warn({ err }, "could not answer a request"));
     }
   }
 
-  async function parse(text: string, visit: Visit): Promise<[Action, string]> {
+  async function parse(text: string, interaction: Interaction): Promise<[Action, string]> {
     const [, typed = "", rest = ""] = /^(\S*)\s*(.*)$/s.exec(text.trim().replace(/^catch[ -]up\b/i, "catchup")) ?? [];
     const word = typed.toLowerCase().replace(/[.,:!]$/, "");
-    const inThread = await threadAction(app, actions, visit, word, rest);
+    const inThread = await threadAction(app, actions, interaction, word, rest);
     if (inThread) return inThread;
     const command = commands[word];
     if (command) return [command.action, rest];
     if (word === "" || word === "help") return [helpAction(commands, "What tablewatch can do:"), ""];
     if (INCIDENT_WORDS.includes(word))
       return [refusal(`Mention the bot with "${word}" in an incident's thread, or press the incident's button.`), ""];
-    const words = [...Object.keys(commands), "help", ...(visit.threadRef ? INCIDENT_WORDS : [])];
+    const words = [...Object.keys(commands), "help", ...(interaction.threadRef ? INCIDENT_WORDS : [])];
     const hint = didYouMean(word.slice(0, 40), words) || ' "help" lists them all.';
     return [refusal(`There is no command "${typed.slice(0, 40)}".${hint}`), ""];
   }
 
-  const command: Desk["command"] = (text, visit) => perform(visit, () => parse(text, visit));
+  const command: ChatHandler["command"] = (text, interaction) => perform(interaction, () => parse(text, interaction));
   return {
     command,
-    press(name, target, visit) {
-      if (name === "command") return command(target, visit);
-      return perform(visit, () =>
+    press(name, target, interaction) {
+      if (name === "command") return command(target, interaction);
+      return perform(interaction, () =>
         Promise.resolve([actions[name] ?? refusal("That button no longer does anything."), target]),
       );
     },

@@ -18,7 +18,7 @@ const IDLE_MS = 50;
  * Divides a source's concurrency among the processes that use it at the same time. Each writes its share to the store
  * and revises it while it is busy, so a statement costs no write of its own.
  */
-export class Turns {
+export class SourceShare {
   readonly #app: App;
   readonly #group: string;
   readonly #limit: number;
@@ -33,7 +33,7 @@ export class Turns {
 
   constructor(app: App, source: string, limit: number) {
     this.#app = app;
-    this.#group = `turns ${source}`;
+    this.#group = `share ${source}`;
     this.#limit = limit;
   }
 

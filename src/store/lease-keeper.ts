@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Logger } from "pino";
-import { dropLease, LEASE_MS, renewLease, takeLease, type LeaseRow } from "../store/leases.ts";
-import type { Store } from "../store/store.ts";
+import { dropLease, LEASE_MS, renewLease, takeLease, type LeaseRow } from "./leases.ts";
+import type { Store } from "./store.ts";
 
 const RENEW_EVERY_MS = LEASE_MS / 4;
 
@@ -9,7 +9,7 @@ const RENEW_EVERY_MS = LEASE_MS / 4;
 export type Work = (stillHeld: () => Promise<boolean>) => Promise<void>;
 
 /** Keeps processes that share a store from doing the same work. A run's result never rests on it: commits check versions. */
-export class Leases {
+export class LeaseKeeper {
   readonly #store: Store;
   readonly #log: Logger;
   readonly #now: () => number;
