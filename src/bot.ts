@@ -15,7 +15,7 @@ import { startClock } from "./scheduler/clock.ts";
 import { Scheduler } from "./scheduler/scheduler.ts";
 import { Tasks } from "./tasks.ts";
 import { openWorkQueue } from "./scheduler/work-queue.ts";
-import { notebookIn } from "./store/coordination.ts";
+import { slackInboxIn, teamsRecordsIn } from "./store/chat.ts";
 
 export interface Bot {
   port: number;
@@ -29,6 +29,7 @@ export interface Bot {
 
 interface Chat {
   router?: Router;
+  resume?(): Promise<void>;
   idle(): Promise<void>;
   stop?(): Promise<void>;
 }
@@ -38,9 +39,15 @@ async function startChats(app: App, sender: Sender): Promise<Chat[]> {
   const [slack, teams] = [readSlackSettings(app.config), readTeamsSettings(app.config.env)];
   const chats: Chat[] = [];
   if (teams)
-    chats.push((await import("./channels/teams/app.ts")).startTeams(teams, handler, notebookIn(app.store.db), app.log));
+    chats.push(
+      (await import("./channels/teams/app.ts")).startTeams(teams, handler, teamsRecordsIn(app.store.db), app.log),
+    );
   if (slack?.appToken ?? slack?.signingSecret)
-    chats.push(await (await import("./channels/slack/app.ts")).startSlack(slack, handler, app.log));
+    chats.push(
+      await (
+        await import("./channels/slack/app.ts")
+      ).startSlack(slack, handler, slackInboxIn(app.store.db, app.now), app.log),
+    );
   else if (slack)
     app.log.warn("Slack gets alerts, but commands and buttons need SLACK_APP_TOKEN or SLACK_SIGNING_SECRET");
   return chats;
@@ -65,6 +72,8 @@ export async function startBot(app: App, processEnv: NodeJS.ProcessEnv): Promise
   const tick = (): void => {
     tasks.start("config", () => definitions.followApplies());
     tasks.start("rules", () => definitions.matchRules());
+    tasks.start("tables", () => definitions.identifyTables());
+    tasks.start("requests", () => Promise.all(chats.map(async (chat) => chat.resume?.())));
     watchdog.tick();
     scheduler.tick();
     sender.wake();

@@ -6,7 +6,8 @@ import type { Channels } from "../channels/registry.ts";
 import { UserError } from "../errors.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import { didYouMean } from "../monitors/spec.ts";
-import type { Thread, Transaction } from "../outbox/outgoing.ts";
+import type { Thread } from "../outbox/outgoing.ts";
+import type { Transaction } from "../outbox/transaction.ts";
 import { addActivities } from "../store/history.ts";
 import { listMonitors, monitorById, monitorsNamed } from "../store/monitors.ts";
 import type { Db } from "../store/store.ts";
@@ -28,10 +29,10 @@ export interface Call extends Caller {
 export type Permission = "member" | "editor";
 
 /** Something that a button or a command does. A `UserError` is shown to the person as it is. */
-export type Action = { needs: Permission } & (
-  | { run(call: Call, target: string): Promise<void>; open?: undefined }
+export type Action<Input = string> = { needs: Permission } & (
+  | { run(call: Call, input: Input): Promise<void>; open?: undefined }
   /** Opens a dialog: one from `dialogs` by its first draft, or a form that is only there to be read. */
-  | { open(call: Call, target: string): Promise<NewDraft | Page>; run?: undefined }
+  | { open(call: Call, input: Input): Promise<NewDraft | Page>; run?: undefined }
 );
 
 export interface Command {
@@ -128,10 +129,17 @@ export async function monitorNamed(db: Db, typed: string): Promise<Monitor> {
   );
 }
 
+/** An action that takes its input in another form. `read` runs only once the person has been let in. */
+export function taking<Given, Input>(
+  action: Action<Input>,
+  read: (call: Call, given: Given) => Promise<Input> | Input,
+): Action<Given> {
+  const { needs } = action;
+  if (action.open) return { needs, open: async (call, given) => action.open(call, await read(call, given)) };
+  return { needs, run: async (call, given) => action.run(call, await read(call, given)) };
+}
+
 /** An action on a monitor's id, for a command that gives its name. */
 export function byName(action: Action): Action {
-  const idOf = async ({ app }: Call, name: string): Promise<string> => (await monitorNamed(app.store.db, name)).id;
-  const { needs } = action;
-  if (action.open) return { needs, open: async (call, name) => action.open(call, await idOf(call, name)) };
-  return { needs, run: async (call, name) => action.run(call, await idOf(call, name)) };
+  return taking(action, async ({ app }, name: string) => (await monitorNamed(app.store.db, name)).id);
 }

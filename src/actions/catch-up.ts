@@ -5,21 +5,19 @@ import type { CatchUp } from "../incidents/catch-up.ts";
 import { CHAT_OWNER, type Monitor } from "../monitors/monitor.ts";
 import { timingOf } from "../monitors/timing.ts";
 import { plural } from "../monitors/words.ts";
-import { splitSubject, type Subject } from "../outbox/job.ts";
-import { transact } from "../outbox/outgoing.ts";
-import { tableMatcher } from "../queries/patterns.ts";
+import { transact } from "../outbox/transaction.ts";
 import { canBacktest } from "../runs/backtest.ts";
 import { startCatchUp } from "../runs/catch-up.ts";
+import { monitorFinder } from "../runs/tables.ts";
 import { findCatchUp } from "../store/documents.ts";
-import { listMonitors, monitorsById, monitorsNamed } from "../store/monitors.ts";
-import type { Db } from "../store/store.ts";
+import { monitorsById, monitorsNamed } from "../store/monitors.ts";
 import { bucketEnd } from "../time/buckets.ts";
 import { DAY } from "../time/duration.ts";
 import { parseInstant } from "../time/instants.ts";
 import type { Range } from "../time/ranges.ts";
-import { liveMonitor, monitorNamed, record, unquoted, type Action, type Call, type Feature } from "./call.ts";
-import { casesInView } from "./incident-changes.ts";
+import { monitorNamed, record, unquoted, type Action, type Call, type Feature } from "./call.ts";
 import { changeMonitor } from "./monitors.ts";
+import { monitorsAt, onButton, type TargetAction } from "./targets.ts";
 
 const LONGEST_RANGE_MS = 5 * 366 * DAY;
 const MOST_BUCKETS = 50_000;
@@ -42,29 +40,20 @@ async function begin(
   app.events.emit("due");
 }
 
-const catchUp: Action = {
+export const catchUp: TargetAction = {
   needs: "member",
-  async run(call, subject) {
-    const { db } = call.app.store;
-    const { kind, id } = splitSubject(subject as Subject);
-    const all =
-      kind === "monitor"
-        ? [await liveMonitor(db, id)]
-        : (await casesInView(db, subject as Subject, call)).map(({ monitor }) => monitor);
-    const monitors = [
-      ...new Map(all.filter(({ archivedAt }) => archivedAt === null).map((monitor) => [monitor.id, monitor])).values(),
-    ];
-    if (!monitors[0]) throw new UserError("That monitor has been deleted.");
+  async run(call, target) {
+    const monitors = await monitorsAt(call.app.store.db, target);
     await begin(call, monitors.length > 1 ? plural(monitors.length, "monitor") : monitors[0].spec.name, monitors);
   },
 };
 
 /** A monitor's name wins over a table pattern. */
-async function monitorsFor(db: Db, typed: string): Promise<Monitor[]> {
+async function monitorsFor({ app }: Call, typed: string): Promise<Monitor[]> {
+  const { db } = app.store;
   const named = await monitorsNamed(db, [unquoted(typed)]);
   if (named.length) return named;
-  const matches = tableMatcher([unquoted(typed)]);
-  const ids = (await listMonitors(db)).filter(({ table }) => table !== null && matches(table)).map(({ id }) => id);
+  const ids = (await monitorFinder(app))(unquoted(typed));
   const onTables = (await monitorsById(db, ids)).filter(({ spec }) => canBacktest(spec));
   if (!onTables.length && /[*?]/.test(typed))
     throw new UserError(`No monitor with a row time is on a table that matches ${typed}.`);
@@ -98,7 +87,7 @@ const catchUpTyped: Action = {
     const { app } = call;
     const isName = (await monitorsNamed(app.store.db, [text])).length > 0;
     const [, what = "", from, to] = isName ? [text, text] : (ARGUMENTS.exec(text.slice(0, 1000)) ?? []);
-    const monitors = await monitorsFor(app.store.db, what);
+    const monitors = await monitorsFor(call, what);
     const title =
       monitors.length > 1 ? `${plural(monitors.length, "monitor")} on ${what}` : (monitors[0]?.spec.name ?? what);
     await begin(
@@ -137,7 +126,7 @@ const scanContinuously: Action = {
 };
 
 export const catchingUp: Feature = {
-  actions: { catch_up: catchUp, scan_continuously: scanContinuously },
+  actions: { catch_up: onButton(catchUp), scan_continuously: scanContinuously },
   commands: {
     catchup: {
       usage: "catchup NAME [FROM TO]",

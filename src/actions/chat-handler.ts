@@ -6,7 +6,7 @@ import { didYouMean } from "../monitors/spec.ts";
 import { CheckError } from "../queries/errors.ts";
 import { countRequest, takeRequest } from "../store/coordination.ts";
 import { MINUTE } from "../time/duration.ts";
-import { requirePermission, type Action, type Call, type Command, type Feature } from "./call.ts";
+import { requirePermission, taking, type Action, type Call, type Command, type Feature } from "./call.ts";
 import type { ChatHandler, Interaction } from "../channels/interaction.ts";
 import { Drafts } from "./drafts.ts";
 import { FEATURES } from "./features.ts";
@@ -21,7 +21,7 @@ function merged<Key extends keyof Feature>(key: Key): NonNullable<Feature[Key]> 
   >;
 }
 
-function helpAction(commands: Record<string, Command>, opening: string): Action {
+function helpAction(commands: Record<string, Command>, opening: string): Action<void> {
   const items = Object.values(commands).map(({ usage, about }) => [{ code: usage }, ` ${about}`]);
   const inThreads =
     "In an incident's thread, mention the bot with run, ack, rerun, catchup, snooze 2h, assign me, investigate or resolve.";
@@ -29,7 +29,7 @@ function helpAction(commands: Record<string, Command>, opening: string): Action 
   return { needs: "member", run: ({ interaction }) => interaction.tell(card) };
 }
 
-function refusal(message: string): Action {
+function refusal(message: string): Action<void> {
   return { needs: "member", run: () => Promise.reject(new UserError(message)) };
 }
 
@@ -44,7 +44,7 @@ export function createChatHandler(app: App, channels: Channels): ChatHandler {
   }
   const drafts = new Drafts(merged("dialogs"), explain);
 
-  async function admit(interaction: Interaction, action: Action): Promise<Call> {
+  async function admit(interaction: Interaction, action: Action<void>): Promise<Call> {
     const actor = await interaction.actor();
     requirePermission(app, actor, action.needs);
     if ((await countRequest(app.store.db, interaction.requestId, actor.id, app.now() - MINUTE)) > ACTIONS_A_MINUTE) {
@@ -59,15 +59,15 @@ export function createChatHandler(app: App, channels: Channels): ChatHandler {
     };
   }
 
-  async function perform(interaction: Interaction, choose: () => Promise<[Action, string]>): Promise<void> {
+  async function perform(interaction: Interaction, choose: () => Promise<Action<void>>): Promise<void> {
     try {
       if (!(await takeRequest(app.store.db, interaction.requestId, app.now()))) return;
-      const [action, target] = await choose();
-      if (action.run) return await action.run(await admit(interaction, action), target);
+      const action = await choose();
+      if (action.run) return await action.run(await admit(interaction, action));
       await interaction.openDialog(() =>
         drafts.guarded(async () => {
           const call = await admit(interaction, action);
-          return drafts.open(call, await action.open(call, target));
+          return drafts.open(call, await action.open(call));
         }),
       );
     } catch (error) {
@@ -77,19 +77,19 @@ export function createChatHandler(app: App, channels: Channels): ChatHandler {
     }
   }
 
-  async function parse(text: string, interaction: Interaction): Promise<[Action, string]> {
+  async function parse(text: string, interaction: Interaction): Promise<Action<void>> {
     const [, typed = "", rest = ""] = /^(\S*)\s*(.*)$/s.exec(text.trim().replace(/^catch[ -]up\b/i, "catchup")) ?? [];
     const word = typed.toLowerCase().replace(/[.,:!]$/, "");
-    const inThread = await threadAction(app, actions, interaction, word, rest);
+    const inThread = await threadAction(app.store.db, actions, interaction.threadRef, word, rest);
     if (inThread) return inThread;
     const command = commands[word];
-    if (command) return [command.action, rest];
-    if (word === "" || word === "help") return [helpAction(commands, "What tablewatch can do:"), ""];
+    if (command) return taking(command.action, () => rest);
+    if (word === "" || word === "help") return helpAction(commands, "What tablewatch can do:");
     if (INCIDENT_WORDS.includes(word))
-      return [refusal(`Mention the bot with "${word}" in an incident's thread, or press the incident's button.`), ""];
+      return refusal(`Mention the bot with "${word}" in an incident's thread, or press the incident's button.`);
     const words = [...Object.keys(commands), "help", ...(interaction.threadRef ? INCIDENT_WORDS : [])];
     const hint = didYouMean(word.slice(0, 40), words) || ' "help" lists them all.';
-    return [refusal(`There is no command "${typed.slice(0, 40)}".${hint}`), ""];
+    return refusal(`There is no command "${typed.slice(0, 40)}".${hint}`);
   }
 
   const command: ChatHandler["command"] = (text, interaction) => perform(interaction, () => parse(text, interaction));
@@ -97,9 +97,10 @@ export function createChatHandler(app: App, channels: Channels): ChatHandler {
     command,
     press(name, target, interaction) {
       if (name === "command") return command(target, interaction);
-      return perform(interaction, () =>
-        Promise.resolve([actions[name] ?? refusal("That button no longer does anything."), target]),
-      );
+      const action = actions[name]
+        ? taking(actions[name], () => target)
+        : refusal("That button no longer does anything.");
+      return perform(interaction, () => Promise.resolve(action));
     },
     change: (draftId, values, actor) => drafts.change({ app, channels, actor }, draftId, values),
     submit: (draftId, submitId, values, actor) => drafts.submit({ app, channels, actor }, draftId, submitId, values),

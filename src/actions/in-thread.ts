@@ -1,52 +1,46 @@
-import type { App } from "../app.ts";
-import { splitSubject } from "../outbox/job.ts";
-import { incidentById } from "../store/incidents.ts";
-import { messageByRef } from "../store/outbox.ts";
-import type { Action } from "./call.ts";
-import type { Interaction } from "../channels/interaction.ts";
+import { isSummary, leadFirst } from "../cards/message.ts";
+import type { Target } from "../cards/targets.ts";
+import { messageByRef } from "../store/messages.ts";
+import type { Db } from "../store/store.ts";
+import { taking, type Action } from "./call.ts";
+import { catchUp } from "./catch-up.ts";
+import { acknowledge, assign, resolve, snooze } from "./incidents.ts";
+import { investigate } from "./investigate.ts";
+import { askExpected } from "./learning.ts";
+import { rerun, run } from "./running.ts";
+import { viewOf, type TargetAction } from "./targets.ts";
 
-/** Words that act on the incident or summary of the thread. What follows the word is passed on after its subject. */
-const ON_INCIDENTS = new Map([
-  ["ack", "acknowledge"],
-  ["acknowledge", "acknowledge"],
-  ["rerun", "rerun"],
-  ["snooze", "snooze"],
-  ["resolve", "resolve"],
-  ["assign", "assign"],
-  ["expected", "ask_expected"],
-  ["investigate", "investigate"],
-]);
-
-/** Words that act on the thread's monitor when they name no other. */
-const ON_MONITORS = new Set(["run", "pause", "resume", "edit", "history"]);
+const ON_INCIDENTS = new Map<string, TargetAction>(
+  Object.entries({ ack: acknowledge, acknowledge, rerun, snooze, resolve, assign, expected: askExpected, investigate }),
+);
+/** These are commands too, and act on the thread only when they name no monitor. */
+const ON_MONITORS = new Map<string, TargetAction>(Object.entries({ run, catchup: catchUp }));
+const ON_ONE_MONITOR = new Set(["pause", "resume", "edit", "history"]);
 
 export const INCIDENT_WORDS = [...ON_INCIDENTS.keys()];
 
+async function leadMonitorId(db: Db, target: Target): Promise<string | undefined> {
+  const view = await viewOf(db, target);
+  return !view ? target.id : isSummary(view) ? undefined : leadFirst(view.incidents)[0]?.monitor.id;
+}
+
 /** Slash commands do not work in threads, so a mention there does what the buttons do. */
 export async function threadAction(
-  app: App,
+  db: Db,
   actions: Record<string, Action>,
-  { threadRef }: Interaction,
+  threadRef: string | undefined,
   word: string,
-  rest: string,
-): Promise<[Action, string] | undefined> {
-  const message = threadRef === undefined ? undefined : await messageByRef(app.store.db, threadRef);
-  if (!message) return undefined;
-  const { subject } = message;
-  const { kind, id } = splitSubject(subject);
-  const found = (name: string | undefined, target: string): [Action, string] | undefined => {
-    const action = name === undefined ? undefined : actions[name];
-    return action && [action, target];
-  };
-  const namesNothing = /^(now|it|monitor|please)?[.!]?$/i.test(rest);
-  if (word === "catchup" && namesNothing && kind !== "trouble" && kind !== "catchup") return found("catch_up", subject);
-  if (word === "run" && namesNothing && kind === "trouble") return found("retry_trouble", id);
-  if (ON_MONITORS.has(word) && namesNothing) {
-    if (kind === "summary") return word === "run" ? found("rerun", subject) : undefined;
-    const monitorId = kind === "monitor" ? id : (await incidentById(app.store.db, id))?.monitorId;
-    return monitorId === undefined ? undefined : found(word, monitorId);
-  }
-  return kind === "incident" || kind === "summary"
-    ? found(ON_INCIDENTS.get(word), `${subject} ${rest}`.trim())
-    : undefined;
+  words: string,
+): Promise<Action<void> | undefined> {
+  const message = await messageByRef(db, threadRef);
+  if (!message || message.subject.kind === "catchup") return undefined;
+  const { kind, id } = message.subject;
+  const target: Target = kind === "monitor" ? { kind, id } : { kind: "message", id: message.id };
+  const namesNothing = /^(now|it|monitor|please)?[.!]?$/i.test(words);
+  const action =
+    (namesNothing ? ON_MONITORS.get(word) : undefined) ??
+    (kind === "monitor" || kind === "failure" ? undefined : ON_INCIDENTS.get(word));
+  if (action) return taking(action, () => ({ ...target, words }));
+  const monitorId = namesNothing && ON_ONE_MONITOR.has(word) ? await leadMonitorId(db, target) : undefined;
+  return monitorId === undefined ? undefined : actions[word] && taking(actions[word], () => monitorId);
 }

@@ -1,154 +1,121 @@
 import type { Card, Inline } from "../blocks/card.ts";
+import { someOf } from "../cards/names.ts";
+import { encodeTarget, type Target } from "../cards/targets.ts";
 import { deedNote } from "../cards/thread-notes.ts";
-import { UserError } from "../errors.ts";
-import { isUnresolved, type IncidentWithMonitor, type Incident, type Resolution } from "../incidents/incident.ts";
-import { resolve } from "../incidents/transitions.ts";
-import { announceIncidents, updateCopies } from "../outbox/announce-incidents.ts";
-import { tell } from "../outbox/announce-news.ts";
-import { casesOf, saveCases, shownAt, subjectOf } from "../outbox/cases.ts";
-import { incidentEvent } from "../outbox/events.ts";
-import type { Subject } from "../outbox/job.ts";
-import { transact, type Transaction } from "../outbox/outgoing.ts";
-import { renderSubject } from "../outbox/render.ts";
-import { typed } from "../monitors/fields.ts";
-import { messageByRef } from "../store/outbox.ts";
-import type { Db } from "../store/store.ts";
-import { record, type Action, type Caller, type Dialog, type Permission } from "./call.ts";
 import type { Actor } from "../channels/interaction.ts";
+import type { Incident, IncidentWithMonitor, Resolution } from "../incidents/incident.ts";
+import { resolve } from "../incidents/transitions.ts";
+import { typed } from "../monitors/fields.ts";
+import { renderIncident } from "../outbox/render.ts";
+import { storeIncidents, transact, type Transaction } from "../outbox/transaction.ts";
+import { messageByRef } from "../store/messages.ts";
+import { record, type Caller, type Dialog, type Permission } from "./call.ts";
+import { readTarget, unresolvedAt, type TargetAction } from "./targets.ts";
 
-/* How people change incidents. Each deed runs inside one transaction, so two clicks at once give one result. */
+/* How people change incidents. Each change runs inside one transaction, so two clicks at once give one result. */
 
-/** The destination of the bot's message in whose thread a person is acting, if that is about this subject. */
-async function copyInView(db: Db, subject: Subject, caller?: Caller): Promise<string | undefined> {
-  const ref = caller?.thread.threadRef;
-  const message = ref === undefined ? undefined : await messageByRef(db, ref);
-  return message?.subject === subject ? message.destination : undefined;
-}
+/** Something done to a target's incidents, with what a form or the rest of a mention gave. */
+export type IncidentChange = (transaction: Transaction, caller: Caller, target: Target, words: string) => Promise<void>;
 
-/** The incidents that a message stands for. "All" in one channel never reaches those that only another one shows. */
-export async function casesInView(db: Db, subject: Subject, caller?: Caller): Promise<IncidentWithMonitor[]> {
-  const cases = await casesOf(db, subject);
-  return caller ? shownAt(caller.app.config, await copyInView(db, subject, caller), cases) : cases;
-}
-
-/** A click on an old message changes nothing. */
-export async function unresolvedCases(
-  db: Db,
-  subject: Subject,
-  caller?: Caller,
-): Promise<[IncidentWithMonitor, ...IncidentWithMonitor[]]> {
-  const [first, ...rest] = (await casesInView(db, subject, caller)).filter(isUnresolved);
-  if (!first) throw new UserError("That has been resolved already.");
-  return [first, ...rest];
-}
-
-/** Something done to a message's incidents, with what a form or the rest of a mention gave. */
-export type Deed = (transaction: Transaction, caller: Caller, subject: Subject, argument: string) => Promise<void>;
-
-export function actionOf(deed: Deed, needs: Permission = "member"): Action {
+export function actionOf(change: IncidentChange, needs: Permission = "member"): TargetAction {
   return {
     needs,
-    async run(call, target) {
-      const { app, interaction } = call;
-      const [subject, argument = ""] = target.split(/ (.*)/s) as [Subject, string?];
-      await transact(app, {}, (transaction) => deed(transaction, call, subject, argument));
-      // A card that was opened from a list is no copy that the outbox keeps in step.
-      if (await copyInView(app.store.db, subject, call)) return;
-      const card = await renderSubject(app, subject, { withChart: true });
+    async run(call, { words = "", ...target }) {
+      const { app, interaction, thread } = call;
+      await transact(app, {}, (transaction) => change(transaction, call, target, words));
+      // A card that was opened from a list is no message that the outbox keeps in step.
+      if (target.kind !== "incident" || (await messageByRef(app.store.db, thread.threadRef))?.subject.id === target.id)
+        return;
+      const card = await renderIncident(app, target.id);
       if (card) await interaction.retell(card);
     },
   };
 }
 
-export type IncidentDialog = Dialog<{ subject: Subject }>;
+/** `subject` is the target, as a button carries it. */
+export type IncidentDialog = Dialog<{ subject: string }>;
 
-export function opening(dialog: string, needs: Permission = "member"): Action {
+export function opening(dialog: string): TargetAction {
   return {
-    needs,
-    async open(call, target) {
-      const subject = target.split(" ")[0] as Subject;
-      await unresolvedCases(call.app.store.db, subject, call);
-      return { dialog, state: { subject } };
+    needs: "member",
+    async open({ app }, target) {
+      await unresolvedAt(app.store.db, target);
+      return { dialog, state: { subject: encodeTarget(target) } };
     },
   };
 }
 
-/** For a dialog whose one field is the deed's argument. */
-export function submitting(deed: Deed, fieldId: string): IncidentDialog["submit"] {
-  return (caller, { values, state }, _, finish) =>
-    transact(caller.app, {}, async (transaction) => {
+/** For a dialog whose one field gives the change its words. */
+export function submitting(change: IncidentChange, fieldId = ""): IncidentDialog["submit"] {
+  return async (caller, { values, state }, _, finish) => {
+    const target = await readTarget(caller, state.subject);
+    await transact(caller.app, {}, async (transaction) => {
       await finish(transaction.db);
-      await deed(transaction, caller, state.subject, typed(values, fieldId) ?? "");
+      await change(transaction, caller, target, typed(values, fieldId) ?? "");
     });
-}
-
-/** In a thread that other incidents share, a deed says which it was done to. */
-export function deedTelling(
-  actor: Actor,
-  subject: Subject,
-  deed: readonly Inline[],
-): { note(cases: readonly IncidentWithMonitor[]): Card } {
-  return {
-    note([first]) {
-      const isShared = subject.startsWith("incident:") && (first?.incident.summaryId ?? first?.incident.upstreamId);
-      return deedNote(actor, first && isShared ? [...deed, ` (${first.monitor.spec.name})`] : deed);
-    },
   };
 }
 
-const aboutAll = (cases: readonly IncidentWithMonitor[]): { monitorId: string; incidentId: string }[] =>
-  cases.map(({ monitor, incident }) => ({ monitorId: monitor.id, incidentId: incident.id }));
-
-export interface Amendment {
-  subject: Subject;
-  cases: readonly IncidentWithMonitor[];
-  change: Partial<Incident>;
-  /** Follows the person's name in the thread and the history. */
-  deed: readonly Inline[];
+/** Says in the incidents' threads who did what. Where a message shows others too, it says to which. */
+export function tellThreads(
+  { outgoing }: Transaction,
+  actor: Actor,
+  incidents: readonly IncidentWithMonitor[],
+  deed: readonly Inline[],
+  more: Card["blocks"] = [],
+): Promise<void> {
+  const names = new Map(incidents.map(({ incident, monitor }) => [incident.id, monitor.spec.name]));
+  return outgoing.replyToAlerts([...names.keys()], (ids, isPart) => {
+    const note = deedNote(actor, isPart ? [...deed, ` (${someOf(ids.flatMap((id) => names.get(id) ?? []))})`] : deed);
+    return { ...note, blocks: [...note.blocks, ...more] };
+  });
 }
 
-/** Changes incidents that stay unresolved, in every copy. */
+export function recordOn(
+  transaction: Transaction,
+  actor: Actor,
+  incidents: readonly IncidentWithMonitor[],
+  deed: readonly Inline[] | string,
+): Promise<void> {
+  return record(
+    transaction,
+    actor,
+    deed,
+    incidents.map(({ monitor, incident }) => ({ monitorId: monitor.id, incidentId: incident.id })),
+  );
+}
+
+/** Changes incidents that stay unresolved. `deed` follows the person's name in the thread and the history. */
 export async function amend(
   transaction: Transaction,
   actor: Actor,
-  { subject, cases, change, deed }: Amendment,
+  incidents: readonly IncidentWithMonitor[],
+  change: Partial<Incident>,
+  deed: readonly Inline[],
 ): Promise<void> {
-  const { db, outgoing, at } = transaction;
-  const amended = cases.map(({ monitor, incident }) => ({ monitor, incident: { ...incident, ...change } }));
-  const acknowledged = change.state === "acknowledged";
-  await saveCases(db, amended);
-  for (const one of amended) {
-    const { monitor, incident } = one;
-    outgoing.update(`monitor:${monitor.id}`);
-    if (!acknowledged) continue;
-    const event = incidentEvent("incident.acknowledged", monitor, incident, at, actor.name);
-    outgoing.update(subjectOf(one), { event, monitorId: monitor.id });
-  }
-  await tell(transaction, subject, amended, deedTelling(actor, subject, deed));
-  await updateCopies(transaction, amended, { acknowledged });
-  await record(transaction, actor, deed, aboutAll(cases));
+  await storeIncidents(
+    transaction,
+    incidents.map(({ incident }) => ({ ...incident, ...change })),
+  );
+  await tellThreads(transaction, actor, incidents, deed);
+  await recordOn(transaction, actor, incidents, deed);
 }
 
 export async function resolveByHand(
   transaction: Transaction,
   actor: Actor,
-  cases: readonly IncidentWithMonitor[],
+  incidents: readonly IncidentWithMonitor[],
   { resolution, deed, note = null }: { resolution: Resolution; deed: string; note?: string | null },
 ): Promise<void> {
-  const changes = cases.map(({ monitor, incident }) => {
+  const resolved = incidents.map(({ incident }) => {
     // Its buckets stay on record as never repaired, until a backfill repairs them.
     const anomalies = incident.anomalies.map((anomaly) =>
       resolution === "by_hand" && anomaly.state === "standing" && anomaly.until
         ? { ...anomaly, state: "passed" as const }
         : anomaly,
     );
-    return {
-      monitor,
-      incident: resolve({ ...incident, anomalies, note }, transaction.at, resolution, actor.name),
-      event: "resolved" as const,
-    };
+    return resolve({ ...incident, anomalies, note }, transaction.at, resolution, actor.name);
   });
-  for (const { monitor } of cases) transaction.outgoing.update(`monitor:${monitor.id}`);
-  await announceIncidents(transaction, changes);
-  await record(transaction, actor, note ? `${deed}: ${note}` : deed, aboutAll(cases));
+  await storeIncidents(transaction, resolved);
+  await recordOn(transaction, actor, incidents, note ? `${deed}: ${note}` : deed);
 }

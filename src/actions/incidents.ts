@@ -1,68 +1,45 @@
 import { UserError } from "../errors.ts";
 import { typeOf } from "../monitors/registry.ts";
-import { tell } from "../outbox/announce-news.ts";
-import { messagesAbout } from "../store/outbox.ts";
-import { isChat } from "../outbox/job.ts";
 import { saveStates } from "../store/monitors.ts";
 import type { Feature } from "./call.ts";
-import {
-  actionOf,
-  amend,
-  deedTelling,
-  opening,
-  resolveByHand,
-  submitting,
-  unresolvedCases,
-} from "./incident-changes.ts";
-import type { Deed, IncidentDialog } from "./incident-changes.ts";
-import { snooze, snoozeDialog } from "./snooze.ts";
+import { actionOf, amend, opening, resolveByHand, submitting } from "./incident-changes.ts";
+import type { IncidentChange, IncidentDialog } from "./incident-changes.ts";
+import { snoozeDialog, snoozeWhole } from "./snooze.ts";
+import { onButton, oneIncidentAt, unresolvedAt } from "./targets.ts";
 
 const LONGEST_NOTE = 1000;
 
-const acknowledge: Deed = async (transaction, caller, subject) => {
-  const { actor } = caller;
-  const unresolved = await unresolvedCases(transaction.db, subject, caller);
-  const cases = unresolved.filter(({ incident }) => incident.state === "open");
-  if (!cases.length)
-    throw new UserError(`${unresolved[0].incident.ownerName ?? "Someone"} has acknowledged that already.`);
-  const change = { state: "acknowledged" as const, owner: actor.id, ownerName: actor.name };
-  await amend(transaction, actor, { subject, cases, change, deed: ["acknowledged this."] });
-};
+export const acknowledge = actionOf(async (transaction, { actor }, target) => {
+  const unresolved = await unresolvedAt(transaction.db, target);
+  const waiting = unresolved.filter(({ incident }) => incident.state === "open");
+  if (!waiting.length)
+    throw new UserError(`${unresolved[0].incident.acknowledgerName ?? "Someone"} has acknowledged that already.`);
+  const people = { owner: actor.id, ownerName: actor.name, acknowledgedBy: actor.id, acknowledgerName: actor.name };
+  await amend(transaction, actor, waiting, { state: "acknowledged", ...people }, ["acknowledged this."]);
+});
 
-const assign: Deed = async (transaction, caller, subject, typedPerson) => {
-  const { actor } = caller;
+const assignTo: IncidentChange = async (transaction, { actor }, target, typedPerson) => {
   const person = /^(to )?me$/i.test(typedPerson)
     ? actor.id
     : /(slack:[UWS]|teams:(?!19:))[\w:=-]+/.exec(typedPerson)?.[0];
   if (!person) throw new UserError('Say whom to assign it to: a person, or "me".');
-  const cases = await unresolvedCases(transaction.db, subject, caller);
   const change = { owner: person, ownerName: person === actor.id ? actor.name : null };
   const deed = ["assigned this to ", { person, name: change.ownerName ?? undefined, notify: true }, "."];
-  await amend(transaction, actor, { subject, cases, change, deed });
+  await amend(transaction, actor, await unresolvedAt(transaction.db, target), change, deed);
 };
 
-const resolveWithNote: Deed = async (transaction, caller, subject, typedNote) => {
-  const { db } = transaction;
+const resolveWithNote: IncidentChange = async (transaction, { actor }, target, typedNote) => {
   const note = typedNote.trim() || null;
   if (note && note.length > LONGEST_NOTE) throw new UserError(`A note has at most ${LONGEST_NOTE} characters.`);
-  const cases = await unresolvedCases(db, subject, caller);
-  const hasOwnThread = (await messagesAbout(db, [subject])).some(({ destination }) => isChat(destination));
-  // An incident's own thread gets this as its resolution.
-  if (subject.startsWith("summary:") || !hasOwnThread)
-    await tell(
-      transaction,
-      subject,
-      cases,
-      deedTelling(caller.actor, subject, ["resolved this.", note ? ` Note: ${note}` : ""]),
-    );
-  await resolveByHand(transaction, caller.actor, cases, { resolution: "by_hand", deed: "resolved the incident", note });
+  const incidents = await unresolvedAt(transaction.db, target);
+  await resolveByHand(transaction, actor, incidents, { resolution: "by_hand", deed: "resolved the incident", note });
 };
 
-const acceptSchema: Deed = async (transaction, { actor }, subject) => {
-  const [one] = await unresolvedCases(transaction.db, subject);
+const acceptChange: IncidentChange = async (transaction, { actor }, target) => {
+  const refusal = "There is no change to accept here.";
+  const one = await oneIncidentAt(transaction.db, target, { allows: (spec) => typeOf(spec).accept, refusal });
   const { spec, state } = one.monitor;
-  const accepted = typeOf(spec).accept?.(spec, state.progress.memory);
-  if (!accepted) throw new UserError("That monitor has no change to accept.");
+  const accepted = typeOf(spec).accept?.(spec, state.progress.memory) ?? state.progress;
   if ("required" in accepted) {
     const columns = accepted.required.slice(0, 10).join(", ");
     throw new UserError(`The monitor's own definition requires ${columns}. Edit the monitor to accept this.`);
@@ -72,6 +49,8 @@ const acceptSchema: Deed = async (transaction, { actor }, subject) => {
   await saveStates(transaction.db, [one.monitor]);
   await resolveByHand(transaction, actor, [one], { resolution: "expected", deed: "accepted the schema change" });
 };
+
+export const [assign, resolve, snooze] = [actionOf(assignTo), actionOf(resolveWithNote), actionOf(snoozeWhole)];
 
 const resolveDialog: IncidentDialog = {
   needs: "member",
@@ -98,19 +77,16 @@ const assignDialog: IncidentDialog = {
     items: [{ kind: "person", id: "person", label: "To" }],
     submits: [{ id: "assign", label: "Assign" }],
   }),
-  submit: submitting(assign, "person"),
+  submit: submitting(assignTo, "person"),
 };
 
 export const onCall: Feature = {
   actions: {
-    acknowledge: actionOf(acknowledge),
-    assign: actionOf(assign),
-    resolve: actionOf(resolveWithNote),
-    snooze: actionOf(snooze),
-    accept_schema: actionOf(acceptSchema, "editor"),
-    ask_snooze: opening("snooze"),
-    ask_resolve: opening("resolve"),
-    ask_assign: opening("assign"),
+    acknowledge: onButton(acknowledge),
+    accept_schema: onButton(actionOf(acceptChange, "editor")),
+    ask_snooze: onButton(opening("snooze")),
+    ask_resolve: onButton(opening("resolve")),
+    ask_assign: onButton(opening("assign")),
   },
   dialogs: { snooze: snoozeDialog, resolve: resolveDialog, assign: assignDialog },
 };

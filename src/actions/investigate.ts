@@ -1,77 +1,71 @@
 import type { App } from "../app.ts";
 import type { Block } from "../blocks/card.ts";
 import { investigationBlocks, type Findings, type Surroundings } from "../cards/investigation.ts";
+import { incidentTarget } from "../cards/targets.ts";
 import { deedNote } from "../cards/thread-notes.ts";
-import { UserError } from "../errors.ts";
 import { startedAt, type IncidentWithMonitor } from "../incidents/incident.ts";
-import { tellEach } from "../outbox/announce-news.ts";
-import { casesOf, withMonitors } from "../outbox/cases.ts";
-import type { Subject } from "../outbox/job.ts";
-import { transact } from "../outbox/outgoing.ts";
+import { canInvestigate, MONITOR_TYPES } from "../monitors/registry.ts";
+import { loadLineage } from "../outbox/lineage.ts";
+import { transact } from "../outbox/transaction.ts";
 import { CheckError } from "../queries/errors.ts";
 import { lookInWarehouse } from "../runs/investigate.ts";
-import { lineageOf } from "../runs/lineage.ts";
-import { incidentsById, incidentsOpenedIn } from "../store/incidents.ts";
-import { hasSchemaMonitor, unresolvedBriefs } from "../store/overview.ts";
+import { incidentsById, incidentsOpenedIn, withMonitors } from "../store/incidents.ts";
+import { unresolvedByUrgency } from "../store/overview.ts";
+import { monitorTypesOn, tablesById } from "../store/tables.ts";
 import { HOUR } from "../time/duration.ts";
-import { record, type Action, type Dialog, type Feature } from "./call.ts";
+import type { Dialog, Feature } from "./call.ts";
+import { recordOn, tellThreads } from "./incident-changes.ts";
+import { incidentsAt, onButton, oneIncidentAt, readTarget, type TargetAction } from "./targets.ts";
 
 const NEAR_MS = 6 * HOUR;
 const MOST_NEARBY = 300;
 
-async function surroundingsOf(app: App, { incident, monitor: { spec } }: IncidentWithMonitor): Promise<Surroundings> {
+async function surroundingsOf(app: App, { incident, monitor }: IncidentWithMonitor): Promise<Surroundings> {
   const { db } = app.store;
-  const table = spec.table?.toLowerCase();
-  const upstream = new Set((await lineageOf(app, spec.source))?.(table));
-  const relationOf = (other: string | undefined): Surroundings["nearby"][number]["relation"] =>
-    !other
-      ? undefined
-      : other.toLowerCase() === table
-        ? "same table"
-        : upstream.has(other.toLowerCase())
-          ? "upstream"
-          : undefined;
-  const related = (await unresolvedBriefs(db)).filter(
-    ({ monitor }) => monitor.spec.source === spec.source && relationOf(monitor.spec.table),
-  );
-  const near = { at: startedAt(incident) - NEAR_MS, until: incident.openedAt + NEAR_MS };
-  const found = [
-    ...(await incidentsById(
-      db,
-      related.map((one) => one.incident.id),
-    )),
-    ...(await incidentsOpenedIn(db, spec.source, near, MOST_NEARBY)),
+  const own = monitor.state.tableId ?? "";
+  const window = { at: startedAt(incident) - NEAR_MS, until: incident.openedAt + NEAR_MS };
+  const near = await withMonitors(db, await incidentsOpenedIn(db, incident.source, window, MOST_NEARBY));
+  const unresolved = await unresolvedByUrgency(db, app.now());
+  const tableIds = [
+    own,
+    ...[...unresolved, ...near.map((one) => one.monitor.state)].flatMap(({ tableId }) => tableId ?? []),
   ];
-  const others = [...new Map(found.map((one) => [one.id, one])).values()].filter(({ id }) => id !== incident.id);
-  const nearby = (await withMonitors(db, others))
-    .map((other) => ({ other, relation: relationOf(other.monitor.spec.table) }))
+  const upstream = new Set((await loadLineage(app, await tablesById(db, tableIds)))(own));
+  const relationOf = ({ tableId }: { tableId: string | null }): Surroundings["nearby"][number]["relation"] =>
+    tableId === own ? "same table" : upstream.has(tableId ?? "") ? "upstream" : undefined;
+  const related = await withMonitors(
+    db,
+    await incidentsById(
+      db,
+      unresolved.filter(relationOf).map(({ id }) => id),
+    ),
+  );
+  const nearby = [...new Map([...related, ...near].map((one) => [one.incident.id, one])).values()]
+    .filter((other) => other.incident.id !== incident.id)
+    .map((other) => ({ other, relation: relationOf(other.monitor.state) }))
     .sort((a, b) => Number(!a.relation) - Number(!b.relation));
-  return { nearby, watchesSchema: await hasSchemaMonitor(db, spec.source, spec.table ?? "") };
+  const watchesSchema = (await monitorTypesOn(db, own)).some((type) => MONITOR_TYPES[type]?.fault === "shape");
+  return { nearby, watchesSchema };
 }
 
 /** The blocks are kept in the draft, so that Share posts exactly what the editor has seen. */
 interface Investigation {
-  subject: Subject;
+  subject: string;
   blocks: Block[];
 }
 
-const about = (cases: readonly IncidentWithMonitor[]) =>
-  cases.map(({ monitor, incident }) => ({ monitorId: monitor.id, incidentId: incident.id }));
-
-const investigate: Action = {
+export const investigate: TargetAction = {
   needs: "editor",
   async open({ app, actor }, target) {
-    const subject = target.split(" ")[0] as Subject;
-    if (!subject.startsWith("incident:")) throw new UserError("Press Open on one incident, then Investigate.");
-    const [one] = await casesOf(app.store.db, subject);
-    if (!one) throw new UserError("That incident no longer exists.");
-    await transact(app, {}, (transaction) => record(transaction, actor, "investigated the incident", about([one])));
+    const refusal = "There is nothing more to find out: the message shows what has changed.";
+    const one = await oneIncidentAt(app.store.db, target, { allows: canInvestigate, refusal, evenResolved: true });
+    await transact(app, {}, (transaction) => recordOn(transaction, actor, [one], "investigated the incident"));
     const findings = await lookInWarehouse(app, one).catch((error: unknown): Findings => {
       if (error instanceof CheckError) return { error: error.message };
       throw error;
     });
     const state: Investigation = {
-      subject,
+      subject: incidentTarget(one.incident),
       blocks: investigationBlocks(one, findings, await surroundingsOf(app, one)),
     };
     return { dialog: "investigation", state };
@@ -88,17 +82,19 @@ const investigation: Dialog<Investigation> = {
     ],
     submits: [{ id: "share", label: "Share" }],
   }),
-  submit: ({ app, actor, thread }, { state }, _, finish) =>
-    transact(app, {}, async (transaction) => {
+  async submit(caller, { state }, _, finish) {
+    const { app, actor, thread } = caller;
+    const incidents = await incidentsAt(app.store.db, await readTarget(caller, state.subject));
+    await transact(app, {}, async (transaction) => {
       await finish(transaction.db);
-      const cases = await casesOf(transaction.db, state.subject);
-      const note = deedNote(actor, ["shared an investigation."]);
-      const card = { ...note, blocks: [...note.blocks, ...state.blocks] };
+      const deed = ["shared an investigation."];
+      const note = deedNote(actor, deed);
       // Row values go to the one thread that the editor chose, where there is one.
-      if (thread.threadRef) transaction.outgoing.post(thread, card);
-      else await tellEach(transaction, cases, { note: () => card });
-      await record(transaction, actor, "shared an investigation", about(cases));
-    }),
+      if (thread.threadRef) transaction.outgoing.post(thread, { ...note, blocks: [...note.blocks, ...state.blocks] });
+      else await tellThreads(transaction, actor, incidents, deed, state.blocks);
+      await recordOn(transaction, actor, incidents, "shared an investigation");
+    });
+  },
 };
 
-export const investigating: Feature = { actions: { investigate }, dialogs: { investigation } };
+export const investigating: Feature = { actions: { investigate: onButton(investigate) }, dialogs: { investigation } };

@@ -1,16 +1,16 @@
 import { randomUUID } from "node:crypto";
 import { backtestBlocks, backtestText, recentPoints } from "../cards/backtest.ts";
 import type { Block } from "../blocks/card.ts";
+import { incidentTarget } from "../cards/targets.ts";
 import { deedNote } from "../cards/thread-notes.ts";
 import { button, buttons, say } from "../cards/wording.ts";
 import { UserError } from "../errors.ts";
 import { unrepaired, type Anomaly, type IncidentWithMonitor } from "../incidents/incident.ts";
 import { groupBy } from "../lists.ts";
 import { dueFrom, type Monitor } from "../monitors/monitor.ts";
-import { forgetTraining, overrideKey, typeOf } from "../monitors/registry.ts";
+import { canBeTaught, forgetTraining, overrideKey, typeOf } from "../monitors/registry.ts";
 import { timingOf } from "../monitors/timing.ts";
-import type { Subject } from "../outbox/job.ts";
-import { transact, type Transaction } from "../outbox/outgoing.ts";
+import { transact, type Transaction } from "../outbox/transaction.ts";
 import { backtest } from "../runs/backtest.ts";
 import { backtestChart } from "../runs/charting.ts";
 import type { TrainingOverride } from "../series/training-overrides.ts";
@@ -20,8 +20,10 @@ import { addOverride, removeOverride } from "../store/series.ts";
 import { HOUR } from "../time/duration.ts";
 import { parseInstant } from "../time/instants.ts";
 import { mergeRanges, type Range } from "../time/ranges.ts";
-import { byName, liveMonitor, monitorNamed, record, unquoted, type Action, type Caller, type Feature } from "./call.ts";
-import { opening, resolveByHand, unresolvedCases, type IncidentDialog } from "./incident-changes.ts";
+import { byName, liveMonitor, monitorNamed, record, unquoted, type Action, type Feature } from "./call.ts";
+import { actionOf, resolveByHand, submitting, tellThreads } from "./incident-changes.ts";
+import type { IncidentChange, IncidentDialog } from "./incident-changes.ts";
+import { onButton, oneIncidentAt, readTarget, type TargetAction } from "./targets.ts";
 
 /* What people tell the models, and what the models would have said. */
 
@@ -52,40 +54,55 @@ function newLevelOf({ incident, monitor: { spec } }: IncidentWithMonitor): Anoma
   throw new UserError("No rows at all cannot be the new normal. Pause or delete the monitor if the table is retired.");
 }
 
-async function markExpected(
-  transaction: Transaction,
-  { actor }: Caller,
-  subject: Subject,
-  kind: "one_off" | "new_normal",
-): Promise<void> {
-  const { db, outgoing, at } = transaction;
-  const [one] = await unresolvedCases(db, subject);
-  const { spec } = one.monitor;
-  const anomalies = kind === "one_off" ? unrepaired(one.incident) : newLevelOf(one);
-  const bySeries = [...groupBy(anomalies, (anomaly) => overrideKey(spec, anomaly))].map(([key, own]) => [
-    key,
-    mergeRanges(own.map((anomaly) => rangeOf(anomaly, at))),
-  ]);
-  const override: TrainingOverride = {
-    id: randomUUID(),
-    kind,
-    ranges: Object.fromEntries(bySeries) as TrainingOverride["ranges"],
+const TEACHABLE = {
+  allows: canBeTaught,
+  refusal:
+    "Its limits are fixed, so nothing can be marked as expected. Edit the monitor's limits, or snooze or resolve the incident.",
+};
+
+const markExpected =
+  (kind: "one_off" | "new_normal"): IncidentChange =>
+  async (transaction, { actor }, target) => {
+    const { db, at } = transaction;
+    const one = await oneIncidentAt(db, target, TEACHABLE);
+    const { spec } = one.monitor;
+    const anomalies = kind === "one_off" ? unrepaired(one.incident) : newLevelOf(one);
+    const bySeries = [...groupBy(anomalies, (anomaly) => overrideKey(spec, anomaly))].map(([key, own]) => [
+      key,
+      mergeRanges(own.map((anomaly) => rangeOf(anomaly, at))),
+    ]);
+    const override: TrainingOverride = {
+      id: randomUUID(),
+      kind,
+      ranges: Object.fromEntries(bySeries) as TrainingOverride["ranges"],
+    };
+    await addOverride(db, one.monitor.id, override, at);
+    // Measuring a whole table again at once would only raise the one-off a second time.
+    const wouldRepeat = kind === "one_off" && anomalies.some(({ until, silence }) => until === undefined && !silence);
+    await (wouldRepeat ? saveStates(db, [one.monitor]) : runSoon(transaction, one.monitor));
+    const deed = kind === "one_off" ? "marked this as a one-off" : "made this the new normal";
+    await tellThreads(transaction, actor, [one], [`${deed}.`], undoButton(override.id));
+    await resolveByHand(transaction, actor, [one], { resolution: "expected", deed });
   };
-  await addOverride(db, one.monitor.id, override, at);
-  // Measuring a whole table again at once would only raise the one-off a second time.
-  const wouldRepeat = kind === "one_off" && anomalies.some(({ until, silence }) => until === undefined && !silence);
-  await (wouldRepeat ? saveStates(db, [one.monitor]) : runSoon(transaction, one.monitor));
-  const deed = kind === "one_off" ? "marked this as a one-off" : "made this the new normal";
-  const note = deedNote(actor, [`${deed}.`]);
-  outgoing.update(subject, { reply: { ...note, blocks: [...note.blocks, ...undoButton(override.id)] } });
-  await resolveByHand(transaction, actor, [one], { resolution: "expected", deed });
-}
+
+export const askExpected: TargetAction = {
+  needs: "editor",
+  async open({ app }, target) {
+    const { incident } = await oneIncidentAt(app.store.db, target, TEACHABLE);
+    return { dialog: "expected", state: { subject: incidentTarget(incident) } };
+  },
+};
 
 const expectedDialog: IncidentDialog = {
   needs: "editor",
-  draw: () => ({
+  draw: async (caller, { state }) => ({
     title: "Expected",
     items: [
+      {
+        kind: "heading",
+        text: (await oneIncidentAt(caller.app.store.db, await readTarget(caller, state.subject), TEACHABLE)).monitor
+          .spec.name,
+      },
       {
         kind: "text",
         line: [{ bold: "One-off" }, " keeps these points out of training, and the limits stay as they are."],
@@ -98,17 +115,8 @@ const expectedDialog: IncidentDialog = {
       { id: "new_normal", label: "New normal" },
     ],
   }),
-  submit: (caller, { state }, submitId, finish) =>
-    transact(caller.app, {}, async (transaction) => {
-      await finish(transaction.db);
-      await markExpected(transaction, caller, state.subject, submitId === "new_normal" ? "new_normal" : "one_off");
-    }),
-};
-
-const newNormal: Action = {
-  needs: "editor",
-  run: (call, subject) =>
-    transact(call.app, {}, (transaction) => markExpected(transaction, call, subject as Subject, "new_normal")),
+  submit: (caller, draft, submitId, finish) =>
+    submitting(markExpected(submitId === "new_normal" ? "new_normal" : "one_off"))(caller, draft, submitId, finish),
 };
 
 const undoOverride: Action = {
@@ -173,7 +181,11 @@ const showBacktest: Action = {
 };
 
 export const learning: Feature = {
-  actions: { ask_expected: opening("expected", "editor"), new_normal: newNormal, undo_lesson: undoOverride },
+  actions: {
+    ask_expected: onButton(askExpected),
+    new_normal: onButton(actionOf(markExpected("new_normal"), "editor")),
+    undo_lesson: undoOverride,
+  },
   dialogs: { expected: expectedDialog },
   commands: {
     backtest: { usage: "backtest NAME", about: "When it would have alerted.", action: byName(showBacktest) },

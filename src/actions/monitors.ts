@@ -5,13 +5,14 @@ import { storeChanges } from "../definitions/change.ts";
 import { archived, withPause } from "../monitors/changes.ts";
 import { UserError } from "../errors.ts";
 import { CHAT_OWNER, ownerOf, type Monitor } from "../monitors/monitor.ts";
-import type { Subject } from "../outbox/job.ts";
-import { transact, type Transaction } from "../outbox/outgoing.ts";
-import { renderSubject } from "../outbox/render.ts";
+import { transact, type Transaction } from "../outbox/transaction.ts";
+import { renderIncident, renderMonitor } from "../outbox/render.ts";
 import { saveRule, storedRules } from "../store/documents.ts";
 import { openIncidents } from "../store/incidents.ts";
-import { byName, liveMonitor, record, type Action, type Call, type Caller, type Feature } from "./call.ts";
+import { byName, liveMonitor, record, type Action, type Caller, type Feature } from "./call.ts";
 import { readOnly } from "./drafts.ts";
+import { tellThreads } from "./incident-changes.ts";
+import { onButton } from "./targets.ts";
 
 /** Changes one monitor as it is in the store now, and says so in its threads. `change` gives undefined for no change. */
 export async function changeMonitor(
@@ -26,10 +27,9 @@ export async function changeMonitor(
     const monitor = await change(before, transaction);
     if (!monitor) return { monitor: before, changed: false };
     const incident = (await openIncidents(db, [id])).get(id);
-    const reply = deedNote(actor, [`${deed}.`]);
-    outgoing.update(`monitor:${id}`, { reply });
-    if (incident) outgoing.update(`incident:${incident.id}`, { reply });
-    await storeChanges(transaction, [monitor], actor.id);
+    await outgoing.replyToMonitor(id, deedNote(actor, [`${deed}.`]));
+    if (incident) await tellThreads(transaction, actor, [{ incident, monitor }], [`${deed}.`]);
+    await storeChanges(transaction, [monitor], actor.id, actor.name);
     await record(transaction, actor, deed, [{ monitorId: id }]);
     return { monitor, changed: true };
   });
@@ -57,9 +57,13 @@ function pausing(paused: boolean): Action {
   };
 }
 
-async function show({ app, interaction }: Call, subject: Subject): Promise<void> {
-  await interaction.tell((await renderSubject(app, subject, { withChart: true })) ?? say("That no longer exists."));
-}
+const show = onButton({
+  needs: "member",
+  async run({ app, interaction }, { kind, id }) {
+    const card = await (kind === "monitor" ? renderMonitor(app, id) : renderIncident(app, id));
+    await interaction.tell(card ?? say("That no longer exists."));
+  },
+});
 
 function requireChatOwned(monitor: Monitor): void {
   const { home, rule } = ownerOf(monitor);
@@ -131,13 +135,13 @@ export const managing: Feature = {
     unmute,
     delete: remove,
     show_sql: showSql,
-    show: { needs: "member", run: (call, subject) => show(call, subject as Subject) },
+    show,
   },
   commands: {
     show: {
       usage: "show NAME",
       about: "Its state, gaps and chart.",
-      action: byName({ needs: "member", run: (call, id) => show(call, `monitor:${id}`) }),
+      action: byName(show),
     },
     pause: { usage: "pause NAME", about: "Stop its runs.", action: byName(pause) },
     resume: { usage: "resume NAME", about: "Start them again.", action: byName(resume) },

@@ -1,7 +1,7 @@
 import { outboxCard } from "../cards/operations.ts";
 import { say } from "../cards/wording.ts";
 import { plural } from "../monitors/words.ts";
-import { transact } from "../outbox/outgoing.ts";
+import { transact } from "../outbox/transaction.ts";
 import { outboxBacklog, requeueFailed, stuckDeliveries } from "../store/outbox.ts";
 import { record, type Action, type Feature } from "./call.ts";
 

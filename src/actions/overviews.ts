@@ -1,40 +1,33 @@
 import type { Card } from "../blocks/card.ts";
 import { HISTORY_LINES, historyCard } from "../cards/history.ts";
 import { unrepairedRow } from "../cards/home.ts";
-import { incidentRow, worstFirst } from "../cards/summary.ts";
+import { incidentRow } from "../cards/incident.ts";
 import { button, buttons, say } from "../cards/wording.ts";
 import { UserError } from "../errors.ts";
-import { byUrgency, type IncidentWithMonitor } from "../incidents/incident.ts";
+import { worstFirst } from "../incidents/incident.ts";
 import { plural } from "../monitors/words.ts";
-import { withMonitors } from "../outbox/cases.ts";
-import type { Subject } from "../outbox/job.ts";
 import { recentActivities, recentRuns, recentVersions } from "../store/history.ts";
-import { incidentsById, incidentsOf } from "../store/incidents.ts";
+import { incidentsById, incidentsOf, withMonitors } from "../store/incidents.ts";
 import { monitorById } from "../store/monitors.ts";
-import { neverRepairedIds, unresolvedBriefs } from "../store/overview.ts";
-import type { Db } from "../store/store.ts";
+import { neverRepairedIds, unresolvedByUrgency } from "../store/overview.ts";
 import { byName, type Action, type Call, type Feature } from "./call.ts";
-import { casesInView } from "./incident-changes.ts";
+import { incidentsAt, readTarget } from "./targets.ts";
 
 const PAGE_SIZE = 12;
 
-export async function casesById(db: Db, ids: readonly string[]): Promise<IncidentWithMonitor[]> {
-  return withMonitors(db, await incidentsById(db, ids));
-}
-
-/** `list` is `open`, `mine`, `unrepaired` or a summary's subject. */
-async function idsIn(call: Call, list: string): Promise<string[]> {
-  const { db } = call.app.store;
-  if (list === "unrepaired") return neverRepairedIds(db);
-  const all = list.startsWith("summary:")
-    ? worstFirst(await casesInView(db, list as Subject, call))
-    : byUrgency(await unresolvedBriefs(db), call.app.now());
-  return all
-    .filter(({ incident }) => list !== "mine" || incident.owner === call.actor.id)
-    .map(({ incident }) => incident.id);
-}
-
 const QUALIFIERS: Record<string, string> = { open: " open", mine: " of yours", unrepaired: " never repaired" };
+
+/** `list` is `open`, `mine`, `unrepaired` or a message, as a button carries it. */
+async function idsIn(call: Call, list: string): Promise<string[]> {
+  const { store, now } = call.app;
+  if (list === "unrepaired") return neverRepairedIds(store.db);
+  if (!Object.hasOwn(QUALIFIERS, list))
+    return worstFirst(await incidentsAt(store.db, await readTarget(call, list)), now()).map(
+      ({ incident }) => incident.id,
+    );
+  const open = await unresolvedByUrgency(store.db, now());
+  return open.filter(({ owner }) => list === "open" || owner === call.actor.id).map(({ id }) => id);
+}
 
 async function pageOf(call: Call, list: string, asked: number): Promise<Card> {
   const ids = await idsIn(call, list);
@@ -43,12 +36,16 @@ async function pageOf(call: Call, list: string, asked: number): Promise<Card> {
   const pages = Math.ceil(ids.length / PAGE_SIZE);
   // The list may have shrunk since the button was drawn.
   const page = Math.min(asked, pages - 1);
-  const cases = await casesById(call.app.store.db, ids.slice(page * PAGE_SIZE, (page + 1) * PAGE_SIZE));
+  const { store, now } = call.app;
+  const shown = await withMonitors(
+    store.db,
+    await incidentsById(store.db, ids.slice(page * PAGE_SIZE, (page + 1) * PAGE_SIZE)),
+  );
   return {
     summary: title,
     title: pages > 1 ? `${title}, page ${page + 1} of ${pages}` : title,
     blocks: [
-      ...cases.map(list === "unrepaired" ? unrepairedRow : incidentRow),
+      ...shown.map((one) => (list === "unrepaired" ? unrepairedRow(one) : incidentRow(one, now()))),
       ...buttons(
         page > 0 && button("Previous", "list_incidents", `${page - 1} ${list}`),
         page < pages - 1 && button("Next", "list_incidents", `${page + 1} ${list}`),

@@ -3,18 +3,20 @@ import { button, buttons, say, shorten } from "../cards/wording.ts";
 import type { Rule } from "../config/schema.ts";
 import { storeChanges } from "../definitions/change.ts";
 import { archived } from "../monitors/changes.ts";
-import { fileOwner } from "../definitions/reconcile.ts";
-import { someOf } from "../definitions/rules.ts";
+import { fileOwner } from "../config/config.ts";
+import { endRuleFailure } from "../definitions/rule-failures.ts";
+import { someOf } from "../cards/names.ts";
 import { ruleOwner } from "../definitions/wanted.ts";
 import { UserError } from "../errors.ts";
 import { CHAT_OWNER } from "../monitors/monitor.ts";
 import { didYouMean } from "../monitors/spec.ts";
 import { plural } from "../monitors/words.ts";
-import { transact } from "../outbox/outgoing.ts";
-import { countByOwner } from "../store/coverage.ts";
+import { transact } from "../outbox/transaction.ts";
+import { countByOwner } from "../store/overview.ts";
 import { removeRule, storedRules } from "../store/documents.ts";
 import { liveMonitors } from "../store/monitors.ts";
-import { appliedRules, ruleTroubles } from "../store/rules.ts";
+import { appliedConfig } from "../store/configs.ts";
+import { ruleFailures } from "../store/failures.ts";
 import { record, unquoted, type Action, type Call, type Feature } from "./call.ts";
 import { pageLinks, pageOf } from "./many/pages.ts";
 import { ruleValues } from "./many/rule-fields.ts";
@@ -26,9 +28,9 @@ const PAGE_SIZE = 10;
 async function allRules({ app }: Call): Promise<{ rule: Rule; home: string }[]> {
   const { db } = app.store;
   const fromChat = (await storedRules<Rule>(db)).map(({ rule }) => ({ rule, home: CHAT_OWNER }));
-  const applied = (await appliedRules(db, fileOwner(app)))?.rules ?? [];
+  const applied = (await appliedConfig(db, fileOwner(app.config))).rules;
   const fromFile = applied.filter(({ name }) => !fromChat.some(({ rule }) => rule.name === name));
-  return [...fromChat, ...fromFile.map((rule) => ({ rule, home: fileOwner(app) }))];
+  return [...fromChat, ...fromFile.map((rule) => ({ rule, home: fileOwner(app.config) }))];
 }
 
 async function chatRuleNamed(call: Call, name: string): Promise<Rule> {
@@ -48,7 +50,7 @@ async function chatRuleNamed(call: Call, name: string): Promise<Rule> {
 
 async function rulesCard(call: Call, page: number): Promise<Card> {
   const { db } = call.app.store;
-  const [rules, counts, troubles] = await Promise.all([allRules(call), countByOwner(db), ruleTroubles(db)]);
+  const [rules, counts, failures] = await Promise.all([allRules(call), countByOwner(db), ruleFailures(db)]);
   const paged = pageOf(rules, page, PAGE_SIZE);
   const rows = paged.items.flatMap(({ rule: { name, match, monitors }, home }): Block[] => {
     const owner = ruleOwner(home, name);
@@ -58,9 +60,9 @@ async function rulesCard(call: Call, page: number): Promise<Card> {
       ...(match.exclude?.length ? [`except ${someOf(match.exclude)}`] : []),
       ...(home === CHAT_OWNER ? [] : ["from the config file"]),
     ];
-    const trouble = troubles.get(owner)?.message;
+    const problem = failures.get(owner)?.reason;
     return [
-      { kind: "text", line: [{ bold: name }, `\n${facts.join(" · ")}${trouble ? `\n${trouble}` : ""}`] },
+      { kind: "text", line: [{ bold: name }, `\n${facts.join(" · ")}${problem ? `\n${problem}` : ""}`] },
       ...buttons(
         home === CHAT_OWNER && button("Edit", "rule", name, { opensDialog: true }),
         home === CHAT_OWNER &&
@@ -101,7 +103,8 @@ const deleteRule: Action = {
       if (!(await removeRule(db, name))) throw new UserError(`Rule "${name}" is no longer a rule made in chat.`);
       const own = (await liveMonitors(db)).filter(({ owner }) => owner === ruleOwner(CHAT_OWNER, name));
       const gone = own.map((monitor) => archived(monitor, at));
-      await storeChanges(transaction, gone, actor.id);
+      await storeChanges(transaction, gone, actor.id, actor.name);
+      await endRuleFailure(transaction, ruleOwner(CHAT_OWNER, name), "deleted");
       await record(transaction, actor, `deleted rule "${name}"`, [{}]);
       return own.length;
     });

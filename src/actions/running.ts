@@ -2,18 +2,29 @@ import { resultCard } from "../cards/result.ts";
 import { buttons, runNowButton, say } from "../cards/wording.ts";
 import { UserError } from "../errors.ts";
 import { rerunRanges } from "../incidents/catch-up.ts";
+import { isClosed, isUnresolved } from "../incidents/incident.ts";
+import { groupBy } from "../lists.ts";
 import { lookback } from "../monitors/keys.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import { typeOf } from "../monitors/registry.ts";
 import { timingOf } from "../monitors/timing.ts";
 import { durationMs } from "../monitors/values.ts";
-import type { Subject } from "../outbox/job.ts";
-import { transact } from "../outbox/outgoing.ts";
+import { transact } from "../outbox/transaction.ts";
 import type { Order } from "../runs/prepare.ts";
 import { runMonitors } from "../runs/run.ts";
-import { monitorsInTrouble } from "../store/monitors.ts";
-import { byName, liveMonitor, record, type Action, type Call, type Caller, type Dialog, type Feature } from "./call.ts";
-import { casesInView } from "./incident-changes.ts";
+import { mergeRanges } from "../time/ranges.ts";
+import {
+  byName,
+  liveMonitor,
+  record,
+  taking,
+  type Action,
+  type Call,
+  type Caller,
+  type Dialog,
+  type Feature,
+} from "./call.ts";
+import { incidentsAt, monitorsAt, onButton, threadTarget, type TargetAction } from "./targets.ts";
 
 const present = (monitor: Monitor, lookbackMs?: number): Order => ({ monitor, scope: { kind: "present", lookbackMs } });
 
@@ -35,46 +46,41 @@ async function runFor(caller: Caller | Call, orders: readonly Order[], deed: "ra
   if (!isPublic) await caller.interaction.tell(card);
 }
 
-const run: Action = {
-  needs: "member",
-  async run(call, id) {
-    const monitor = await liveMonitor(call.app.store.db, id);
-    const runNow = runNowButton(monitor);
-    if (!runNow.opensDialog) return runFor(call, [present(monitor)], "ran it");
-    await call.interaction.tell(
-      say(`${monitor.spec.name} runs on demand, with a lookback.`, undefined, ...buttons(runNow)),
-    );
-  },
-};
-
-const rerun: Action = {
+export const run: TargetAction = {
   needs: "member",
   async run(call, target) {
-    const [subject = ""] = target.split(" ");
-    const cases = await casesInView(call.app.store.db, subject as Subject, call);
-    const orders = cases.flatMap(({ monitor, incident }): Order | [] => {
-      const ranges = rerunRanges(incident);
-      if (monitor.archivedAt !== null || incident.resolution === "closed") return [];
-      if (ranges.length && timingOf(monitor.spec).scanning) return { monitor, scope: { kind: "ranges", ranges } };
-      // An on-demand check is repeated with the lookback that it failed.
-      const limit = incident.anomalies.at(-1)?.high;
-      return incident.state === "resolved" ? [] : present(monitor, limit && limit * 1000);
-    });
-    if (!orders.length) throw new UserError("That is resolved, and has nothing left to measure again.");
-    await runFor(call, [...new Map(orders.map((order) => [order.monitor.id, order])).values()], "reran it");
+    const monitors = await monitorsAt(call.app.store.db, target);
+    const runNow = target.kind === "monitor" ? runNowButton(monitors[0]) : undefined;
+    if (!runNow?.opensDialog)
+      return runFor(
+        call,
+        monitors.map((monitor) => present(monitor)),
+        "ran it",
+      );
+    await call.interaction.tell(
+      say(`${monitors[0].spec.name} runs on demand, with a lookback.`, undefined, ...buttons(runNow)),
+    );
   },
 };
 
-const retryTrouble: Action = {
+export const rerun: TargetAction = {
   needs: "member",
-  async run(call, id) {
-    const monitors = await monitorsInTrouble(call.app.store.db, id);
-    if (!monitors.length) throw new UserError("That is over: its monitors have a verdict again.");
-    await runFor(
-      call,
-      monitors.map((monitor) => present(monitor)),
-      "ran it",
+  async run(call, target) {
+    const incidents = (await incidentsAt(call.app.store.db, target)).filter(
+      ({ monitor, incident }) => monitor.archivedAt === null && !isClosed(incident),
     );
+    const orders = [...groupBy(incidents, ({ monitor }) => monitor.id).values()].flatMap((own): Order | [] => {
+      const ranges = mergeRanges(own.flatMap(({ incident }) => rerunRanges(incident)));
+      const monitor = own[0]?.monitor;
+      if (monitor && ranges.length && timingOf(monitor.spec).scanning)
+        return { monitor, scope: { kind: "ranges", ranges } };
+      const failing = own.find(isUnresolved);
+      // An on-demand check is repeated with the lookback that it failed.
+      const limit = failing?.incident.anomalies.at(-1)?.high;
+      return failing ? present(failing.monitor, limit && limit * 1000) : [];
+    });
+    if (!orders.length) throw new UserError("That is resolved, and has nothing left to measure again.");
+    await runFor(call, orders, "reran it");
   },
 };
 
@@ -108,7 +114,13 @@ const askLookback: Action = {
 };
 
 export const running: Feature = {
-  actions: { run, rerun, retry_trouble: retryTrouble, ask_lookback: askLookback },
+  actions: {
+    run: onButton(run),
+    rerun: onButton(rerun),
+    // Run now, on errors that version 0.1 posted.
+    retry_trouble: taking(run, threadTarget),
+    ask_lookback: askLookback,
+  },
   dialogs: { lookback: lookbackDialog },
-  commands: { run: { usage: "run NAME", about: "Run it now.", action: byName(run) } },
+  commands: { run: { usage: "run NAME", about: "Run it now.", action: byName(onButton(run)) } },
 };

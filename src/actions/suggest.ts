@@ -6,8 +6,8 @@ import { acceptSuggestions, suggestMonitors, type Suggestion } from "../definiti
 import { UserError } from "../errors.ts";
 import { typeOf } from "../monitors/registry.ts";
 import { plural } from "../monitors/words.ts";
-import { isChat } from "../outbox/job.ts";
-import { destinationsOf } from "../outbox/routing.ts";
+import { isChat } from "../alerts/destinations.ts";
+import { destinationsOf } from "../config/config.ts";
 import { findDraft, removeDraft, saveDraft } from "../store/documents.ts";
 import { record, unquoted, type Action, type Dialog, type Feature } from "./call.ts";
 import { NOTIFY_FIELDS, notifyValuesOf, readNotify, searchChannels } from "./many/notify.ts";

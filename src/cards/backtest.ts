@@ -23,12 +23,18 @@ function wouldAlert(points: readonly Point[]): Point[] {
     points.toSorted((a, b) => a.at - b.at),
     ({ at }) => String(at),
   ).values()) {
-    const next = applyRun(incident, { monitorId: "", now: 0, points: run, isPresent: true, newId: () => "" });
-    if (next?.event === "opened") openers.push(...next.added.slice(0, 1));
+    const next = applyRun(incident, {
+      monitorId: "",
+      source: "",
+      now: 0,
+      points: run,
+      isPresent: true,
+      newId: () => "",
+    });
+    if (!next) continue;
+    if (!incident) openers.push(...next.anomalies.slice(0, 1));
     // Only what still stands decides what happens next.
-    if (next)
-      incident =
-        next.event === "resolved" ? undefined : { ...next.incident, anomalies: next.incident.anomalies.slice(-200) };
+    incident = next.state === "resolved" ? undefined : { ...next, anomalies: next.anomalies.slice(-200) };
   }
   return openers;
 }

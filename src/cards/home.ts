@@ -3,13 +3,13 @@ import type { Monitor } from "../monitors/monitor.ts";
 import { formatNumber, plural } from "../monitors/words.ts";
 import { STATUSES, type Status } from "../series/point.ts";
 import type { Block, Button, Card } from "../blocks/card.ts";
-import { shortName } from "./incident.ts";
-import { incidentRow } from "./summary.ts";
+import { incidentRow, shortName } from "./incident.ts";
+import { incidentTarget } from "./targets.ts";
 import { button, buttons, statusLabel } from "./wording.ts";
 
 /** The first of a longer list. */
 export interface Excerpt {
-  cases: readonly IncidentWithMonitor[];
+  incidents: readonly IncidentWithMonitor[];
   total: number;
 }
 
@@ -23,6 +23,7 @@ export interface HomeView {
   };
   noisiest: readonly { monitor: Monitor; count: number }[];
   canEdit: boolean;
+  now: number;
 }
 
 const heading = (text: string): Block => ({ kind: "heading", text });
@@ -32,19 +33,19 @@ export function unrepairedRow({ monitor, incident }: IncidentWithMonitor): Block
   return {
     kind: "text",
     line: [{ bold: shortName(monitor) }, `\n${plural(buckets.length, "bucket")}, from `, { time: buckets[0]?.at ?? 0 }],
-    button: button("Open", "show", `incident:${incident.id}`),
+    button: button("Open", "show", incidentTarget(incident)),
   };
 }
 
 function section(
   title: string,
-  { cases, total }: Excerpt,
+  { incidents, total }: Excerpt,
   rowOf: (one: IncidentWithMonitor) => Block,
   list: string,
 ): Block[] {
   if (!total) return [];
-  const rest: Button | false = total > cases.length && button("List all", "list_incidents", `0 ${list}`);
-  return [heading(`${title} (${formatNumber(total)})`), ...cases.map(rowOf), ...buttons(rest)];
+  const rest: Button | false = total > incidents.length && button("List all", "list_incidents", `0 ${list}`);
+  return [heading(`${title} (${formatNumber(total)})`), ...incidents.map(rowOf), ...buttons(rest)];
 }
 
 function coverageBlocks({ tables, groups }: HomeView["coverage"]): Block[] {
@@ -64,7 +65,8 @@ function coverageBlocks({ tables, groups }: HomeView["coverage"]): Block[] {
   ];
 }
 
-export function homeCardOf({ open, mine, neverRepaired, coverage, noisiest, canEdit }: HomeView): Card {
+export function homeCardOf({ open, mine, neverRepaired, coverage, noisiest, canEdit, now }: HomeView): Card {
+  const row = (one: IncidentWithMonitor): Block => incidentRow(one, now);
   const count = (status: Status): number => coverage.groups.find((group) => group.status === status)?.monitors ?? 0;
   const unchecked = count("error") + count("empty");
   const incidents = open.total ? plural(open.total, "open incident") : "No open incidents";
@@ -79,8 +81,8 @@ export function homeCardOf({ open, mine, neverRepaired, coverage, noisiest, canE
     title,
     tone: open.total ? "bad" : unchecked ? "warning" : count("ok") ? "good" : "neutral",
     blocks: [
-      ...section("Mine", mine, incidentRow, "mine"),
-      ...section("Open incidents", open, incidentRow, "open"),
+      ...section("Mine", mine, row, "mine"),
+      ...section("Open incidents", open, row, "open"),
       ...section("Never repaired", neverRepaired, unrepairedRow, "unrepaired"),
       heading("Coverage"),
       ...coverageBlocks(coverage),

@@ -64,7 +64,7 @@ export interface OutboundEvent {
   deliveryId: string;
   type: EventType;
   at: number;
-  /** The same for all events of one incident, summary or trouble: the mail thread, and PagerDuty's dedup key. */
+  /** The same for all events of one cause: the mail thread, and PagerDuty's dedup key. */
   subject: string;
   severity: "critical" | "high" | "medium" | "low";
   /** The source and table, or the source alone. */
@@ -80,9 +80,20 @@ export interface EventChannel {
   send(event: OutboundEvent): Promise<void>;
 }
 
-/** Small facts that an adapter must not lose in a restart or keep from other replicas. Never secrets. */
-export interface Notebook {
-  get(key: string): Promise<string | undefined>;
-  set(key: string, value: string): Promise<void>;
-  list(prefix: string): Promise<Map<string, string>>;
+export type TeamsRecordKind = "place" | "person" | "service-url" | "slow-page";
+
+/** What the Teams adapter must not lose in a restart or keep from other replicas. Never secrets. */
+export interface TeamsRecords {
+  get(kind: TeamsRecordKind, key: string): Promise<string | undefined>;
+  /** Undefined forgets it. */
+  set(kind: TeamsRecordKind, key: string, value: string | undefined): Promise<void>;
+  list(kind: TeamsRecordKind): Promise<Map<string, string>>;
+}
+
+/** Slack never sends again what has been acknowledged, so requests are kept until they have been carried out. */
+export interface SlackInbox {
+  keep(id: string, request: string): Promise<void>;
+  finish(id: string): Promise<void>;
+  /** Renews the hold on those in hand, and takes over those whose process has died. */
+  takeAbandoned(inHand: ReadonlySet<string>): Promise<string[]>;
 }

@@ -1,7 +1,7 @@
 import type { Logger } from "pino";
 import type { Config } from "../config/config.ts";
-import { splitDestination } from "../outbox/job.ts";
-import type { ChatChannel, EventChannel, Notebook } from "./channel.ts";
+import { splitDestination } from "../alerts/destinations.ts";
+import type { ChatChannel, EventChannel, TeamsRecords } from "./channel.ts";
 import type { SlackSettings } from "./slack/settings.ts";
 import { readTeamsSettings } from "./teams/settings.ts";
 
@@ -33,11 +33,11 @@ export function notSetUp(destination: string): string {
 /** The channels that a config sets up. Each loads its SDK when it is first sent to. */
 export class Channels {
   readonly #built = new WeakMap<Config, Map<string, Promise<Channel | undefined>>>();
-  readonly #notebook: Notebook;
+  readonly #records: TeamsRecords;
   readonly #log: Logger;
 
-  constructor(notebook: Notebook, log: Logger) {
-    this.#notebook = notebook;
+  constructor(records: TeamsRecords, log: Logger) {
+    this.#records = records;
     this.#log = log;
   }
 
@@ -50,7 +50,7 @@ export class Channels {
       const settings = readTeamsSettings(config.env);
       return (
         settings && {
-          chat: (await import("./teams/channel.ts")).createTeamsChannel(settings, this.#notebook, this.#log),
+          chat: (await import("./teams/channel.ts")).createTeamsChannel(settings, this.#records, this.#log),
         }
       );
     }

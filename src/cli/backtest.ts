@@ -1,6 +1,6 @@
 import { backtestCaveat, backtestText } from "../cards/backtest.ts";
 import { UserError } from "../errors.ts";
-import { pointJson } from "../runs/result.ts";
+import { pointJson } from "../series/point-json.ts";
 import type { Point } from "../series/point.ts";
 import { toIso } from "../time/instants.ts";
 import { backtestCsv, type CsvOptions } from "./backtest-csv.ts";

@@ -1,6 +1,6 @@
 import type { Rule } from "../config/schema.ts";
 import { definitionsDocument, toYaml } from "../config/write-yaml.ts";
-import { someOf } from "../definitions/rules.ts";
+import { someOf } from "../cards/names.ts";
 import { CHAT_OWNER } from "../monitors/monitor.ts";
 import { storedRules } from "../store/documents.ts";
 import { liveMonitors } from "../store/monitors.ts";

@@ -1,13 +1,16 @@
 import { randomUUID } from "node:crypto";
 import type { App } from "../app.ts";
-import { fileOwner, reconcile } from "../definitions/reconcile.ts";
+import { fileOwner } from "../config/config.ts";
+import { reconcile } from "../definitions/reconcile.ts";
 import { UserError } from "../errors.ts";
 import { lookback } from "../monitors/keys.ts";
 import { CHAT_OWNER, ownerOf } from "../monitors/monitor.ts";
 import { durationMs } from "../monitors/values.ts";
 import { sweepIfDue } from "../operations/retention.ts";
+import { rewindSchedules } from "../operations/rewind.ts";
 import { runRequested, selectMonitors, type RunRequest } from "../runs/on-request.ts";
 import { exitCodeOf, resultJson, type RunResult } from "../runs/result.ts";
+import { areAlertsDue } from "../store/alerts.ts";
 import { hasOutboxWork } from "../store/outbox.ts";
 import { parseInstant } from "../time/instants.ts";
 import { withApp, type Options } from "./context.ts";
@@ -34,7 +37,8 @@ function readRequest(app: App, names: string[], options: RunOptions): RunRequest
 
 /** The outbox is loaded only when there is something to send. */
 async function deliver(app: App, origin: string): Promise<string[]> {
-  if (!(await hasOutboxWork(app.store.db, origin, app.now()))) return [];
+  const { db } = app.store;
+  if (!(await hasOutboxWork(db, origin)) && !(await areAlertsDue(db, app.now()))) return [];
   return (await import("../outbox/wait.ts")).deliverOwn(app, origin);
 }
 
@@ -51,12 +55,13 @@ export function run(names: string[], options: RunOptions): Promise<number> {
   return withApp(options, async (app) => {
     const origin = randomUUID();
     const request = { ...readRequest(app, names, options), origin };
+    await rewindSchedules(app);
     const plan = await reconcile(app, { archive: false, origin });
     for (const line of [...plan.problems, ...plan.warnings]) warn(line);
     // Another config's monitors use sources and channels that this one may not have.
     const inFile = new Set(app.config.monitors.map(({ name }) => name));
     const ours = plan.monitors.filter(
-      (monitor) => [CHAT_OWNER, fileOwner(app)].includes(ownerOf(monitor).home) || inFile.has(monitor.spec.name),
+      (monitor) => [CHAT_OWNER, fileOwner(app.config)].includes(ownerOf(monitor).home) || inFile.has(monitor.spec.name),
     );
     const monitors = selectMonitors(ours, request);
     if (!monitors.length) warn("There is no enabled monitor to run.");

@@ -2,7 +2,7 @@ import { defaultSource } from "../config/config.ts";
 import { monitorEntry, toYaml } from "../config/write-yaml.ts";
 import { acceptSuggestions, suggestMonitors } from "../definitions/suggest.ts";
 import { plural } from "../monitors/words.ts";
-import { destinationsOf } from "../outbox/routing.ts";
+import { destinationsOf } from "../config/config.ts";
 import { withApp, type Options } from "./context.ts";
 import { print, printJson, printTable, progress, warn } from "./output.ts";
 

@@ -1,3 +1,6 @@
+import { basename } from "node:path";
+import { findDestination } from "../alerts/destinations.ts";
+import { routeOf, type Routing } from "../alerts/routing.ts";
 import type { Problem, Spec } from "../monitors/spec.ts";
 import { didYouMean, parseSpec } from "../monitors/spec.ts";
 import { flag } from "../monitors/values.ts";
@@ -15,18 +18,36 @@ export interface Config extends Settings {
   rules: Rule[];
 }
 
+/** The config's name in the store. A store beside the file moves with it, so there the file's own name is enough. */
+export function fileOwner({ project, env, path }: Config): string {
+  return `file:${project ?? (env.TABLEWATCH_STORE_URL ? path : basename(path))}`;
+}
+
+function namedDestinations(channels: Settings["channels"]): Routing["channels"] {
+  const named = Object.entries(channels).map(([name, { slack, teams, webhook, email }]): [string, string] => {
+    if (slack) return [name, `slack:${/^(#|[A-Z][A-Z0-9]+$)/.test(slack) ? "" : "#"}${slack}`];
+    return [name, teams ? `teams:${teams}` : `${webhook ? "webhook" : email ? "email" : "pagerduty"}:${name}`];
+  });
+  return Object.fromEntries(named);
+}
+
+export function routingOf({ channels, routing, maintenance, defaults }: Settings): Routing {
+  return {
+    channels: namedDestinations(channels),
+    bySeverity: routing,
+    maintenance,
+    timezone: defaults.timezone ?? "UTC",
+  };
+}
+
 /** A `notify` entry as a destination: a name from `channels`, or a chat channel or person given directly. */
 export function resolveDestination({ channels }: Pick<Settings, "channels">, name: string): string | undefined {
   const channel = Object.hasOwn(channels, name) ? channels[name] : undefined;
-  if (!channel)
-    return /^(slack|teams):\S/.test(name)
-      ? name
-      : /^(#\S+|[CGUW][A-Z0-9]{6,})$/.test(name)
-        ? `slack:${name}`
-        : undefined;
-  if (channel.slack) return `slack:${/^(#|[A-Z][A-Z0-9]+$)/.test(channel.slack) ? "" : "#"}${channel.slack}`;
-  if (channel.teams) return `teams:${channel.teams}`;
-  return `${channel.webhook ? "webhook" : channel.email ? "email" : "pagerduty"}:${name}`;
+  return findDestination(channel ? namedDestinations({ [name]: channel }) : {}, name);
+}
+
+export function destinationsOf(settings: Settings, spec: Pick<Spec, "notify" | "severity">): string[] {
+  return routeOf(routingOf(settings), spec).destinations;
 }
 
 export function unknownDestinations(

@@ -1,42 +1,59 @@
-import { resolve } from "../incidents/transitions.ts";
-import type { Monitor } from "../monitors/monitor.ts";
+import { endFailure, type FailureEnding } from "../incidents/check-failure.ts";
+import type { Anomaly } from "../incidents/incident.ts";
+import { dropAnomalies } from "../incidents/transitions.ts";
+import { isActive, type Monitor } from "../monitors/monitor.ts";
 import { watchesColumn } from "../monitors/registry.ts";
-import { announceIncidents } from "../outbox/announce-incidents.ts";
-import { announceTroubles } from "../outbox/announce-troubles.ts";
-import type { Transaction } from "../outbox/outgoing.ts";
+import { storeFailures, storeIncidents, type Transaction } from "../outbox/transaction.ts";
+import { openFailures } from "../store/failures.ts";
 import { openIncidents } from "../store/incidents.ts";
 import { saveMonitors } from "../store/monitors.ts";
 
-/** Stores changed definitions. An incident whose monitor is gone, or measures something else, is closed and kept. */
-export async function storeChanges(transaction: Transaction, monitors: readonly Monitor[], by: string): Promise<void> {
+/** A monitor that measures something else now has no last run. */
+function isStillJudged({ spec, state, mutes, archivedAt }: Monitor, { column, group }: Anomaly): boolean {
+  return (
+    archivedAt === null &&
+    state.lastRunAt !== null &&
+    watchesColumn(spec, column) &&
+    mutes[JSON.stringify(group)] !== null
+  );
+}
+
+function failureEnding(monitor: Monitor): FailureEnding | undefined {
+  if (monitor.archivedAt !== null) return "deleted";
+  return monitor.state.lastRunAt === null ? "edited" : isActive(monitor) ? undefined : "paused";
+}
+
+/**
+ * Stores changed definitions. What no run will judge again is closed, and kept. `by` is a person's id or a config's
+ * owner, and `name` is the person's.
+ */
+export async function storeChanges(
+  transaction: Transaction,
+  monitors: readonly Monitor[],
+  by: string,
+  name?: string,
+): Promise<void> {
   const { db, outgoing, at } = transaction;
   const existing = monitors.filter(({ state }) => state.version > 0);
-  const open = await openIncidents(
-    db,
-    existing.map(({ id }) => id),
-  );
-  const closing = existing.flatMap((monitor) => {
-    const incident = open.get(monitor.id);
-    outgoing.update(`monitor:${monitor.id}`);
-    if (!incident) return [];
-    // No run will judge a column that the monitor has dropped, so its anomalies must not hold the incident open.
-    const dropped = incident.anomalies.filter(({ column }) => !watchesColumn(monitor.spec, column));
-    const anomalies = incident.anomalies.map((one) =>
-      one.state === "standing" && dropped.includes(one) ? { ...one, state: "passed" as const } : one,
-    );
-    const noneLeft = dropped.length > 0 && anomalies.every(({ state }) => state !== "standing");
-    const ends = monitor.archivedAt !== null || monitor.state.lastRunAt === null || noneLeft;
-    return ends
-      ? { monitor, incident: resolve(incident, at, "closed"), event: "resolved" as const }
-      : { monitor, incident: { ...incident, anomalies }, event: "joined" as const };
-  });
-  const leaving = existing.filter(
-    ({ archivedAt, state }) => state.troubleId && (archivedAt !== null || state.status === null),
-  );
-  await announceTroubles(
+  const ids = existing.map(({ id }) => id);
+  const [incidents, failures] = [await openIncidents(db, ids), await openFailures(db, ids)];
+  await saveMonitors(db, monitors, by, at);
+  for (const id of ids) outgoing.refresh(id);
+  await storeIncidents(
     transaction,
-    leaving.map((monitor) => ({ monitor })),
-    () => saveMonitors(db, monitors, by, at),
+    existing.flatMap((monitor) => {
+      const incident = incidents.get(monitor.id);
+      const resolution = monitor.archivedAt === null ? "edited" : "deleted";
+      return incident
+        ? dropAnomalies(incident, (one) => !isStillJudged(monitor, one), { at, resolution, by: name })
+        : [];
+    }),
   );
-  await announceIncidents(transaction, closing);
+  await storeFailures(
+    transaction,
+    existing.flatMap((monitor) => {
+      const [failure, ending] = [failures.get(monitor.id), failureEnding(monitor)];
+      return !failure ? [] : ending ? endFailure(failure, at, ending) : { ...failure, name: monitor.spec.name };
+    }),
+  );
 }

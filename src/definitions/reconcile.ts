@@ -1,32 +1,26 @@
-import { basename } from "node:path";
 import type { App } from "../app.ts";
-import { defaultSource } from "../config/config.ts";
+import { defaultSource, fileOwner, routingOf } from "../config/config.ts";
 import type { Rule } from "../config/schema.ts";
 import { refuse } from "../config/yaml-file.ts";
 import { CHAT_OWNER } from "../monitors/monitor.ts";
-import { transact } from "../outbox/outgoing.ts";
+import { decideAgain, transact } from "../outbox/transaction.ts";
 import { addToCounter, readCounter } from "../store/coordination.ts";
 import { removeRule, storedRules } from "../store/documents.ts";
 import { liveMonitors } from "../store/monitors.ts";
-import { appliedRules, saveAppliedRules, type AppliedRules } from "../store/rules.ts";
+import { appliedConfig, saveAppliedConfig, type AppliedConfig } from "../store/configs.ts";
 import type { Db } from "../store/store.ts";
 import { storeChanges } from "./change.ts";
 import { compare, sameDefinition, takenMessage, type Comparison } from "./compare.ts";
-import { someOf } from "./rules.ts";
+import { someOf } from "../cards/names.ts";
 import { chatRule, matchRules, ruleOwner, watchesNothing, type MatchedRule, type OwnedRule } from "./wanted.ts";
-
-/** The config's name in the store. A store beside the file moves with it, so there the file's own name is enough. */
-export function fileOwner({ config }: App): string {
-  return `file:${config.project ?? (config.env.TABLEWATCH_STORE_URL ? config.path : basename(config.path))}`;
-}
 
 /** Tells running bots that the file has been applied, so that they read their own copies again. */
 export function markApplied(app: App, db: Db = app.store.db): Promise<number> {
-  return addToCounter(db, `applied ${fileOwner(app)}`, 1);
+  return addToCounter(db, `applied ${fileOwner(app.config)}`, 1);
 }
 
 export async function timesApplied(app: App): Promise<number> {
-  return (await readCounter(app.store.db, `applied ${fileOwner(app)}`)) ?? 0;
+  return (await readCounter(app.store.db, `applied ${fileOwner(app.config)}`)) ?? 0;
 }
 
 export interface ReconcileOptions {
@@ -52,22 +46,21 @@ export interface Plan extends Pick<Comparison, "changes" | "monitors"> {
 /** The rules that the store holds. */
 interface Stored {
   chat: { rule: Rule; createdBy: string }[];
-  applied: AppliedRules;
+  applied: AppliedConfig;
 }
 
 async function readStored(app: App, db: Db): Promise<Stored> {
-  const applied = (await appliedRules(db, fileOwner(app))) ?? { rules: [], defaults: {} };
-  return { chat: await storedRules<Rule>(db), applied };
+  return { chat: await storedRules<Rule>(db), applied: await appliedConfig(db, fileOwner(app.config)) };
 }
 
-function fileRules({ config }: App): AppliedRules {
+function toApply({ config }: App): AppliedConfig {
   const defaults = config.rules.length ? { ...config.defaults, source: defaultSource(config) } : {};
-  return { rules: config.rules, defaults };
+  return { rules: config.rules, defaults, routing: routingOf(config) };
 }
 
 /** Of a file's rule and a chat rule with one name, the chat rule stands until the file adopts it. */
 function rulesInForce(app: App, { chat, applied }: Stored, { rulesOnly, adopt }: ReconcileOptions): OwnedRule[] {
-  const { rules, defaults } = rulesOnly ? applied : fileRules(app);
+  const { rules, defaults } = rulesOnly ? applied : toApply(app);
   const twinOf = ({ name }: Rule): Rule | undefined => chat.find(({ rule }) => rule.name === name)?.rule;
   const differing = rules.filter((rule) => !sameDefinition(rule, twinOf(rule) ?? rule));
   if (differing.length && !adopt && !rulesOnly)
@@ -78,14 +71,14 @@ function rulesInForce(app: App, { chat, applied }: Stored, { rulesOnly, adopt }:
     ({ rule }) => !own.some(({ name }) => name === rule.name) && Object.hasOwn(app.config.sources, rule.source ?? ""),
   );
   return [
-    ...own.map((rule) => ({ rule, defaults, owner: ruleOwner(fileOwner(app), rule.name), createdBy: null })),
+    ...own.map((rule) => ({ rule, defaults, owner: ruleOwner(fileOwner(app.config), rule.name), createdBy: null })),
     ...fromChat.map(({ rule, createdBy }) => chatRule(rule, createdBy)),
   ];
 }
 
 async function planWith(app: App, db: Db, rules: MatchedRule[], options: ReconcileOptions): Promise<Plan> {
   const { archive, adopt, rulesOnly, delayMs = 0 } = options;
-  const file = rulesOnly ? undefined : { home: fileOwner(app), monitors: app.config.monitors, archive, adopt };
+  const file = rulesOnly ? undefined : { home: fileOwner(app.config), monitors: app.config.monitors, archive, adopt };
   const now = app.now();
   const { conflicts, shared, changes, monitors } = compare({ file, rules }, await liveMonitors(db), now);
   if (conflicts.length) throw refuse(conflicts);
@@ -115,15 +108,18 @@ export async function reconcile(app: App, options: ReconcileOptions): Promise<Pl
   const stored = await readStored(app, app.store.db);
   const rules = await matchRules(app, rulesInForce(app, stored, options));
   const unlocked = await planWith(app, app.store.db, rules, options);
-  const storesRules = !options.rulesOnly && (options.adopt === true || !sameDefinition(fileRules(app), stored.applied));
-  if (!unlocked.changes.length && !storesRules) return unlocked;
+  const storesConfig = !options.rulesOnly && (options.adopt === true || !sameDefinition(toApply(app), stored.applied));
+  if (!unlocked.changes.length && !storesConfig) return unlocked;
   const plan = await transact(app, { origin: options.origin }, async (transaction) => {
     const { db } = transaction;
     if (!sameDefinition(await readStored(app, db), stored)) return undefined;
     const locked = await planWith(app, db, rules, options);
     const changed = locked.changes.map(({ after }) => after);
-    await storeChanges(transaction, changed, fileOwner(app));
-    if (storesRules) await saveAppliedRules(db, fileOwner(app), fileRules(app));
+    await storeChanges(transaction, changed, fileOwner(app.config));
+    if (storesConfig) {
+      await saveAppliedConfig(db, fileOwner(app.config), toApply(app));
+      decideAgain(transaction);
+    }
     if (options.adopt) for (const { name } of app.config.rules) await removeRule(db, name);
     if (!options.rulesOnly) await markApplied(app, db);
     return locked;

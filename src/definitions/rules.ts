@@ -1,14 +1,14 @@
 import { resolve } from "node:path";
 import type { App } from "../app.ts";
+import { someOf } from "../cards/names.ts";
 import { settleSpec, type Settings } from "../config/config.ts";
 import { ruleInputs, sourceOfRule } from "../config/rule-specs.ts";
 import type { Rule } from "../config/schema.ts";
 import type { ImportedTable } from "../imports/imported.ts";
 import { findType, type Spec } from "../monitors/spec.ts";
-import { plural } from "../monitors/words.ts";
 import type { TableRef } from "../queries/catalog.ts";
 import { tableMatcher } from "../queries/patterns.ts";
-import { dbtProjectAt } from "../runs/lineage.ts";
+import { dbtProjectAt } from "../imports/dbt-cache.ts";
 import { paced } from "../runs/pace.ts";
 
 async function importedTables({ config }: App, source: string, rule: Rule): Promise<ImportedTable[] | undefined> {
@@ -32,12 +32,6 @@ export interface RuleMatches {
   invalid: Map<string, string>;
   /** What the rule leaves unwatched, though it may look covered. */
   notes: string[];
-}
-
-/** "a, b, c and 4 more" */
-export function someOf(names: readonly string[], shown = 3): string {
-  const more = names.length - shown;
-  return `${names.slice(0, shown).join(", ")}${more > 0 ? ` and ${plural(more, "more", "more")}` : ""}`;
 }
 
 /** The monitors that a rule gives, for the tables that its source has now. */

@@ -3,12 +3,12 @@ import type { App } from "../app.ts";
 import { backtestText } from "../cards/backtest.ts";
 import { settleSpec, sourceProblem } from "../config/config.ts";
 import { UserError } from "../errors.ts";
-import { chunks } from "../lists.ts";
+import { chunks, groupBy } from "../lists.ts";
 import { CHAT_OWNER } from "../monitors/monitor.ts";
 import { likelyTimeColumn, looksRewritten } from "../monitors/rows.ts";
 import { didYouMean, type Spec } from "../monitors/spec.ts";
 import { plural } from "../monitors/words.ts";
-import { transact, type Transaction } from "../outbox/outgoing.ts";
+import { transact, type Transaction } from "../outbox/transaction.ts";
 import type { Table, TableRef } from "../queries/catalog.ts";
 import { isSourceWide } from "../queries/errors.ts";
 import { tableMatcher } from "../queries/patterns.ts";
@@ -19,7 +19,6 @@ import { listMonitors, monitorsNamed } from "../store/monitors.ts";
 import { WEEK } from "../time/duration.ts";
 import { storeChanges } from "./change.ts";
 import { newMonitor } from "../monitors/changes.ts";
-import { monitorsByTable } from "./watched.ts";
 
 export interface Suggestion {
   spec: Spec;
@@ -131,11 +130,14 @@ export async function suggestMonitors(
   const tables = await warehouse.describe(tablesIn(all, source, schema).map(({ name }) => name));
   const unapplied = app.config.monitors.map((spec) => ({ ...spec, table: spec.table ?? null }));
   const known = [...stored, ...unapplied];
-  const watching = await monitorsByTable(
-    all,
-    known.filter((monitor) => monitor.source === source),
-    (names) => warehouse.describe(names),
+  // A monitor that has not been applied has no table id yet, so the catalog is asked for each spelling.
+  const own = known.flatMap(({ table, type, ...monitor }) =>
+    table && monitor.source === source ? { table, type } : [],
   );
+  const resolved = await warehouse.describe(
+    [...new Set(own.map(({ table }) => table))].filter((name) => !tables.has(name)),
+  );
+  const watching = groupBy(own, ({ table }) => resolved.get(table)?.name ?? table);
   const taken = new Set(known.map(({ name }) => name));
   const specsByTable = [...tables.values()]
     .map((table) =>

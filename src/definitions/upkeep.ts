@@ -1,9 +1,10 @@
 import type { App } from "../app.ts";
 import { loadConfig } from "../config/load.ts";
 import { messageOf } from "../errors.ts";
+import { identifyTables } from "../runs/tables.ts";
 import { MINUTE } from "../time/duration.ts";
 import { reconcile, timesApplied } from "./reconcile.ts";
-import { announceRuleTroubles } from "./rule-troubles.ts";
+import { recordRuleFailures } from "./rule-failures.ts";
 
 const RULES_EVERY_MS = 15 * MINUTE;
 const RETRY_AFTER_MS = MINUTE;
@@ -14,6 +15,7 @@ export class DefinitionUpkeep {
   readonly #processEnv: NodeJS.ProcessEnv;
   #timesApplied = 0;
   #matchAt = 0;
+  #hasNewDefinitions = true;
   #reloading = Promise.resolve();
 
   constructor(app: App, processEnv: NodeJS.ProcessEnv) {
@@ -35,7 +37,7 @@ export class DefinitionUpkeep {
     if (plan.changes.length) app.log.info({ changes: plan.changes.length }, "applied monitor definitions");
     for (const problem of plan.problems) app.log.error(problem);
     if (!rulesOnly) for (const warning of plan.warnings) app.log.warn(warning);
-    await announceRuleTroubles(app, plan);
+    await recordRuleFailures(app, plan);
     if (!plan.problems.length && this.#matchAt === retryAt) this.#matchAt = app.now() + RULES_EVERY_MS;
   }
 
@@ -56,6 +58,14 @@ export class DefinitionUpkeep {
       app.log.error(`The config file cannot be read again, so the bot keeps its settings. ${messageOf(error)}`);
     }
     this.#matchAt = 0;
+    this.#hasNewDefinitions = true;
+  }
+
+  /** Runs identify their own tables. This is for monitors that may not run for a long time. */
+  async identifyTables(): Promise<void> {
+    if (!this.#hasNewDefinitions) return;
+    this.#hasNewDefinitions = false;
+    await identifyTables(this.#app);
   }
 
   async matchRules(): Promise<void> {

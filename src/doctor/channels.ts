@@ -5,8 +5,8 @@ import { notSetUp, type Channel, type Channels } from "../channels/registry.ts";
 import { resolveDestination, type Config } from "../config/config.ts";
 import { messageOf } from "../errors.ts";
 import type { Spec } from "../monitors/spec.ts";
-import { splitDestination } from "../outbox/job.ts";
-import { destinationsOf } from "../outbox/routing.ts";
+import { splitDestination } from "../alerts/destinations.ts";
+import { destinationsOf } from "../config/config.ts";
 import type { Finding } from "./finding.ts";
 
 const TEST_CARD: Card = {

@@ -2,14 +2,14 @@ import { stat } from "node:fs/promises";
 import { join } from "node:path";
 import type { Logger } from "pino";
 import { openApp, type App } from "../app.ts";
-import type { Notebook } from "../channels/channel.ts";
+import type { TeamsRecords } from "../channels/channel.ts";
 import { Channels } from "../channels/registry.ts";
 import type { Config } from "../config/config.ts";
 import { messageOf } from "../errors.ts";
 import type { Spec } from "../monitors/spec.ts";
 import { plural } from "../monitors/words.ts";
-import { splitDestination } from "../outbox/job.ts";
-import { notebookIn } from "../store/coordination.ts";
+import { splitDestination } from "../alerts/destinations.ts";
+import { teamsRecordsIn } from "../store/chat.ts";
 import { allDestinations, checkDestination } from "./channels.ts";
 import type { Finding } from "./finding.ts";
 import { checkSlack, checkTeams } from "./platforms.ts";
@@ -23,7 +23,7 @@ export interface Extras {
 }
 
 /** Lets the channels be checked while the store is down. */
-const NO_NOTES: Notebook = {
+const NO_RECORDS: TeamsRecords = {
   get: () => Promise.resolve(undefined),
   set: () => Promise.resolve(),
   list: () => Promise.resolve(new Map()),
@@ -102,7 +102,13 @@ export async function* examine(config: Config, log: Logger, extras: Extras): Asy
     }
     const sources = Object.keys(config.sources).map((name) => checkOneSource(config, name, specs, extras));
     for (const findings of sources) yield* await findings;
-    yield* checkChannels(config, new Channels(app ? notebookIn(app.store.db) : NO_NOTES, log), log, specs, extras);
+    yield* checkChannels(
+      config,
+      new Channels(app ? teamsRecordsIn(app.store.db) : NO_RECORDS, log),
+      log,
+      specs,
+      extras,
+    );
   } finally {
     await app?.close();
   }

@@ -5,10 +5,3 @@ export interface Finding {
   status: "ok" | "unchecked" | "warning" | "error";
   detail: string;
 }
-
-const NAMES_SHOWN = 3;
-
-export function someOf(names: readonly string[]): string {
-  const more = names.length - NAMES_SHOWN;
-  return `${names.slice(0, NAMES_SHOWN).join(", ")}${more > 0 ? ` and ${more} more` : ""}`;
-}

@@ -8,7 +8,8 @@ import { ENGINES } from "../sources/engines.ts";
 import { openSource } from "../sources/open.ts";
 import type { Source } from "../sources/source.ts";
 import { MINUTE } from "../time/duration.ts";
-import { someOf, type Finding } from "./finding.ts";
+import type { Finding } from "./finding.ts";
+import { someOf } from "../cards/names.ts";
 
 const TABLES_TRIED = 20;
 const ASKER = { tag: "doctor" };

@@ -1,13 +1,14 @@
 import type { App } from "../app.ts";
-import { fileOwner, planReconcile } from "../definitions/reconcile.ts";
+import { planReconcile } from "../definitions/reconcile.ts";
 import { messageOf } from "../errors.ts";
 import { CHAT_OWNER, isActive, ownerOf } from "../monitors/monitor.ts";
 import type { Spec } from "../monitors/spec.ts";
 import { plural } from "../monitors/words.ts";
-import { destinationsOf } from "../outbox/routing.ts";
+import { destinationsOf, fileOwner } from "../config/config.ts";
 import { liveMonitors } from "../store/monitors.ts";
 import { stuckDeliveries } from "../store/outbox.ts";
-import { someOf, type Finding } from "./finding.ts";
+import type { Finding } from "./finding.ts";
+import { someOf } from "../cards/names.ts";
 
 /* What the store holds: monitors, and deliveries. */
 
@@ -17,7 +18,7 @@ export async function checkMonitors(app: App): Promise<{ specs: Spec[]; findings
     monitors: await liveMonitors(app.store.db),
     problems: [messageOf(error)],
   }));
-  const homes = [CHAT_OWNER, fileOwner(app)];
+  const homes = [CHAT_OWNER, fileOwner(app.config)];
   const specs = monitors.filter((each) => isActive(each) && homes.includes(ownerOf(each).home)).map(({ spec }) => spec);
   const namesOf = (test: (spec: Spec) => boolean): string[] => specs.filter(test).map(({ name }) => name);
   const unheard = namesOf((spec) => !destinationsOf(app.config, spec).length);

@@ -1,4 +1,4 @@
-import { createHash, timingSafeEqual } from "node:crypto";
+import { createHash, randomUUID, timingSafeEqual } from "node:crypto";
 import express, { type RequestHandler, type Router } from "express";
 import * as z from "zod";
 import type { App } from "../app.ts";
@@ -8,7 +8,8 @@ import { parseWith } from "../monitors/spec.ts";
 import { durationMs, listOf, text } from "../monitors/values.ts";
 import { runRequested, selectMonitors } from "../runs/on-request.ts";
 import { exitCodeOf, resultJson } from "../runs/result.ts";
-import { requestRun } from "../scheduler/requested.ts";
+import { monitorFinder } from "../runs/tables.ts";
+import { saveRequestedRun } from "../store/documents.ts";
 import { liveMonitors, monitorsNamed } from "../store/monitors.ts";
 
 const names = listOf(text(500), 20_000).refine((list) => list.length > 0, "Leave it out to run every monitor.");
@@ -44,7 +45,9 @@ export function runsRouter(app: App): Router {
     const { value: body, problems } = parseWith(bodySchema, request.body ?? {}, () => Object.keys(bodySchema.shape));
     if (!body)
       throw new UserError(problems.map(({ path, message }) => `${path.join(".") || "The body"}: ${message}`).join(" "));
-    const asked = { names: body.monitors, tables: body.tables, lookbackMs: durationMs(body.lookback) };
+    const monitorsOn = body.tables && (await monitorFinder(app));
+    const tables = monitorsOn && new Map(body.tables?.map((pattern) => [pattern, monitorsOn(pattern)]));
+    const asked = { names: body.monitors, tables, lookbackMs: durationMs(body.lookback) };
     const { db } = app.store;
     const named = body.monitors && !body.tables ? await monitorsNamed(db, body.monitors) : undefined;
     const monitors = selectMonitors(
@@ -52,7 +55,11 @@ export function runsRouter(app: App): Router {
       asked,
     );
     if (!body.wait) {
-      await requestRun(app, { monitorIds: monitors.map(({ id }) => id), lookbackMs: asked.lookbackMs });
+      await saveRequestedRun(db, randomUUID(), {
+        monitorIds: monitors.map(({ id }) => id),
+        lookbackMs: asked.lookbackMs,
+      });
+      app.events.emit("due");
       response.status(202).json({ monitors: monitors.map(({ spec }) => spec.name) });
       return;
     }

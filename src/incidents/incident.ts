@@ -5,29 +5,43 @@ import { seriesKey, type Point } from "../series/point.ts";
 export type IncidentState = "open" | "acknowledged" | "resolved";
 
 export interface Anomaly extends Point {
-  /** `passed`: later points were healthy, but this bucket itself never was. */
-  state: "standing" | "passed" | "repaired";
+  /** `passed`: later points were healthy, but this bucket itself never was. `dropped`: no run will judge it again. */
+  state: "standing" | "passed" | "repaired" | "dropped";
 }
 
-export type Resolution =
+/** How an incident can end, and on whose word. What is `closed` was never found healthy. */
+export const RESOLUTIONS = {
   /** Its own points were measured again, and are healthy. */
-  | "repaired"
+  repaired: "measured",
   /** Later points are healthy, and some of its own never were. */
-  | "recovered"
-  | "by_hand"
-  | "expected"
-  /** Its monitor was deleted, or now measures something else. */
-  | "closed";
+  recovered: "measured",
+  by_hand: "by_person",
+  expected: "by_person",
+  deleted: "closed",
+  /** Its monitor no longer watches what was failing. */
+  edited: "closed",
+  /** Its points were judged while the clock was ahead. */
+  clock_ahead: "closed",
+} as const;
+export type Resolution = keyof typeof RESOLUTIONS;
+
+/** Why people should hear of an incident again. */
+export type News = "new_series" | "worse" | "new_level";
 
 export interface Incident {
   id: string;
   monitorId: string;
+  source: string;
   state: IncidentState;
   openedAt: number;
-  /** Who acknowledged it, or was assigned. */
+  /** Who has it: the last to acknowledge it or be assigned. An assignee's name may not be known. */
   owner: string | null;
   ownerName: string | null;
+  acknowledgedBy: string | null;
+  acknowledgerName: string | null;
   snoozedUntil: number | null;
+  /** By group, as JSON: until when it is snoozed. It is still judged meanwhile. */
+  snoozedGroups: Record<string, number>;
   resolvedAt: number | null;
   resolvedBy: string | null;
   resolution: Resolution | null;
@@ -36,68 +50,66 @@ export interface Incident {
   worsened: boolean;
   /** It has already offered "New normal". */
   offeredNewNormal: boolean;
-  /** The summary, or the upstream incident, whose message speaks for it. */
-  summaryId: string | null;
-  upstreamId: string | null;
+  /** The latest news, and how often there has been any. */
+  news: News | null;
+  newsCount: number;
   anomalies: Anomaly[];
 }
 
-/** An incident with its monitor. */
 export interface IncidentWithMonitor {
   incident: Incident;
   monitor: Monitor;
 }
 
-/** As much of a case as it takes to count, rank and route it. */
-export interface Brief {
-  incident: Pick<Incident, "id" | "state" | "openedAt" | "owner" | "snoozedUntil">;
-  monitor: Pick<Monitor, "spec">;
-}
-
-/** The `summaryId` of incidents that opened during maintenance, which no message speaks for yet. */
-export const IN_MAINTENANCE = "maintenance";
-
-export const digestId = (dueAt: number): string => `digest-${dueAt}`;
-export const isDigest = (summaryId: string): boolean => summaryId.startsWith("digest-");
-
-export function severityOf({ severity }: Monitor["spec"]): Severity {
+export function severityOf({ severity }: { severity?: Severity }): Severity {
   return severity ?? "medium";
 }
 
-/** The place in `SEVERITIES` of the most severe; past the end if there are none. */
-export function severityRank(items: readonly Pick<Brief, "monitor">[]): number {
-  const rankOf = ({ monitor }: Pick<Brief, "monitor">): number => SEVERITIES.indexOf(severityOf(monitor.spec));
-  return items.reduce<number>((worst, item) => Math.min(worst, rankOf(item)), SEVERITIES.length);
+/** 0 for the most severe. */
+export function severityRank(graded: { severity?: Severity }): number {
+  return SEVERITIES.indexOf(severityOf(graded));
 }
 
-export function worstSeverity(items: readonly Pick<Brief, "monitor">[]): Severity {
-  return SEVERITIES[severityRank(items)] ?? "low";
-}
-
-export function isUnresolved({ incident }: Brief): boolean {
+export function isUnresolved({ incident }: IncidentWithMonitor): boolean {
   return incident.state !== "resolved";
 }
 
-/** Nobody has acknowledged or snoozed it. */
-export function isWaiting({ incident }: Brief, now: number): boolean {
-  return incident.state === "open" && !isSnoozed(incident, now);
+export function isClosed({ resolution }: Incident): boolean {
+  return resolution !== null && RESOLUTIONS[resolution] === "closed";
 }
 
-/** Those that wait for someone, then the most severe, then the newest. */
-export function byUrgency(briefs: readonly Brief[], now: number): Brief[] {
-  const rank = (one: Brief): number => (isWaiting(one, now) ? 0 : SEVERITIES.length) + severityRank([one]);
-  return briefs.toSorted(
-    (a, b) =>
-      rank(a) - rank(b) || b.incident.openedAt - a.incident.openedAt || (a.incident.id < b.incident.id ? -1 : 1),
-  );
+export function standing({ anomalies }: Pick<Incident, "anomalies">): Anomaly[] {
+  return anomalies.filter(({ state }) => state === "standing");
+}
+
+/** Until when all that is failing is snoozed, as a whole or group by group. It may be past. */
+export function quietUntil(incident: Incident): number | null {
+  const ends = standing(incident).map(({ group }) => incident.snoozedGroups[JSON.stringify(group)] ?? 0);
+  const groupsUntil = ends.reduce((soonest, end) => Math.min(soonest, end), ends[0] ?? 0);
+  return Math.max(incident.snoozedUntil ?? 0, groupsUntil) || null;
+}
+
+export function isSnoozed(incident: Incident, now: number): boolean {
+  return (quietUntil(incident) ?? 0) > now;
+}
+
+/** Those that wait for someone, then the rest of the unresolved; within each the most severe and furthest out first. */
+export function worstFirst<Item extends IncidentWithMonitor>(all: readonly Item[], now: number): Item[] {
+  const ranked = all.map((one) => {
+    const { incident, monitor } = one;
+    const attention = !isUnresolved(one) ? 2 : incident.state === "open" && !isSnoozed(incident, now) ? 0 : 1;
+    const lead = leadAnomaly(incident);
+    return { one, rank: attention * SEVERITIES.length + severityRank(monitor.spec), excess: lead ? excess(lead) : 0 };
+  });
+  return ranked
+    .sort(
+      (a, b) => a.rank - b.rank || b.excess - a.excess || (a.one.monitor.spec.name < b.one.monitor.spec.name ? -1 : 1),
+    )
+    .map(({ one }) => one);
 }
 
 export function unrepaired({ anomalies }: Pick<Incident, "anomalies">): Anomaly[] {
-  return anomalies.filter(({ state }) => state !== "repaired");
-}
-
-export function isSnoozed({ snoozedUntil }: Pick<Incident, "snoozedUntil">, now: number): boolean {
-  return snoozedUntil !== null && snoozedUntil > now;
+  return anomalies.filter(({ state }) => state === "standing" || state === "passed");
 }
 
 /** When it went wrong, which for a bucket or a late write is before any run saw it. */
@@ -105,13 +117,13 @@ export function startedAt({ anomalies, openedAt }: Incident): number {
   return anomalies.reduce((first, { at, silence }) => Math.min(first, silence?.expectedAt ?? at), openedAt);
 }
 
-export function leadAnomaly({ anomalies }: Incident): Anomaly | undefined {
-  return worstOf(anomalies.filter(({ state }) => state === "standing")) ?? worstOf(anomalies);
+export function leadAnomaly(incident: Incident): Anomaly | undefined {
+  return worstOf(standing(incident)) ?? worstOf(unrepaired(incident)) ?? worstOf(incident.anomalies);
 }
 
 /** The latest anomaly of the group or column that was the last to start failing. */
-export function newestSeries({ anomalies }: Incident): Anomaly | undefined {
-  return [...new Map(anomalies.map((anomaly) => [seriesKey(anomaly), anomaly])).values()].at(-1);
+export function newestSeries(incident: Incident): Anomaly | undefined {
+  return [...new Map(standing(incident).map((anomaly) => [seriesKey(anomaly), anomaly])).values()].at(-1);
 }
 
 /** How far outside its bounds a point is, as a share of the bound. */

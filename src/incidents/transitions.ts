@@ -1,23 +1,15 @@
 import { seriesKey, toPoint, type Point } from "../series/point.ts";
-import { excess, worstOf, type Anomaly, type Incident, type Resolution } from "./incident.ts";
-
-/** Why people should hear of an incident again. */
-export type Escalation = "new_series" | "worse" | "new_level";
-
-export interface Transition {
-  incident: Incident;
-  /** `joined` changes the card and tells nobody. */
-  event: "opened" | "joined" | "resolved" | Escalation;
-  /** The anomalies that this run added. */
-  added: Point[];
-}
+import { excess, standing, worstOf, type Anomaly, type Incident, type News, type Resolution } from "./incident.ts";
 
 export interface RunVerdicts {
   monitorId: string;
+  source: string;
   now: number;
   points: readonly Point[];
   /** A run for the present. Rerun and Catch up only repair: healthy buckets elsewhere say nothing of the present. */
   isPresent: boolean;
+  /** The keys of buckets that earlier incidents announced, and that were left unrepaired with people's knowledge. */
+  accountedFor?: ReadonlySet<string>;
   newId(): string;
 }
 
@@ -34,10 +26,6 @@ function answers(point: Point, anomaly: Point): boolean {
   );
 }
 
-function isNewAnomaly({ status, was, over, until }: Point): boolean {
-  return status === "anomaly" && !over && (was !== "anomaly" || until === undefined);
-}
-
 export function resolve(incident: Incident, at: number, resolution: Resolution, by: string | null = null): Incident {
   return { ...incident, state: "resolved", resolvedAt: at, resolvedBy: by, resolution, snoozedUntil: null };
 }
@@ -49,9 +37,11 @@ export function remeasure(anomalies: readonly Anomaly[], points: readonly Point[
   return anomalies.map((anomaly) => {
     const exact = byKey.get(anomalyKey(anomaly));
     if (exact?.status === "anomaly") {
-      // A state keeps the time at which it was first seen.
-      return { ...toPoint(exact), at: anomaly.at, state: anomaly.state === "passed" ? "passed" : "standing" };
+      // A state keeps the time at which it was first seen, for as long as it lasts.
+      const at = anomaly.state === "standing" ? anomaly.at : exact.at;
+      return { ...toPoint(exact), at, state: anomaly.state === "passed" && exact.until ? "passed" : "standing" };
     }
+    if (anomaly.state === "dropped") return anomaly;
     const same = exact
       ? [exact]
       : current.filter((point) => answers(point, anomaly) && (anomaly.until === undefined || point.at === anomaly.at));
@@ -65,12 +55,12 @@ function isQuietHour({ status, value, low = 0, expected }: Point): boolean {
 }
 
 /** Buckets are passed when their series has later, newly judged points, and all of those are healthy. */
-function pass(anomalies: readonly Anomaly[], points: readonly Point[]): Anomaly[] {
+function pass(anomalies: readonly Anomaly[], points: readonly Point[], flagged: ReadonlySet<Point>): Anomaly[] {
   const firstVerdicts = points.filter(
     (point) =>
       point.status !== "pending" &&
       !point.inconclusive &&
-      (point.was === undefined || point.was === "pending" || isNewAnomaly(point)),
+      (point.was === undefined || point.was === "pending" || flagged.has(point)),
   );
   const healthyFrom = new Map<string, number>();
   return anomalies.map((anomaly) => {
@@ -85,9 +75,9 @@ function pass(anomalies: readonly Anomaly[], points: readonly Point[]): Anomaly[
   });
 }
 
-function escalation(before: Incident, flagged: readonly Point[]): Escalation | undefined {
-  const known = new Set(before.anomalies.map(seriesKey));
-  if (flagged.some((point) => !known.has(seriesKey(point)))) return "new_series";
+function newsOf(before: Incident, flagged: readonly Point[]): News | undefined {
+  const failing = new Set(standing(before).map(seriesKey));
+  if (flagged.some((point) => !failing.has(seriesKey(point)))) return "new_series";
   // Measured from the start, so that a slow slide counts too. A silence grows by itself, which is no news.
   const atOpening = before.anomalies.filter(({ at, until }) => (until ?? at) <= before.openedAt);
   const [worstBefore, worstNow] = [atOpening, flagged].map((points) =>
@@ -101,40 +91,69 @@ function escalation(before: Incident, flagged: readonly Point[]): Escalation | u
   return undefined;
 }
 
-/** What a run does to its monitor's unresolved incident, if anything. A run that judged nothing changes nothing. */
-export function applyRun(before: Incident | undefined, run: RunVerdicts): Transition | undefined {
-  const { points, now, monitorId } = run;
-  const flagged = points.filter(isNewAnomaly).map(toPoint);
-  const known = new Set(before?.anomalies.map(anomalyKey));
-  const added = flagged.filter((point) => !known.has(anomalyKey(point)));
-  const standing = added.map((point): Anomaly => ({ ...point, state: "standing" }));
-  if (!before) {
-    if (!added.length) return undefined;
-    const blank = { owner: null, ownerName: null, snoozedUntil: null, summaryId: null, upstreamId: null };
-    const unresolved = { resolvedAt: null, resolvedBy: null, resolution: null, note: null };
-    const flags = { worsened: false, offeredNewNormal: false };
-    const incident = {
-      id: run.newId(),
-      monitorId,
-      openedAt: now,
-      ...blank,
-      ...unresolved,
-      ...flags,
-      anomalies: standing,
-    };
-    return { incident: { ...incident, state: "open" }, event: "opened", added };
-  }
+function open(run: RunVerdicts, anomalies: Anomaly[]): Incident {
+  const { monitorId, source, now } = run;
+  return {
+    ...{ id: run.newId(), monitorId, source, state: "open", openedAt: now, anomalies },
+    ...{ owner: null, ownerName: null, acknowledgedBy: null, acknowledgerName: null },
+    ...{ snoozedUntil: null, snoozedGroups: {}, resolvedAt: null, resolvedBy: null, resolution: null, note: null },
+    ...{ worsened: false, offeredNewNormal: false, news: null, newsCount: 0 },
+  };
+}
+
+/** A group's snooze covers the failure that was snoozed, and not its next one. */
+function withAnomalies(incident: Incident, anomalies: Anomaly[]): Incident {
+  const failing = new Set(standing({ anomalies }).map(({ group }) => JSON.stringify(group)));
+  const snoozes = Object.entries(incident.snoozedGroups).filter(([group]) => failing.has(group));
+  return { ...incident, anomalies, snoozedGroups: Object.fromEntries(snoozes) };
+}
+
+/** The monitor's incident after a run, if the run opens or changes one. A run that judged nothing changes nothing. */
+export function applyRun(before: Incident | undefined, run: RunVerdicts): Incident | undefined {
+  const { points, now, accountedFor } = run;
+  const states = new Map(before?.anomalies.map((anomaly) => [anomalyKey(anomaly), anomaly.state]));
+  // A stored verdict alone does not show that anyone was told: its incident may have been closed by an edit.
+  const isAnnounced = (key: string): boolean =>
+    (states.get(key) ?? "dropped") !== "dropped" || !!accountedFor?.has(key);
+  const flagged = points.filter(
+    (point) =>
+      point.status === "anomaly" &&
+      !point.over &&
+      !(point.until !== undefined && point.was === "anomaly" && isAnnounced(anomalyKey(point))),
+  );
+  const added = flagged
+    .filter((point) => !states.has(anomalyKey(point)))
+    .map((point): Anomaly => ({ ...toPoint(point), state: "standing" }));
+  if (!before) return added.length ? open(run, added) : undefined;
 
   const remeasured = remeasure(before.anomalies, points);
-  const anomalies = [...(run.isPresent ? pass(remeasured, points) : remeasured), ...standing];
-  const incident = { ...before, anomalies };
-  if (!anomalies.some(({ state }) => state === "standing")) {
-    const resolution = anomalies.every(({ state }) => state === "repaired") ? "repaired" : "recovered";
-    return { incident: resolve(incident, now, resolution), event: "resolved", added };
-  }
-  const event = escalation(before, flagged);
-  if (event === "worse") incident.worsened = true;
-  if (event === "new_level") incident.offeredNewNormal = true;
-  if (!event && JSON.stringify(anomalies) === JSON.stringify(before.anomalies)) return undefined;
-  return { incident, event: event ?? "joined", added };
+  const anomalies = [...(run.isPresent ? pass(remeasured, points, new Set(flagged)) : remeasured), ...added];
+  const incident = withAnomalies(before, anomalies);
+  if (!standing(incident).length)
+    return resolve(incident, now, anomalies.some(({ state }) => state === "passed") ? "recovered" : "repaired");
+  const awake = flagged.filter(({ group }) => !((before.snoozedGroups[JSON.stringify(group)] ?? 0) > now));
+  const news = newsOf(before, awake);
+  if (!news) return JSON.stringify(anomalies) === JSON.stringify(before.anomalies) ? undefined : incident;
+  return {
+    ...incident,
+    news,
+    newsCount: before.newsCount + 1,
+    worsened: before.worsened || news === "worse",
+    offeredNewNormal: before.offeredNewNormal || news === "new_level",
+    // Nobody has snoozed a failure that is new.
+    snoozedUntil: news === "new_series" ? null : before.snoozedUntil,
+  };
+}
+
+/** Gives up on the anomalies that no run will judge again, and closes the incident if nothing else is failing. */
+export function dropAnomalies(
+  incident: Incident,
+  isDropped: (anomaly: Anomaly) => boolean,
+  { at, resolution, by }: { at: number; resolution: Resolution; by?: string },
+): Incident {
+  const left = withAnomalies(
+    incident,
+    incident.anomalies.map((one) => (one.state !== "repaired" && isDropped(one) ? { ...one, state: "dropped" } : one)),
+  );
+  return standing(left).length ? left : resolve(left, at, resolution, by);
 }

@@ -5,9 +5,9 @@ import { nextRunAfter } from "./timing.ts";
 
 /* Creating, editing and archiving monitors, the same from chat, files and rules. */
 
-function unrun(spec: Spec): Omit<MonitorState, "version" | "nextRunAt" | "troubleId"> {
+function unrun(spec: Spec): Omit<MonitorState, "version" | "nextRunAt"> {
   const progress = { measure: measureOf(spec), coverage: { judged: [] }, memory: {} };
-  return { lastRunAt: null, status: null, statusSince: null, error: null, progress };
+  return { lastRunAt: null, status: null, statusSince: null, error: null, tableId: null, progress };
 }
 
 function dueNow(monitor: Monitor, now: number): Monitor {
@@ -15,7 +15,7 @@ function dueNow(monitor: Monitor, now: number): Monitor {
 }
 
 export function newMonitor(spec: Spec, owner: string, createdBy: string | null, now: number): Monitor {
-  const state = { version: 0, nextRunAt: null, troubleId: null, ...unrun(spec) };
+  const state = { version: 0, nextRunAt: null, ...unrun(spec) };
   return dueNow(
     { id: randomUUID(), spec, revision: 1, owner, createdBy, paused: false, mutes: {}, archivedAt: null, state },
     now,

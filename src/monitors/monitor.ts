@@ -41,7 +41,8 @@ export interface MonitorState {
   status: Status | null;
   statusSince: number | null;
   error: string | null;
-  troubleId: string | null;
+  /** Null until the catalog has shown its table. */
+  tableId: string | null;
   progress: Progress;
 }
 

@@ -1,15 +1,13 @@
 import type { App } from "../app.ts";
 import { downtimeCard } from "../cards/operations.ts";
 import { groupBy } from "../lists.ts";
-import { sourceEvent } from "../outbox/events.ts";
-import { isChat } from "../outbox/job.ts";
-import { transact } from "../outbox/outgoing.ts";
-import { destinationsOf } from "../outbox/routing.ts";
-import { removeNote } from "../store/coordination.ts";
+import { plainEvent } from "../outbox/events.ts";
+import { isChat } from "../alerts/destinations.ts";
+import { transact } from "../outbox/transaction.ts";
+import { destinationsOf } from "../config/config.ts";
 import { monitorsById } from "../store/monitors.ts";
-import { dueBefore, lateRuns } from "../store/vitals.ts";
+import { clearDowntime, dueBefore, lateRuns, unannouncedDowntime } from "../store/vitals.ts";
 import { MINUTE } from "../time/duration.ts";
-import { DOWNTIME_NOTE, unannouncedDowntime } from "./liveness.ts";
 
 const LATE_MS = MINUTE;
 const CATCH_UP_WAIT_MS = 15 * MINUTE;
@@ -21,7 +19,7 @@ export async function announceDowntime(app: App): Promise<void> {
   const waiting = await dueBefore(app.store.db, down.until - LATE_MS);
   if (waiting.length && app.now() - down.until < CATCH_UP_WAIT_MS) return;
   await transact(app, {}, async ({ db, config, outgoing, at }) => {
-    if (!(await removeNote(db, DOWNTIME_NOTE))) return;
+    if (!(await clearDowntime(db))) return;
     const runs = await lateRuns(db, down.at, down.until - LATE_MS, LATE_MS);
     const statuses = new Map(runs.map(({ monitorId, status }) => [monitorId, status]));
     const late = await monitorsById(db, [...statuses.keys(), ...waiting]);
@@ -35,7 +33,7 @@ export async function announceDowntime(app: App): Promise<void> {
         own.map(({ status }) => status),
       );
       if (isChat(destination)) outgoing.post({ destination }, card);
-      else outgoing.emit(destination, `downtime:${down.at}`, sourceEvent("notice", "tablewatch", "low", at, card));
+      else outgoing.emit(destination, `downtime:${down.at}`, plainEvent("notice", "tablewatch", "low", at, card));
     }
   });
 }

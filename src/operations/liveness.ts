@@ -1,24 +1,13 @@
 import { randomUUID } from "node:crypto";
 import type { App } from "../app.ts";
-import { notebookIn, readCounter, setCounter } from "../store/coordination.ts";
-import { dropLease, leaseIn, leasesIn, takeLease } from "../store/leases.ts";
-import type { Db } from "../store/store.ts";
+import { readCounter, setCounter } from "../store/coordination.ts";
+import { dropLease, leaseIn, takeLease } from "../store/leases.ts";
+import { addDowntime, BOTS } from "../store/vitals.ts";
 import { MINUTE } from "../time/duration.ts";
 
 /** A restart or a deployment is no news. */
 const DOWN_AFTER_MS = 5 * MINUTE;
-const BOTS = "bot";
 const ALIVE = "alive";
-export const DOWNTIME_NOTE = "downtime";
-
-export interface Downtime {
-  at: number;
-  until: number;
-}
-
-export async function runningBots(db: Db, now: number): Promise<number> {
-  return (await leasesIn(db, BOTS, now)).length;
-}
 
 /** Writes to the store that a bot is running. That proves the store takes writes, and shows later when none ran. */
 export class Liveness {
@@ -38,7 +27,7 @@ export class Liveness {
       await this.#app.store.write(async (db) => {
         const now = this.#app.now();
         const aliveAt = (mayHaveBeenDown ? await readCounter(db, ALIVE) : undefined) ?? now;
-        if (now - aliveAt > DOWN_AFTER_MS) await noteDowntime(db, { at: aliveAt, until: now });
+        if (now - aliveAt > DOWN_AFTER_MS) await addDowntime(db, { at: aliveAt, until: now });
         await setCounter(db, ALIVE, now);
         await takeLease(db, this.#lease, now);
       });
@@ -54,15 +43,4 @@ export class Liveness {
     // Left behind, it runs out by itself.
     await dropLease(this.#app.store.db, this.#lease).catch(() => undefined);
   }
-}
-
-export async function unannouncedDowntime(db: Db): Promise<Downtime | undefined> {
-  const note = await notebookIn(db).get(DOWNTIME_NOTE);
-  return note ? (JSON.parse(note) as Downtime) : undefined;
-}
-
-/** A bot that went down again before it had caught up tells of both times as one. */
-async function noteDowntime(db: Db, { at, until }: Downtime): Promise<void> {
-  const earlier = await unannouncedDowntime(db);
-  await notebookIn(db).set(DOWNTIME_NOTE, JSON.stringify({ at: earlier?.at ?? at, until }));
 }

@@ -12,7 +12,7 @@ import * as rows from "../store/retention.ts";
 import type { Db } from "../store/store.ts";
 import { DAY } from "../time/duration.ts";
 
-/* Incidents with their anomalies and summaries, monitors with their versions, and who did what are kept for good. */
+/* Incidents with their anomalies, monitors with their versions, and who did what are kept for good. */
 
 const KEEP = {
   runsMs: 30 * DAY,
@@ -37,7 +37,6 @@ function expiries(now: number): rows.Expiry[] {
     rows.oldRequests(now - DAY),
     rows.oldMarks(TOLD_PREFIX, now - DAY),
     rows.countersExcept(BUDGET_PREFIX, budgetDay(now)),
-    rows.blankNotes,
   ];
 }
 

@@ -1,7 +1,11 @@
 import type { App } from "../app.ts";
+import { dropAnomalies } from "../incidents/transitions.ts";
 import { dueFrom, type Monitor } from "../monitors/monitor.ts";
 import { timingOf } from "../monitors/timing.ts";
+import { decideAgain, storeIncidents, transact, type Transaction } from "../outbox/transaction.ts";
+import { openIncidents } from "../store/incidents.ts";
 import { monitorsById, saveStates } from "../store/monitors.ts";
+import { loadSeries, saveSeries } from "../store/series.ts";
 import { lastRunAfter } from "../store/vitals.ts";
 import { MINUTE } from "../time/duration.ts";
 import { clipRanges } from "../time/ranges.ts";
@@ -9,29 +13,62 @@ import { horizon } from "../time/windows.ts";
 
 /** A shorter step back is waited out, so that no slot runs twice. */
 const WAITED_OUT_MS = 10 * MINUTE;
-const MONITORS_AT_ONCE = 1000;
+const MONITORS_AT_ONCE = 100;
+
+/** What was judged from this instant on had not happened yet, and so has not been judged. */
+function futureOf({ spec }: Monitor, now: number): number {
+  const { scanning } = timingOf(spec);
+  return scanning ? horizon(scanning, now) : now + 1;
+}
 
 function rewound(monitor: Monitor, now: number): Monitor {
   const { state } = monitor;
-  const { scanning } = timingOf(monitor.spec);
-  const { due, judged } = state.progress.coverage;
-  // Buckets that were judged before they had happened have not been judged.
-  const past = { at: -Infinity, until: scanning ? horizon(scanning, now) : now };
-  const coverage = { due: due && clipRanges([due], past)[0], judged: clipRanges(judged, past) };
-  const progress = { ...state.progress, coverage, modelKey: undefined };
+  const { coverage, firstRunAt = now } = state.progress;
+  const past = { at: -Infinity, until: futureOf(monitor, now) };
+  const progress = {
+    ...state.progress,
+    coverage: { due: coverage.due && clipRanges([coverage.due], past)[0], judged: clipRanges(coverage.judged, past) },
+    ...{ firstRunAt: Math.min(firstRunAt, now), modelKey: undefined, sealedUntil: undefined },
+  };
   return { ...monitor, state: { ...state, progress, lastRunAt: now, nextRunAt: dueFrom(monitor, now) } };
 }
 
-/** Monitors that ran while the clock was ahead would sleep until it got there again. This makes them due. */
+async function rewind(transaction: Transaction, monitors: readonly Monitor[]): Promise<void> {
+  const { db, at: now } = transaction;
+  const owners = monitors.map(({ id, state }) => ({ monitorId: id, measure: state.progress.measure, whole: true }));
+  const sets = await loadSeries(db, owners);
+  const open = await openIncidents(db, [...sets.keys()]);
+  const incidents = monitors.flatMap((monitor) => {
+    const future = futureOf(monitor, now);
+    for (const series of sets.get(monitor.id)?.values() ?? [])
+      series.points = series.points.filter(({ at }) => at < future);
+    const incident = open.get(monitor.id);
+    if (!incident) return [];
+    const openedAt = Math.min(incident.openedAt, now);
+    return dropAnomalies({ ...incident, openedAt }, ({ at }) => at >= future, { at: now, resolution: "clock_ahead" });
+  });
+  await saveSeries(
+    db,
+    owners.map((owner) => ({ ...owner, series: sets.get(owner.monitorId) ?? new Map<string, never>() })),
+  );
+  await saveStates(
+    db,
+    monitors.map((monitor) => rewound(monitor, now)),
+  );
+  await storeIncidents(transaction, incidents);
+  decideAgain(transaction);
+}
+
+/**
+ * Monitors that ran while the clock was ahead would sleep until it got there again, and take the real outages of that
+ * time for ones that they had reported. This forgets what they saw, and makes them due.
+ */
 export async function rewindSchedules(app: App): Promise<void> {
   while ((await lastRunAfter(app.store.db, app.now() + WAITED_OUT_MS, 1)).length) {
-    await app.store.write(async (db) => {
-      const now = app.now();
-      const monitors = await monitorsById(db, await lastRunAfter(db, now + WAITED_OUT_MS, MONITORS_AT_ONCE));
-      await saveStates(
-        db,
-        monitors.map((monitor) => rewound(monitor, now)),
-      );
+    await transact(app, {}, async (transaction) => {
+      const { db, at } = transaction;
+      const monitors = await monitorsById(db, await lastRunAfter(db, at + WAITED_OUT_MS, MONITORS_AT_ONCE));
+      await rewind(transaction, monitors);
       app.log.warn({ monitors: monitors.length }, "the clock has gone back, so monitors are scheduled afresh");
     });
     app.events.emit("due");

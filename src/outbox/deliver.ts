@@ -2,9 +2,10 @@ import type { App } from "../app.ts";
 import type { Card } from "../blocks/card.ts";
 import { SendError, type ChatChannel } from "../channels/channel.ts";
 import type { Channel } from "../channels/registry.ts";
-import { finishDelivery, keepForReplay, markAttempt, markShown, messageById } from "../store/outbox.ts";
-import { splitDestination, type Delivery, type Job, type Message } from "./job.ts";
-import { hasChart, renderSubject } from "./render.ts";
+import { splitDestination } from "../alerts/destinations.ts";
+import { markShown, messageById, type Message } from "../store/messages.ts";
+import { finishDelivery, keepForReplay, markAttempt, type Delivery, type Job } from "../store/outbox.ts";
+import { mayHaveChart, renderMessage } from "./render.ts";
 
 /** Whether the delivery made a new chat message, which is what the platforms pace. */
 export type Posted = boolean;
@@ -36,11 +37,11 @@ async function post(
 /** Posts a message that is not there yet, and gives its reference. */
 async function postMessage(sending: Sending, message: Message, threadRef?: string): Promise<string | undefined> {
   const { app } = sending;
-  const card = await renderSubject(app, message.subject, { destination: message.destination, withChart: false });
+  const card = await renderMessage(app, message, false);
   if (!card) return undefined;
   const ref = await post(sending, message.id, card, { threadRef });
   // What an earlier, unclear try posted may be out of date.
-  const complete = !hasChart(message.subject) && sending.delivery.unclearSince === null;
+  const complete = !mayHaveChart(message) && sending.delivery.unclearSince === null;
   await app.store.write((db) => markShown(db, message.id, ref, complete ? message.revision : 0));
   return ref;
 }
@@ -48,9 +49,9 @@ async function postMessage(sending: Sending, message: Message, threadRef?: strin
 async function sync(sending: Sending, message: Message, threadRef?: string): Promise<Posted> {
   const { app, chat } = sending;
   if (message.ref === null) return (await postMessage(sending, message, threadRef)) !== undefined;
-  const { id, ref, subject, destination, revision } = message;
+  const { id, ref, revision } = message;
   if (message.shownRevision >= revision) return false;
-  const card = await renderSubject(app, subject, { destination, withChart: true });
+  const card = await renderMessage(app, message, true);
   if (card) await chat.update(ref, card);
   await app.store.write((db) => markShown(db, id, ref, revision));
   return false;
@@ -79,8 +80,7 @@ export async function deliver(app: App, channel: Channel, delivery: Delivery): P
   const { job, id } = delivery;
   let posted = false;
   if (job.kind === "event") await channel.event?.send({ ...job.event, deliveryId: id });
-  else if (job.kind !== "timer" && channel.chat)
-    posted = await deliverToChat({ app, chat: channel.chat, delivery }, job);
+  else if (channel.chat) posted = await deliverToChat({ app, chat: channel.chat, delivery }, job);
   if (job.kind !== "event" || !(await keepForReplay(app.store.db, delivery))) await finishDelivery(app.store.db, id);
   return posted;
 }

@@ -1,40 +1,65 @@
+import type { Notice } from "../alerts/notices.ts";
 import type { Card } from "../blocks/card.ts";
-import { incidentCard } from "../cards/incident.ts";
-import type { EventType } from "../channels/channel.ts";
-import { severityOf, type Incident } from "../incidents/incident.ts";
+import { messageCard, type MessageView } from "../cards/message.ts";
+import { noticeNote } from "../cards/notice.ts";
+import type { EventType, OutboundEvent } from "../channels/channel.ts";
+import { severityOf, severityRank } from "../incidents/incident.ts";
 import type { Severity } from "../monitors/keys.ts";
-import type { Monitor } from "../monitors/monitor.ts";
-import { pointJson } from "../runs/result.ts";
-import type { Event } from "./outgoing.ts";
+import { pointJson } from "../series/point-json.ts";
 
 /* What webhooks, mail and PagerDuty are told. */
 
+export type Event = Omit<OutboundEvent, "deliveryId" | "subject">;
+
 const POINTS_IN_AN_EVENT = 200;
 
-export function monitorEvent(type: EventType, { spec }: Monitor, at: number, card: Card, data: object): Event {
-  const { name, source, table } = spec;
-  const severity = severityOf(spec);
-  const origin = table ? `${source} ${table}` : source;
-  return {
-    type,
-    at,
-    severity,
-    origin,
-    card,
-    data: { monitor: name, source, table, severity, summary: card.summary, ...data },
-  };
+/** An event about no monitor in particular. */
+export function plainEvent(type: EventType, origin: string, severity: Severity, at: number, card: Card): Event {
+  return { type, at, severity, origin, card, data: { source: origin, severity, summary: card.summary } };
 }
 
-export function incidentEvent(type: EventType, monitor: Monitor, incident: Incident, at: number, by?: string): Event {
-  const points = incident.anomalies
+function typeOf({ kind }: Notice, { subject }: MessageView): EventType {
+  if (subject.kind === "digest" || kind === "moved") return "notice";
+  if (subject.kind === "failure") return kind === "over" ? "monitor.recovered" : "monitor.errored";
+  if (kind === "opened" || kind === "acknowledged") return `incident.${kind}`;
+  return kind === "over" ? "incident.resolved" : "incident.updated";
+}
+
+/** What a webhook's message, which is about one alert, says of it. */
+function detailsOf({ kind }: Notice, { incidents: [shown], failures: [failed] }: MessageView): object {
+  if (!shown) {
+    const status = failed?.monitor?.state.status ?? undefined;
+    return kind === "over"
+      ? { status: status === "error" ? undefined : status }
+      : { status, error: failed?.failure.reason };
+  }
+  const { id, state, resolution, anomalies, acknowledgerName, resolvedBy } = shown.incident;
+  const points = anomalies
     .slice(-POINTS_IN_AN_EVENT)
     .map(({ state, ...point }) => ({ ...pointJson(point), repaired: state === "repaired" }));
-  const { id, state, resolution } = incident;
-  const data = { incident: { id, state, resolution: resolution ?? undefined }, points, by };
-  return monitorEvent(type, monitor, at, incidentCard({ monitor, incident, now: at }), data);
+  const by = kind === "over" ? resolvedBy : kind === "acknowledged" ? acknowledgerName : null;
+  return { incident: { id, state, resolution: resolution ?? undefined }, points, by: by ?? undefined };
 }
 
-/** An event about several monitors, or none. */
-export function sourceEvent(type: EventType, origin: string, severity: Severity, at: number, card: Card): Event {
-  return { type, at, severity, origin, card, data: { source: origin, severity, summary: card.summary } };
+export function noticeEvent(notice: Notice, view: MessageView, at: number): Event {
+  const ids = new Set(notice.alertIds);
+  const about = [
+    ...view.incidents.filter(({ incident }) => ids.has(incident.id)),
+    ...view.failures.filter(({ failure }) => ids.has(failure.id)),
+  ];
+  const specs = about.flatMap(({ monitor }) => monitor?.spec ?? []).sort((a, b) => severityRank(a) - severityRank(b));
+  const [worst] = specs;
+  const isAlone = view.incidents.length + view.failures.length === 1;
+  // The whole card says most of one incident. Of one among many, it could leave out what is new.
+  const isWhole = notice.kind === "opened" || (isAlone && notice.kind !== "moved");
+  const card = (isWhole ? undefined : noticeNote(notice, view, at)) ?? messageCard(view, at);
+  const source = worst?.source ?? view.failures[0]?.failure.source ?? "tablewatch";
+  const event = plainEvent(typeOf(notice, view), source, severityOf(worst ?? {}), at, card);
+  if (!worst || !isAlone) return event;
+  const { name, table } = worst;
+  return {
+    ...event,
+    origin: table ? `${source} ${table}` : source,
+    data: { monitor: name, table, ...event.data, ...detailsOf(notice, view) },
+  };
 }

@@ -1,14 +1,14 @@
+import { routeOf } from "../alerts/routing.ts";
+import { routingOf } from "../config/config.ts";
 import type { App } from "../app.ts";
 import { undeliverableNote } from "../cards/thread-notes.ts";
 import type { SendError } from "../channels/channel.ts";
 import { readCounter, setCounter } from "../store/coordination.ts";
 import { monitorById } from "../store/monitors.ts";
-import { changeDelivery } from "../store/outbox.ts";
+import { changeDelivery, LONGEST_BACKOFF_MS, type Delivery } from "../store/outbox.ts";
 import { DAY, SECOND } from "../time/duration.ts";
-import { LONGEST_BACKOFF_MS, type Delivery } from "./job.ts";
-import { transact, type Transaction } from "./outgoing.ts";
+import { transact, type Transaction } from "./transaction.ts";
 import { pauseFor } from "./pacing.ts";
-import { mentionsOf } from "./routing.ts";
 
 const RETRY = { firstMs: SECOND, giveUpAfterMs: DAY, leastAttempts: 10 };
 
@@ -16,7 +16,7 @@ const RETRY = { firstMs: SECOND, giveUpAfterMs: DAY, leastAttempts: 10 };
 export const TOLD_PREFIX = "told ";
 
 /** The wait after a number of failed attempts. Its jitter keeps retries from arriving together. */
-export function backoffMs(attempts: number): number {
+function backoffMs(attempts: number): number {
   return Math.min(RETRY.firstMs * 2 ** (attempts - 1), LONGEST_BACKOFF_MS) * (0.5 + Math.random() / 2);
 }
 
@@ -29,7 +29,7 @@ async function tellOwners(
   const monitor = delivery.monitorId ? await monitorById(db, delivery.monitorId) : undefined;
   if (!monitor) return;
   // Groups and tags take no direct messages.
-  const own = [monitor.createdBy ?? [], mentionsOf(config, monitor.spec)]
+  const own = [monitor.createdBy ?? [], routeOf(routingOf(config), monitor.spec).mentions]
     .flat()
     .filter((id) => !/^slack:S|^teams:tag:/.test(id));
   for (const person of new Set(own.length ? own : (config.access?.editors ?? []).slice(0, 3))) {

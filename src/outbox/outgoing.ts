@@ -1,14 +1,23 @@
 import { randomUUID } from "node:crypto";
-import type { App } from "../app.ts";
+import type { Subject } from "../alerts/alert.ts";
+import type { Decision } from "../alerts/decide.ts";
+import { isChat, isWebhook } from "../alerts/destinations.ts";
 import type { Card } from "../blocks/card.ts";
-import type { OutboundEvent } from "../channels/channel.ts";
-import type { Config } from "../config/config.ts";
+import { noticeNote } from "../cards/notice.ts";
 import { groupBy } from "../lists.ts";
-import { addDeliveries, messagesAbout, saveMessages } from "../store/outbox.ts";
+import {
+  addMessages,
+  markOutdated,
+  messagesAbout,
+  messagesById,
+  showingsIn,
+  showingsOf,
+  type Message,
+} from "../store/messages.ts";
+import { addDeliveries, type Delivery, type Job } from "../store/outbox.ts";
 import type { Db } from "../store/store.ts";
-import { isChat, TIMERS, type Delivery, type Job, type Message, type Subject, type Timer } from "./job.ts";
-
-export type Event = Omit<OutboundEvent, "deliveryId" | "subject">;
+import { noticeEvent, type Event } from "./events.ts";
+import { viewsOf } from "./views.ts";
 
 /** A place to answer in: a thread, or without one the conversation itself. */
 export interface Thread {
@@ -16,152 +25,149 @@ export interface Thread {
   threadRef?: string;
 }
 
-export interface News {
-  /** For chat threads. */
-  reply?: Card;
-  /** Shows the reply in the channel too. */
-  broadcast?: boolean;
-  /** For webhooks, mail and PagerDuty. */
-  event?: Event;
-  /** Whose owner to tell if it cannot be delivered. */
-  monitorId?: string;
-  /** Only these destinations get the reply and the event; every copy is still brought up to date. */
-  to?: readonly string[];
-}
+type Addressed = Pick<Message, "id" | "destination">;
 
-/** Collects what one transaction has to say, and stores it as messages and deliveries in a few statements. */
+/** A Teams personal chat has no threads: an opening reply there would be a second notification, on top of the alert. */
+const hasThreads = (destination: string): boolean => !/^teams:(?!19)/.test(destination);
+
+/** Collects what one transaction has to say, and stores it as deliveries in a few statements. It decides nothing. */
 export class Outgoing {
-  readonly #steps: (() => void)[] = [];
-  readonly #subjects = new Set<Subject>();
-  readonly #changed = new Set<Message>();
-  readonly #deliveries: Delivery[] = [];
+  readonly #db: Db;
   readonly #now: number;
   readonly #origin: string | null;
-  #messages = new Map<string, Message[]>();
+  readonly #deliveries: Delivery[] = [];
+  readonly #outdated = new Set<string>();
+  readonly #changedSubjects = new Set<string>();
+  readonly #changedAlerts = new Set<string>();
+  /** Something has changed that bears on who is told what. */
+  needsDecision = false;
 
-  constructor(now: number, origin?: string) {
+  constructor(db: Db, now: number, origin?: string) {
+    this.#db = db;
     this.#now = now;
     this.#origin = origin ?? null;
   }
 
-  #queue(destination: string, thread: string, job: Job, monitorId?: string, overrides?: Partial<Delivery>): void {
+  #queue(destination: string, thread: string, job: Job, monitorId?: string | null, urgent = false): void {
     const times = { createdAt: this.#now, dueAt: this.#now, attempts: 0, unclearSince: null, error: null };
     const about = { origin: this.#origin, monitorId: monitorId ?? null };
-    this.#deliveries.push({ id: randomUUID(), destination, thread, job, ...about, ...times, ...overrides });
+    this.#deliveries.push({ id: randomUUID(), destination, thread, job, urgent, ...about, ...times });
   }
 
-  #about(subject: Subject, step: (messages: Message[]) => void): void {
-    this.#subjects.add(subject);
-    this.#steps.push(() => {
-      const messages = this.#messages.get(subject) ?? [];
-      this.#messages.set(subject, messages);
-      step(messages);
-    });
+  /** Brings a chat message up to date, and adds a reply to its thread. */
+  #sync(
+    { id, destination }: Addressed,
+    reply?: Card,
+    { broadcast = false, monitorId }: { broadcast?: boolean; monitorId?: string | null } = {},
+  ): void {
+    if (!isChat(destination)) return;
+    if (!this.#outdated.has(id)) this.#queue(destination, id, { kind: "sync", messageId: id }, monitorId);
+    this.#outdated.add(id);
+    if (reply) this.#queue(destination, id, { kind: "post", card: reply, messageId: id, broadcast }, monitorId);
   }
 
-  #tell(message: Message, { reply, broadcast, event, monitorId }: News, first?: { threadRef?: string }): void {
-    const { id: messageId, destination, subject } = message;
-    if (!isChat(destination)) {
-      if (first) this.#changed.add(message);
-      // A webhook hears of one monitor in order from one incident to the next; a pager's alert must end after it began.
-      const thread = destination.startsWith("webhook:") ? (monitorId ?? subject) : subject;
-      if (event) this.#queue(destination, thread, { kind: "event", event: { ...event, subject } }, monitorId);
-      return;
+  /** A first post goes out without its chart, which must never delay it. The update that follows adds it. */
+  #open(message: Addressed, reply: Card | undefined, monitorId?: string | null, threadRef?: string): void {
+    this.#queue(
+      message.destination,
+      message.id,
+      { kind: "sync", messageId: message.id, threadRef },
+      monitorId,
+      !threadRef,
+    );
+    this.#sync(message, reply, { monitorId });
+  }
+
+  /** Posts the card of a monitor or a catch-up wherever it is not yet. */
+  async show(subject: Subject, places: readonly Thread[], reply?: Card): Promise<void> {
+    const known = new Set((await messagesAbout(this.#db, [subject.id])).map(({ destination }) => destination));
+    const added = places
+      .filter(({ destination }) => !known.has(destination))
+      .map((place) => ({ id: randomUUID(), subject, ...place }));
+    await addMessages(this.#db, added);
+    for (const message of added)
+      this.#open(message, reply, subject.kind === "monitor" ? subject.id : null, message.threadRef);
+  }
+
+  /** Brings the cards of a monitor or a catch-up up to date. */
+  refresh(subjectId: string): void {
+    this.#changedSubjects.add(subjectId);
+  }
+
+  async replyToMonitor(monitorId: string, reply: Card): Promise<void> {
+    for (const message of await messagesAbout(this.#db, [monitorId])) this.#sync(message, reply, { monitorId });
+  }
+
+  /** Brings the messages that show an incident or a check failure up to date. */
+  refreshAlert(id: string): void {
+    this.#changedAlerts.add(id);
+  }
+
+  /** Replies once in each thread that shows any of these alerts. `isPart`: that message shows others too. */
+  async replyToAlerts(
+    alertIds: readonly string[],
+    noteOf: (shownIds: string[], isPart: boolean) => Card,
+  ): Promise<void> {
+    const db = this.#db;
+    const own = groupBy(await showingsOf(db, alertIds), ({ messageId }) => messageId);
+    const messages = (await messagesById(db, [...own.keys()])).filter(({ destination }) => isChat(destination));
+    const all = groupBy(
+      await showingsIn(
+        db,
+        messages.map(({ id }) => id),
+      ),
+      ({ messageId }) => messageId,
+    );
+    for (const message of messages) {
+      const shownIds = own.get(message.id)?.map(({ alertId }) => alertId) ?? [];
+      this.#sync(message, noteOf(shownIds, shownIds.length < (all.get(message.id)?.length ?? 0)));
     }
-    if (!this.#changed.has(message)) {
-      message.revision++;
-      this.#changed.add(message);
-      if (first) this.#queue(destination, messageId, { kind: "sync", messageId, first: true, ...first }, monitorId);
-      // A first post goes out without its chart, which must never delay it; this second pass adds it.
-      this.#queue(destination, messageId, { kind: "sync", messageId }, monitorId);
-    }
-    if (reply) this.#queue(destination, messageId, { kind: "post", card: reply, messageId, broadcast }, monitorId);
-  }
-
-  /** Makes a subject known at each destination that does not know it yet, with this news. */
-  announce(subject: Subject, destinations: readonly string[], news: News = {}, threadRef?: string): void {
-    this.#about(subject, (messages) => {
-      for (const destination of new Set(destinations)) {
-        if (messages.some((message) => message.destination === destination)) continue;
-        const message = { id: randomUUID(), subject, destination, ref: null, revision: 0, shownRevision: 0 };
-        messages.push(message);
-        this.#tell(message, news, { threadRef });
-      }
-    });
-  }
-
-  showIn(subject: Subject, { destination, threadRef }: Thread): void {
-    this.announce(subject, [destination], {}, threadRef);
-  }
-
-  /** Brings every copy of a subject up to date, and passes the news to everyone who knows of it. */
-  update(subject: Subject, news: News = {}): void {
-    this.#about(subject, (messages) => {
-      for (const message of messages) {
-        this.#tell(message, (news.to?.includes(message.destination) ?? true) ? news : { monitorId: news.monitorId });
-      }
-    });
-  }
-
-  /** Hands one subject's chat messages to another, which then speaks through them. */
-  move(from: Subject, to: Subject): void {
-    const moved: Message[] = [];
-    this.#about(from, (messages) => {
-      moved.push(...messages.filter(({ destination }) => isChat(destination)));
-      this.#messages.set(
-        from,
-        messages.filter((message) => !moved.includes(message)),
-      );
-    });
-    this.#about(to, (messages) => messages.push(...moved.map((message) => Object.assign(message, { subject: to }))));
   }
 
   /** A message that is never updated. */
-  post({ destination, threadRef }: Thread, card: Card, monitorId?: string): void {
-    this.#queue(destination, threadRef ?? randomUUID(), { kind: "post", card, threadRef }, monitorId);
+  post({ destination, threadRef }: Thread, card: Card): void {
+    this.#queue(destination, threadRef ?? randomUUID(), { kind: "post", card, threadRef });
   }
 
-  /** An event that nothing will follow. */
-  emit(destination: string, subject: string, event: Event, monitorId?: string): void {
-    this.#queue(destination, monitorId ?? subject, { kind: "event", event: { ...event, subject } }, monitorId);
+  /** Events with the same key are one mail thread, or one alert on a pager. */
+  emit(destination: string, key: string, event: Event, monitorId?: string): void {
+    // A webhook hears of one monitor in order from one incident to the next; a pager's alert must end after it began.
+    const thread = (isWebhook(destination) ? monitorId : undefined) ?? key;
+    this.#queue(destination, thread, { kind: "event", event: { ...event, subject: key } }, monitorId);
   }
 
-  /** Setting the same timer twice sets it once. */
-  setTimer(purpose: Timer["purpose"], subject: Subject, dueAt: number): void {
-    const id = `${purpose} ${subject} ${dueAt}`;
-    this.#queue(TIMERS, id, { kind: "timer", purpose, subject }, undefined, { id, dueAt });
+  async carry({ notices, messages: changes }: Decision, at: number): Promise<void> {
+    const messages = await messagesById(
+      this.#db,
+      notices.map(({ messageId }) => messageId),
+    );
+    const views = await viewsOf(this.#db, messages);
+    const byId = new Map(messages.map((message, index) => [message.id, { message, view: views[index] }]));
+    for (const notice of notices) {
+      const { message, view } = byId.get(notice.messageId) ?? {};
+      if (!message || !view) continue;
+      const { id, destination, ref } = message;
+      const monitorId = (view.incidents[0] ?? view.failures[0])?.monitor?.id;
+      if (!isChat(destination)) this.emit(destination, ref ?? id, noticeEvent(notice, view, at), monitorId);
+      else if (notice.kind !== "opened")
+        this.#sync(message, noticeNote(notice, view, at), { broadcast: notice.broadcast, monitorId });
+      else this.#open(message, hasThreads(destination) ? noticeNote(notice, view, at) : undefined, monitorId);
+    }
+    for (const { message } of changes) this.#sync(message);
   }
 
   /** Gives whether anything was queued. */
-  async flush(db: Db): Promise<boolean> {
-    this.#messages = groupBy(await messagesAbout(db, [...this.#subjects]), ({ subject }) => subject);
-    for (const step of this.#steps) step();
-    await saveMessages(db, [...this.#changed]);
+  async flush(): Promise<boolean> {
+    const db = this.#db;
+    const showing = await showingsOf(db, [...this.#changedAlerts]);
+    for (const message of await messagesById(
+      db,
+      showing.map(({ messageId }) => messageId),
+    ))
+      this.#sync(message);
+    for (const message of await messagesAbout(db, [...this.#changedSubjects])) this.#sync(message);
+    await markOutdated(db, [...this.#outdated]);
     await addDeliveries(db, this.#deliveries);
     return this.#deliveries.length > 0;
   }
-}
-
-export interface Transaction {
-  db: Db;
-  config: Config;
-  outgoing: Outgoing;
-  /** The time that the change is recorded as. */
-  at: number;
-}
-
-/** A change to the store and everything that it has to say, committed together. */
-export async function transact<Result>(
-  app: App,
-  { at, origin }: { at?: number; origin?: string },
-  work: (transaction: Transaction) => Promise<Result>,
-): Promise<Result> {
-  const { result, queued } = await app.store.write(async (db) => {
-    const now = app.now();
-    const outgoing = new Outgoing(now, origin);
-    const result = await work({ db, config: app.config, outgoing, at: at ?? now });
-    return { result, queued: await outgoing.flush(db) };
-  });
-  if (queued) app.events.emit("queued");
-  return result;
 }

@@ -1,4 +1,4 @@
-import { notebookIn } from "../store/coordination.ts";
+import { findPace, savePace, type Pace } from "../store/outbox.ts";
 import type { Db } from "../store/store.ts";
 
 /* A destination's pace lives in the store, so it holds across restarts and replicas. Only its lane's holder adds to it. */
@@ -6,23 +6,8 @@ import type { Db } from "../store/store.ts";
 /** Posts that may go to one chat destination before its spacing applies. */
 export const BURST = 5;
 
-/** Lengths of time from `at`. */
-interface Pace {
-  at: number;
-  pauseMs: number;
-  /** How long the posts so far take to be paid for at the destination's spacing. */
-  debtMs: number;
-}
-
-const keyOf = (destination: string): string => `pace ${destination}`;
-
-function savePace(db: Db, destination: string, pace: Pace): Promise<void> {
-  return notebookIn(db).set(keyOf(destination), JSON.stringify(pace));
-}
-
 async function paceAt(db: Db, destination: string, now: number): Promise<Pace> {
-  const note = await notebookIn(db).get(keyOf(destination));
-  const { at, pauseMs, debtMs } = note ? (JSON.parse(note) as Pace) : { at: now, pauseMs: 0, debtMs: 0 };
+  const { at, pauseMs, debtMs } = (await findPace(db, destination)) ?? { at: now, pauseMs: 0, debtMs: 0 };
   const left = (ms: number): number => Math.max(0, ms - Math.max(0, now - at));
   const pace = { at: now, pauseMs: left(pauseMs), debtMs: left(debtMs) };
   // After the clock has gone back, the wait counts from now.

@@ -1,71 +1,67 @@
 import type { App } from "../app.ts";
 import type { Card } from "../blocks/card.ts";
 import { catchUpCard } from "../cards/catch-up.ts";
-import { incidentCard } from "../cards/incident.ts";
+import { incidentCard } from "../cards/incident-card.ts";
+import { isSummary, leadFirst, messageCard } from "../cards/message.ts";
 import { monitorCard } from "../cards/monitor.ts";
-import { summaryCard, worstFirst } from "../cards/summary.ts";
-import { troubleCard } from "../cards/trouble.ts";
+import { destinationsOf } from "../config/config.ts";
 import type { CatchUp } from "../incidents/catch-up.ts";
-import { isUnresolved, leadAnomaly, type IncidentWithMonitor } from "../incidents/incident.ts";
+import { leadAnomaly } from "../incidents/incident.ts";
 import { storedChart } from "../runs/charting.ts";
+import { toldOf } from "../store/alerts.ts";
 import { findCatchUp } from "../store/documents.ts";
-import { incidentsDownstreamOf, openIncidents, summaryById } from "../store/incidents.ts";
-import { monitorById, monitorsInTrouble } from "../store/monitors.ts";
-import { troubleById } from "../store/troubles.ts";
-import { casesOf, shownAt, withMonitors } from "./cases.ts";
-import { splitSubject, type Subject } from "./job.ts";
-import { destinationsOf, mentionsOf } from "./routing.ts";
+import { incidentsById, openIncidents, withMonitors } from "../store/incidents.ts";
+import type { Message } from "../store/messages.ts";
+import { monitorById } from "../store/monitors.ts";
+import { viewsOf } from "./views.ts";
 
-export interface Rendering {
-  /** Where it will be shown: a summary lists only the monitors that report there. */
-  destination?: string;
-  withChart: boolean;
+/* Cards as the store has them now. Each is undefined once what it is about has gone. */
+
+export function mayHaveChart({ subject: { kind } }: Message): boolean {
+  return kind === "table" || kind === "storm" || kind === "monitor";
 }
 
-/** Subjects whose cards carry a chart. */
-export function hasChart(subject: Subject): boolean {
-  return /^(incident|monitor):/.test(subject);
-}
-
-/** A subject's card as the store has it now; undefined once the subject is gone. */
-export async function renderSubject(
-  app: App,
-  subject: Subject,
-  { destination, withChart }: Rendering,
-): Promise<Card | undefined> {
-  const { store, config } = app;
-  const { db } = store;
-  const { kind, id } = splitSubject(subject);
-  const now = app.now();
-  const mentions = (cases: readonly IncidentWithMonitor[]): string[] =>
-    cases.filter(isUnresolved).flatMap(({ monitor }) => mentionsOf(config, monitor.spec));
-
-  if (kind === "incident") {
-    const [one] = await casesOf(db, subject);
-    if (!one) return undefined;
-    const downstream = await withMonitors(db, await incidentsDownstreamOf(db, [id]));
-    const chart = withChart ? await storedChart(app, one.monitor, leadAnomaly(one.incident)) : undefined;
-    return incidentCard({ ...one, now, chart, downstream, mentions: mentions([one, ...downstream]) });
-  }
-  if (kind === "summary") {
-    const summary = await summaryById(db, id);
-    const cases = shownAt(config, destination, await casesOf(db, subject));
-    return summary && summaryCard({ summary, cases, mentions: mentions(worstFirst(cases)) });
-  }
-  if (kind === "trouble") {
-    const trouble = await troubleById(db, id);
-    const all = (await monitorsInTrouble(db, id)).map((monitor) => ({ monitor }));
-    const monitors = shownAt(config, destination, all).map(({ monitor }) => monitor);
-    const owners = monitors.flatMap(({ spec }) => mentionsOf(config, spec));
-    return trouble && troubleCard(trouble, monitors, owners);
-  }
-  if (kind === "catchup") {
-    const catchUp = await findCatchUp<CatchUp>(db, id);
-    return catchUp && catchUpCard(catchUp);
-  }
+export async function renderMonitor(app: App, id: string, withChart = true): Promise<Card | undefined> {
+  const { db } = app.store;
   const monitor = await monitorById(db, id);
   if (!monitor) return undefined;
   const incident = (await openIncidents(db, [id])).get(id);
   const chart = withChart ? await storedChart(app, monitor, incident && leadAnomaly(incident)) : undefined;
-  return monitorCard({ monitor, incident, now, chart, destinations: destinationsOf(config, monitor.spec) });
+  return monitorCard({
+    monitor,
+    incident,
+    now: app.now(),
+    chart,
+    destinations: destinationsOf(app.config, monitor.spec),
+  });
+}
+
+/** One incident by itself, whichever messages show it. */
+export async function renderIncident(app: App, id: string): Promise<Card | undefined> {
+  const { db } = app.store;
+  const [one] = await withMonitors(db, await incidentsById(db, [id]));
+  if (!one) return undefined;
+  const isHeld = one.incident.state !== "resolved" && !(await toldOf(db, [id])).size;
+  const chart = await storedChart(app, one.monitor, leadAnomaly(one.incident));
+  return incidentCard({
+    ...one,
+    now: app.now(),
+    chart,
+    notes: isHeld ? ["In maintenance, so not announced yet."] : [],
+  });
+}
+
+export async function renderMessage(app: App, message: Message, withChart: boolean): Promise<Card | undefined> {
+  const { db } = app.store;
+  const { kind, id } = message.subject;
+  if (kind === "monitor") return renderMonitor(app, id, withChart);
+  if (kind === "catchup") {
+    const catchUp = await findCatchUp<CatchUp>(db, id);
+    return catchUp && catchUpCard(catchUp);
+  }
+  const [view] = await viewsOf(db, [message]);
+  const [lead] = view && withChart && !isSummary(view) ? leadFirst(view.incidents) : [];
+  return (
+    view && messageCard(view, app.now(), lead && (await storedChart(app, lead.monitor, leadAnomaly(lead.incident))))
+  );
 }

@@ -2,18 +2,15 @@ import type { App } from "../app.ts";
 import { SendError } from "../channels/channel.ts";
 import { Channels, notSetUp, type Channel } from "../channels/registry.ts";
 import { Tasks } from "../tasks.ts";
-import { notebookIn } from "../store/coordination.ts";
-import { changeDelivery, dueDestinations, finishDelivery, sendable } from "../store/outbox.ts";
+import { areAlertsDue } from "../store/alerts.ts";
+import { teamsRecordsIn } from "../store/chat.ts";
+import { dueDestinations, sendable } from "../store/outbox.ts";
 import { deliver } from "./deliver.ts";
-import { backoffMs, recordFailure } from "./failures.ts";
-import { TIMERS, type Delivery } from "./job.ts";
-import { transact } from "./outgoing.ts";
+import { recordFailure } from "./failures.ts";
+import { decideAgain, transact } from "./transaction.ts";
 import { BURST, countPost, isPaused } from "./pacing.ts";
-import { ring } from "./timers.ts";
 
 const READ_AT_ONCE = 200;
-
-const isFirstPost = ({ job }: Delivery): boolean => job.kind === "sync" && job.first === true && !job.threadRef;
 
 /**
  * Delivers the outbox. Each destination is a lane that one process holds at a time, which keeps order and pacing
@@ -31,13 +28,17 @@ export class Sender {
     this.#app = app;
     this.#isBot = role === "bot";
     this.#tasks = new Tasks(app.log);
-    this.channels = new Channels(notebookIn(app.store.db), app.log);
+    this.channels = new Channels(teamsRecordsIn(app.store.db), app.log);
   }
 
-  /** Starts a lane for each destination that has something due. */
+  /** Queues what time has brought, such as reminders, and starts a lane for each destination that has something due. */
   wake(): void {
+    const app = this.#app;
+    this.#once("decide", async () => {
+      if (await areAlertsDue(app.store.db, app.now())) await transact(app, {}, decideAgain);
+    });
     this.#once("look", async () => {
-      for (const destination of await dueDestinations(this.#app.store.db, this.#app.now())) {
+      for (const destination of await dueDestinations(app.store.db, app.now())) {
         this.#once(`lane ${destination}`, () => this.#runLane(destination));
       }
     });
@@ -59,7 +60,6 @@ export class Sender {
 
   async #runLane(destination: string): Promise<void> {
     const app = this.#app;
-    if (destination === TIMERS) return this.#ringTimers();
     const channel = await this.channels.get(app.config, destination);
     if (!channel && !this.#isBot) return;
     const paused = (): Promise<boolean> => isPaused(app.store.db, destination, app.now());
@@ -78,7 +78,7 @@ export class Sender {
     const app = this.#app;
     const due = await sendable(app.store.db, destination, app.now(), channel?.chat ? BURST : READ_AT_ONCE);
     // A new alert goes ahead of other threads' charts and replies. It is always first in its own.
-    const firstPosts = due.filter(isFirstPost);
+    const firstPosts = due.filter(({ urgent }) => urgent);
     const failedThreads = new Set<string>();
     for (const delivery of firstPosts.length ? firstPosts : due) {
       if (failedThreads.has(delivery.thread)) continue;
@@ -102,17 +102,5 @@ export class Sender {
       }
     }
     return due.length > 0;
-  }
-
-  async #ringTimers(): Promise<void> {
-    const app = this.#app;
-    for (const { id, job, attempts } of await sendable(app.store.db, TIMERS, app.now(), READ_AT_ONCE)) {
-      await transact(app, {}, async (transaction) => {
-        if ((await finishDelivery(transaction.db, id)) && job.kind === "timer") await ring(transaction, job);
-      }).catch((err: unknown) => {
-        app.log.error({ err, timer: id }, "a timer failed");
-        return changeDelivery(app.store.db, id, { attempts: attempts + 1, dueAt: app.now() + backoffMs(attempts + 1) });
-      });
-    }
   }
 }

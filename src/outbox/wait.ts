@@ -1,10 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { App } from "../app.ts";
 import { notSetUp } from "../channels/registry.ts";
-import { runningBots } from "../operations/liveness.ts";
-import { takeOver, undelivered, waitingDestinations } from "../store/outbox.ts";
+import { runningBots } from "../store/vitals.ts";
+import { takeOver, undelivered, waitingDestinations, type Delivery } from "../store/outbox.ts";
 import { SECOND } from "../time/duration.ts";
-import type { Delivery } from "./job.ts";
 import { Sender } from "./sender.ts";
 
 const WAIT_MS = 30 * SECOND;

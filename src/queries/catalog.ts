@@ -25,6 +25,8 @@ export interface TableRef {
 }
 
 export interface Table extends TableRef {
+  /** The database or catalog that holds its schema, where the engine has such a level. */
+  database?: string;
   columns: readonly Column[];
   /** The date or time column that the engine partitions by. */
   partitionColumn?: string;

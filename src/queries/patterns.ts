@@ -20,3 +20,17 @@ export function tableMatcher(patterns: readonly string[]): (table: string) => bo
   const expression = new RegExp(`^(?:${patterns.map(toSource).join("|")})$`, "is");
   return (table) => expression.test(table);
 }
+
+/** As `tableMatcher`, for names from outside the catalog: they may have quotes, and the table's database in front. */
+export function spellingMatcher(
+  patterns: readonly string[],
+): (table: { name: string; database: string | null }) => boolean {
+  const unquoted = (name: string): string => name.replace(/["`]/g, "");
+  const plain = patterns.map(unquoted);
+  // A pipeline may know the database by another name than the connection does.
+  const exact = plain.flatMap((name) => /^[^*?.]+\.([^*?.]+\.[^*?.]+)$/.exec(name)?.[1] ?? []);
+  const matches = tableMatcher([...plain, ...exact]);
+  const matchesInFull = tableMatcher(plain.filter((pattern) => pattern.split(".").length > 2));
+  return ({ name, database }) =>
+    matches(unquoted(name)) || (database !== null && matchesInFull(`${database}.${unquoted(name)}`));
+}

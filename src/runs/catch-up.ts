@@ -6,7 +6,8 @@ import { anomalyKey } from "../incidents/transitions.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import { shortHash } from "../monitors/spec.ts";
 import { timingOf } from "../monitors/timing.ts";
-import { transact, type Thread, type Transaction } from "../outbox/outgoing.ts";
+import type { Thread } from "../outbox/outgoing.ts";
+import { transact, type Transaction } from "../outbox/transaction.ts";
 import { worstStatus } from "../series/point.ts";
 import { findCatchUp, saveCatchUp, unfinishedCatchUps } from "../store/documents.ts";
 import { openIncidents } from "../store/incidents.ts";
@@ -112,7 +113,7 @@ export async function startCatchUp(
   const job = { id: randomUUID(), startedAt: at, finishedAt: null, title, chunks, totalChunks: chunks.length };
   const catchUp: CatchUp = { ...job, ...tally, request, skippingIds };
   await saveCatchUp(db, catchUp);
-  outgoing.showIn(`catchup:${catchUp.id}`, thread);
+  await outgoing.show({ kind: "catchup", id: catchUp.id }, [thread]);
 }
 
 function tally(catchUp: CatchUp, results: readonly RunResult[]): void {
@@ -139,7 +140,7 @@ export async function continueCatchUp(app: App, id: string, goOn: () => Promise<
     if (!left.length) catchUp.finishedAt = app.now();
     await transact(app, {}, async ({ db, outgoing }) => {
       await saveCatchUp(db, catchUp);
-      outgoing.update(`catchup:${id}`);
+      outgoing.refresh(id);
     });
   }
 }

@@ -1,20 +1,21 @@
 import { randomUUID } from "node:crypto";
 import type { App } from "../app.ts";
-import { repairedNote } from "../cards/thread-notes.ts";
-import { unrepaired } from "../incidents/incident.ts";
-import { applyRun, remeasure } from "../incidents/transitions.ts";
+import type { Incident } from "../incidents/incident.ts";
+import { applyRun } from "../incidents/transitions.ts";
 import type { Trigger } from "../monitors/monitor-type.ts";
-import { announceIncidents, type IncidentChange } from "../outbox/announce-incidents.ts";
-import { announceTroubles } from "../outbox/announce-troubles.ts";
-import { transact, type Transaction } from "../outbox/outgoing.ts";
+import { readUpstream } from "../outbox/lineage.ts";
+import { storeIncidents, transact } from "../outbox/transaction.ts";
+import { identify } from "../queries/tables.ts";
 import { addRuns } from "../store/history.ts";
-import { neverRepaired, openIncidents, saveIncidents } from "../store/incidents.ts";
+import { openIncidents } from "../store/incidents.ts";
 import { saveStates, stateVersions } from "../store/monitors.ts";
 import { saveSeries } from "../store/series.ts";
+import { saveTables } from "../store/tables.ts";
 import { gapsOf } from "../time/windows.ts";
 import { advance } from "./advance.ts";
-import { lineageOf } from "./lineage.ts";
+import { recordFailures } from "./failures.ts";
 import type { Checked } from "./measure.ts";
+import { accountedFor, repairResolved } from "./resolved.ts";
 import type { RunResult } from "./result.ts";
 
 export interface Commit {
@@ -22,25 +23,6 @@ export interface Commit {
   trigger: Trigger;
   /** Marks the deliveries, so that a command can wait for its own. */
   origin?: string;
-}
-
-/** A late load or a backfill also repairs the buckets of incidents that have already been resolved. */
-async function repairResolved({ db, outgoing }: Transaction, checked: readonly Checked[]): Promise<void> {
-  const repairing = new Map(
-    checked
-      .filter(({ outcome }) => outcome?.points.some(({ was, status }) => was === "anomaly" && status === "ok"))
-      .map((one) => [one.monitor.id, one]),
-  );
-  const changes = (await neverRepaired(db, [...repairing.keys()])).flatMap((before) => {
-    const { monitor, outcome } = repairing.get(before.monitorId) ?? {};
-    const incident = { ...before, anomalies: remeasure(before.anomalies, outcome?.points ?? []) };
-    const left = unrepaired(incident).length;
-    if (!monitor || left === unrepaired(before).length) return [];
-    if (!left) incident.resolution = "repaired";
-    outgoing.update(`incident:${incident.id}`, { reply: left ? undefined : repairedNote(monitor) });
-    return { incident, source: monitor.spec.source };
-  });
-  await saveIncidents(db, changes);
 }
 
 /** What a monitor's card and its incident's card show of its state. */
@@ -59,7 +41,8 @@ export async function commit(
 ): Promise<RunResult[]> {
   const source = batch[0]?.monitor.spec.source ?? "";
   const hasAnomaly = batch.some(({ outcome }) => outcome?.points.some(({ status }) => status === "anomaly"));
-  const lineage = hasAnomaly ? await lineageOf(app, source) : undefined;
+  // A manifest that has changed is read here, and not under the write lock.
+  if (hasAnomaly) await readUpstream(app, source);
   const results = await transact(app, { at: now, origin }, async (transaction) => {
     const { db, outgoing } = transaction;
     const versions = await stateVersions(
@@ -71,31 +54,36 @@ export async function commit(
       db,
       current.map(({ monitor }) => monitor.id),
     );
-    const changes: IncidentChange[] = [];
+    const accounted = await accountedFor(db, current);
+    const changed: Incident[] = [];
     const runs = current.map((checked) => {
       const { monitor, outcome, scope } = checked;
       const before = open.get(monitor.id);
-      const verdicts = { monitorId: monitor.id, now, isPresent: scope.kind === "present", newId: randomUUID };
-      const transition = outcome && applyRun(before, { ...verdicts, points: outcome.points });
-      const result = advance(checked, now, trigger, transition?.incident ?? before);
-      if (transition) changes.push({ ...transition, monitor: result.monitor });
-      if (shownState(monitor) !== shownState(result.monitor) || (transition && transition.event !== "joined")) {
-        // Only monitors made or shown in chat have a card.
-        outgoing.update(`monitor:${monitor.id}`);
-        if (before) outgoing.update(`incident:${before.id}`);
+      const run = { monitorId: monitor.id, source, now, isPresent: scope.kind === "present", newId: randomUUID };
+      const after =
+        outcome && applyRun(before, { ...run, points: outcome.points, accountedFor: accounted.get(monitor.id) });
+      const result = advance(checked, now, trigger, after ?? before);
+      if (after) changed.push(after);
+      if (shownState(monitor) !== shownState(result.monitor)) {
+        outgoing.refresh(monitor.id);
+        if (before) outgoing.refreshAlert(before.id);
       }
-      return { checked, result };
+      const table = checked.table && identify(source, checked.table);
+      if (table) result.monitor.state.tableId = table.id;
+      return { checked, result, newTable: table?.id === monitor.state.tableId ? undefined : table };
     });
 
-    await repairResolved(transaction, current);
-    await announceIncidents(transaction, changes, lineage);
-    const troubled = runs.map(({ checked, result }) => ({ monitor: result.monitor, cause: checked.error?.code }));
-    await announceTroubles(transaction, troubled, () =>
-      saveStates(
-        db,
-        runs.map(({ result }) => result.monitor),
-      ),
+    await saveTables(
+      db,
+      runs.flatMap(({ newTable }) => newTable ?? []),
     );
+    await saveStates(
+      db,
+      runs.map(({ result }) => result.monitor),
+    );
+    await repairResolved(transaction, current);
+    await storeIncidents(transaction, changed);
+    await recordFailures(transaction, source, runs);
     await saveSeries(
       db,
       current.flatMap(({ monitor, outcome, whole, series }) =>

@@ -5,7 +5,7 @@ import { isActive, type Monitor } from "../monitors/monitor.ts";
 import { typeOf } from "../monitors/registry.ts";
 import { didYouMean } from "../monitors/spec.ts";
 import { timingOf } from "../monitors/timing.ts";
-import { tableMatcher } from "../queries/patterns.ts";
+import { findRequestedRun, removeRequestedRun } from "../store/documents.ts";
 import { monitorsById } from "../store/monitors.ts";
 import { catchUpNow, mergeResults } from "./catch-up.ts";
 import type { RunResult } from "./result.ts";
@@ -15,8 +15,8 @@ import { runMonitors } from "./run.ts";
 export interface RunRequest {
   /** These run even if they are paused or disabled. */
   names?: readonly string[];
-  /** Table names or patterns. */
-  tables?: readonly string[];
+  /** For each table or pattern that was asked for, the ids of the monitors on it. */
+  tables?: ReadonlyMap<string, readonly string[]>;
   at?: number;
   lookbackMs?: number;
   catchUp?: boolean;
@@ -26,14 +26,6 @@ export interface RunRequest {
 function lacksLookback({ spec }: Monitor, { lookbackMs }: RunRequest): boolean {
   const lookback = typeOf(spec).lookback?.(spec);
   return lookback !== undefined && !lookbackMs && !lookback.fallback;
-}
-
-/** A pipeline may quote a name, and give more of its database and schema than the monitor does. */
-function onTable(asked: string): (table: string) => boolean {
-  const plain = (name: string): string => name.replace(/["`]/g, "").trim().toLowerCase();
-  const pattern = plain(asked);
-  const matches = tableMatcher([pattern]);
-  return (table) => matches(plain(table)) || pattern.endsWith(`.${plain(table)}`);
 }
 
 /** With no names and no tables, every enabled monitor. A name or table that matches none is a mistake, not a pass. */
@@ -47,9 +39,9 @@ export function selectMonitors(live: readonly Monitor[], request: RunRequest): M
     if (!monitor) throw new UserError(`There is no monitor "${name}".${didYouMean(name, [...byName.keys()])}`);
     return monitor;
   });
-  const onTables = tables.flatMap((pattern) => {
-    const matches = onTable(pattern);
-    const found = enabled.filter(({ spec: { table } }) => table !== undefined && matches(table));
+  const enabledById = new Map(enabled.map((monitor) => [monitor.id, monitor]));
+  const onTables = [...tables].flatMap(([pattern, ids]) => {
+    const found = ids.flatMap((id) => enabledById.get(id) ?? []);
     if (!found.length) throw new UserError(`No enabled monitor is on a table that matches "${pattern}".`);
     return found;
   });
@@ -87,4 +79,14 @@ export async function runRequested(
   for (const result of await runPresent(reloaded))
     caughtUp.set(result.monitor.id, mergeResults(caughtUp.get(result.monitor.id), result));
   return monitors.flatMap(({ id }) => caughtUp.get(id) ?? []);
+}
+
+/** Carries out a run that was asked for without waiting, unless another process has. */
+export async function runStoredRequest(app: App, id: string): Promise<void> {
+  const { db } = app.store;
+  const request = await findRequestedRun(db, id);
+  if (!request) return;
+  const live = (await monitorsById(db, request.monitorIds)).filter(({ archivedAt }) => archivedAt === null);
+  await runRequested(app, live, { lookbackMs: request.lookbackMs });
+  await removeRequestedRun(db, id);
 }

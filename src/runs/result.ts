@@ -2,6 +2,7 @@ import type { Incident } from "../incidents/incident.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import type { CheckErrorCode } from "../queries/errors.ts";
 import type { Point, Status } from "../series/point.ts";
+import { pointJson } from "../series/point-json.ts";
 import { toIso } from "../time/instants.ts";
 import type { Range } from "../time/ranges.ts";
 import { gapsOf } from "../time/windows.ts";
@@ -27,38 +28,6 @@ export function rangeJson({ at, until }: Range): object {
   return { at: toIso(at), until: toIso(until) };
 }
 
-export function pointJson({
-  at,
-  until,
-  value,
-  low,
-  high,
-  expected,
-  status,
-  group,
-  column,
-  detail,
-  silence,
-}: Point): object {
-  const iso = (instant: number | undefined): string | undefined => (instant === undefined ? undefined : toIso(instant));
-  return {
-    at: toIso(at),
-    until: iso(until),
-    value,
-    low,
-    high,
-    expected,
-    status,
-    group,
-    column,
-    detail,
-    time_since_last_write: silence && value,
-    last_write: iso(silence?.lastWriteAt),
-    write_expected: iso(silence?.expectedAt),
-    probability: silence?.probability,
-  };
-}
-
 export function resultJson({ monitor, status, error, points, notes, incident }: RunResult): object {
   return {
     monitor: monitor.spec.name,
@@ -71,8 +40,10 @@ export function resultJson({ monitor, status, error, points, notes, incident }: 
   };
 }
 
-/** 2 if anything could not be checked, else 1 on any anomaly or empty table, else 0. */
+/** 2 if anything could not be checked, else 1 on any anomaly, empty table or unresolved incident, else 0. */
 export function exitCodeOf(results: readonly RunResult[]): 0 | 1 | 2 {
   if (results.some(({ status }) => status === "error")) return 2;
-  return results.some(({ status }) => status === "anomaly" || status === "empty") ? 1 : 0;
+  const isFailing = ({ status, incident }: RunResult): boolean =>
+    status === "anomaly" || status === "empty" || (incident !== undefined && incident.state !== "resolved");
+  return results.some(isFailing) ? 1 : 0;
 }

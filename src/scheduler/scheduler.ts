@@ -1,13 +1,13 @@
 import type { App } from "../app.ts";
 import { continueCatchUp } from "../runs/catch-up.ts";
-import { unfinishedCatchUps } from "../store/documents.ts";
+import { runStoredRequest } from "../runs/on-request.ts";
+import { requestedRunIds, unfinishedCatchUps } from "../store/documents.ts";
 import { dueSources } from "../store/monitors.ts";
 import { MINUTE } from "../time/duration.ts";
 import { claimBatch, hasUnclaimed, runDue, type Claim } from "./batches.ts";
 import type { Work } from "../store/lease-keeper.ts";
-import { requestedRuns, runRequest } from "./requested.ts";
 import { Tasks } from "../tasks.ts";
-import type { WorkQueue } from "./work-queue.ts";
+import type { WorkQueue } from "../store/job-queue.ts";
 
 /** A second batch lets monitors that fall due later get past one whose query is slow. */
 const BATCHES_A_SOURCE = 2;
@@ -101,7 +101,8 @@ export class Scheduler {
         continueCatchUp(app, id, async () => !this.#stopping && (await stillHeld())),
       );
     }
-    for (const key of await requestedRuns(app.store.db)) this.#startHolding(key, () => runRequest(app, key));
+    for (const id of await requestedRunIds(app.store.db))
+      this.#startHolding(`requested ${id}`, () => runStoredRequest(app, id));
   }
 
   #startHolding(key: string, work: Work): void {

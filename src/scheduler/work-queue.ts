@@ -1,13 +1,5 @@
 import type { App } from "../app.ts";
-
-/** Decides which process works on a source next. What is due there is always read from the store. */
-export interface WorkQueue {
-  /** Says that a source has monitors due. Saying it twice is saying it once. */
-  offer(source: string): Promise<void>;
-  /** A source that has been waiting longest, which no other process is then given. */
-  take(): Promise<string | undefined>;
-  close(): Promise<void>;
-}
+import type { WorkQueue } from "../store/job-queue.ts";
 
 function localQueue(): WorkQueue {
   const waiting = new Set<string>();

@@ -53,7 +53,7 @@ export class Warehouse {
     for (const [name, parts] of typed) {
       const found = resolve(parts);
       if (!found) continue;
-      const { database, searchRank, ...table } = found;
+      const { searchRank, ...table } = found;
       tables.set(name, { name: formatName(table.path), ...table });
     }
     return tables;

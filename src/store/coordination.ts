@@ -1,4 +1,3 @@
-import type { Notebook } from "../channels/channel.ts";
 import { putRows } from "./bulk.ts";
 import type { Db } from "./store.ts";
 
@@ -29,22 +28,6 @@ export async function readCounter(db: Db, key: string): Promise<number | undefin
 
 export async function setCounter(db: Db, key: string, value: number): Promise<void> {
   await putRows(db, "Counter", ["key"], [{ key, value }]);
-}
-
-export function notebookIn(db: Db): Notebook {
-  return {
-    get: async (key) => (await db.note.findUnique({ where: { key } }))?.value,
-    set: async (key, value) => void (await putRows(db, "Note", ["key"], [{ key, value }])),
-    async list(prefix) {
-      const notes = await db.note.findMany({ where: { key: { startsWith: prefix } } });
-      return new Map(notes.filter(({ key }) => key.startsWith(prefix)).map(({ key, value }) => [key, value]));
-    },
-  };
-}
-
-/** Gives false if it had gone already. */
-export async function removeNote(db: Db, key: string): Promise<boolean> {
-  return (await db.note.deleteMany({ where: { key } })).count > 0;
 }
 
 /** Gives false for a request that has been taken before. */

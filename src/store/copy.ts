@@ -4,7 +4,7 @@ import { DAY } from "../time/duration.ts";
 import { putRows } from "./bulk.ts";
 import type { Prisma } from "./generated/sqlite/client.ts";
 import type { Db, Store } from "./store.ts";
-import { keyColumns, TABLE_KEYS } from "./tables.ts";
+import { keyColumns, TABLE_KEYS } from "./keys.ts";
 
 type Row = Parameters<typeof putRows>[3][number];
 

@@ -1,7 +1,7 @@
 import { putRows } from "./bulk.ts";
 import type { Db } from "./store.ts";
 
-/* Rows that are one JSON document each: drafts, catch-ups and rules made in chat. */
+/* Rows that are one JSON document each: drafts, catch-ups, requested runs and rules made in chat. */
 
 export async function saveDraft(db: Db, id: string, actor: string, draft: unknown, touchedAt: number): Promise<void> {
   await putRows(db, "Draft", ["id"], [{ id, actor, draft: JSON.stringify(draft), touchedAt }]);
@@ -35,6 +35,29 @@ export async function findCatchUp<CatchUp extends CatchUpRow>(db: Db, id: string
 
 export async function unfinishedCatchUps(db: Db): Promise<string[]> {
   return (await db.catchUp.findMany({ where: { finishedAt: null }, select: { id: true } })).map(({ id }) => id);
+}
+
+/** A run that a caller asked for without waiting. It is stored first, so a crash delays it and does not lose it. */
+export interface RequestedRun {
+  monitorIds: string[];
+  lookbackMs?: number;
+}
+
+export async function saveRequestedRun(db: Db, id: string, request: RequestedRun): Promise<void> {
+  await putRows(db, "RequestedRun", ["id"], [{ id, request: JSON.stringify(request) }]);
+}
+
+export async function requestedRunIds(db: Db): Promise<string[]> {
+  return (await db.requestedRun.findMany({ select: { id: true } })).map(({ id }) => id);
+}
+
+export async function findRequestedRun(db: Db, id: string): Promise<RequestedRun | undefined> {
+  const row = await db.requestedRun.findUnique({ where: { id } });
+  return row ? (JSON.parse(row.request) as RequestedRun) : undefined;
+}
+
+export async function removeRequestedRun(db: Db, id: string): Promise<void> {
+  await db.requestedRun.deleteMany({ where: { id } });
 }
 
 export async function saveRule(db: Db, name: string, rule: unknown, createdBy: string): Promise<void> {

@@ -1,16 +1,17 @@
-import type { Anomaly, Incident } from "../incidents/incident.ts";
+import { quietUntil, type Anomaly, type Incident, type IncidentWithMonitor } from "../incidents/incident.ts";
 import { anomalyKey } from "../incidents/transitions.ts";
-import { groupBy } from "../lists.ts";
 import type { Range } from "../time/ranges.ts";
 import { inChunks, putRows } from "./bulk.ts";
 import type { Prisma } from "./generated/sqlite/client.ts";
+import { monitorsById } from "./monitors.ts";
 import type { Db } from "./store.ts";
 
 type Row = Prisma.IncidentGetPayload<{ include: { anomalies: true } }>;
 
-function toIncident({ openFor, source, anomalies, ...row }: Row): Incident {
+function toIncident({ openFor, quietUntil, snoozedGroups, anomalies, ...row }: Row): Incident {
   return {
-    ...(row as Omit<Incident, "anomalies">),
+    ...(row as Omit<Incident, "anomalies" | "snoozedGroups">),
+    snoozedGroups: JSON.parse(snoozedGroups) as Incident["snoozedGroups"],
     anomalies: anomalies
       .map(({ point, state }) => ({ ...(JSON.parse(point) as Anomaly), state: state as Anomaly["state"] }))
       .sort((a, b) => a.at - b.at),
@@ -22,18 +23,10 @@ async function find(db: Db, where: Prisma.IncidentWhereInput, take?: number): Pr
   return rows.map(toIncident);
 }
 
-export async function incidentById(db: Db, id: string): Promise<Incident | undefined> {
-  return (await find(db, { id }))[0];
-}
-
 /** The unresolved incidents of these monitors, by monitor id. */
 export async function openIncidents(db: Db, monitorIds: readonly string[]): Promise<Map<string, Incident>> {
   const incidents = await inChunks(monitorIds, (ids) => find(db, { openFor: { in: ids } }));
   return new Map(incidents.map((incident) => [incident.monitorId, incident]));
-}
-
-export function unresolvedIncidents(db: Db, limit?: number): Promise<Incident[]> {
-  return find(db, { openFor: { not: null } }, limit);
 }
 
 export function countUnresolved(db: Db): Promise<number> {
@@ -43,15 +36,17 @@ export function countUnresolved(db: Db): Promise<number> {
 /** In the order of the ids. */
 export async function incidentsById(db: Db, ids: readonly string[]): Promise<Incident[]> {
   const found = await inChunks(ids, (piece) => find(db, { id: { in: piece } }));
-  return found.sort((a, b) => ids.indexOf(a.id) - ids.indexOf(b.id));
+  const byId = new Map(found.map((incident) => [incident.id, incident]));
+  return ids.flatMap((id) => byId.get(id) ?? []);
 }
 
-export function incidentsInSummary(db: Db, summaryId: string): Promise<Incident[]> {
-  return find(db, { summaryId });
-}
-
-export function incidentsDownstreamOf(db: Db, upstreamIds: readonly string[]): Promise<Incident[]> {
-  return inChunks(upstreamIds, (ids) => find(db, { upstreamId: { in: ids } }));
+export async function withMonitors(db: Db, incidents: readonly Incident[]): Promise<IncidentWithMonitor[]> {
+  const ids = incidents.map(({ monitorId }) => monitorId);
+  const monitors = new Map((await monitorsById(db, ids)).map((monitor) => [monitor.id, monitor]));
+  return incidents.flatMap((incident) => {
+    const monitor = monitors.get(incident.monitorId);
+    return monitor ? { incident, monitor } : [];
+  });
 }
 
 export function incidentsOf(db: Db, monitorId: string, limit: number): Promise<Incident[]> {
@@ -63,27 +58,28 @@ export function incidentsOpenedIn(db: Db, source: string, { at, until }: Range, 
 }
 
 /** Resolved incidents that still have buckets which were never repaired. */
-export function neverRepaired(db: Db, monitorIds: readonly string[] | undefined, limit?: number): Promise<Incident[]> {
+export function neverRepaired(db: Db, monitorIds: readonly string[]): Promise<Incident[]> {
   const where = { resolution: { in: ["recovered", "by_hand"] }, anomalies: { some: { state: "passed" } } };
-  return monitorIds
-    ? inChunks(monitorIds, (ids) => find(db, { ...where, monitorId: { in: ids } }))
-    : find(db, where, limit);
+  return inChunks(monitorIds, (ids) => find(db, { ...where, monitorId: { in: ids } }));
 }
 
-/** For each monitor, the ids of its incidents that resolved by themselves since an instant, latest first. */
-export async function selfResolvedSince(
+/** The buckets since an instant that stayed flagged when their incidents were resolved. */
+export async function accountedBuckets(
   db: Db,
   monitorIds: readonly string[],
   since: number,
-): Promise<Map<string, string[]>> {
+): Promise<{ monitorId: string; openedAt: number; key: string }[]> {
   const rows = await inChunks(monitorIds, (ids) =>
-    db.incident.findMany({
-      where: { monitorId: { in: ids }, resolvedAt: { gte: since }, resolution: { in: ["repaired", "recovered"] } },
-      select: { id: true, monitorId: true },
-      orderBy: { openedAt: "desc" },
+    db.anomaly.findMany({
+      where: {
+        at: { gte: since },
+        state: { in: ["standing", "passed"] },
+        incident: { monitorId: { in: ids }, openFor: null },
+      },
+      select: { key: true, incident: { select: { monitorId: true, openedAt: true } } },
     }),
   );
-  return new Map([...groupBy(rows, (row) => row.monitorId)].map(([key, own]) => [key, own.map(({ id }) => id)]));
+  return rows.map(({ key, incident }) => ({ ...incident, key }));
 }
 
 export async function noisiestMonitors(
@@ -102,13 +98,13 @@ export async function noisiestMonitors(
 }
 
 /** Incidents must be given in the order in which they changed: a monitor's old one resolves before its next opens. */
-export async function saveIncidents(db: Db, changes: readonly { incident: Incident; source: string }[]): Promise<void> {
-  const rows = changes.map(({ incident: { anomalies, ...incident }, source }) => ({
-    ...incident,
-    source,
-    openFor: incident.state === "resolved" ? null : incident.monitorId,
-  }));
-  const anomalies = changes.flatMap(({ incident }) =>
+export async function saveIncidents(db: Db, incidents: readonly Incident[]): Promise<void> {
+  const rows = incidents.map((incident) => {
+    const { anomalies, snoozedGroups, ...columns } = incident;
+    const openFor = incident.state === "resolved" ? null : incident.monitorId;
+    return { ...columns, openFor, snoozedGroups: JSON.stringify(snoozedGroups), quietUntil: quietUntil(incident) };
+  });
+  const anomalies = incidents.flatMap((incident) =>
     incident.anomalies.map(({ state, ...point }) => ({
       incidentId: incident.id,
       key: anomalyKey(point),
@@ -119,33 +115,4 @@ export async function saveIncidents(db: Db, changes: readonly { incident: Incide
   );
   await putRows(db, "Incident", ["id"], rows);
   await putRows(db, "Anomaly", ["incidentId", "key"], anomalies);
-}
-
-export interface Summary {
-  id: string;
-  /** Null for a digest. */
-  source: string | null;
-  openedAt: number;
-  lastJoinedAt: number;
-}
-
-export async function summaryById(db: Db, id: string): Promise<Summary | undefined> {
-  return (await db.summary.findUnique({ where: { id } })) ?? undefined;
-}
-
-/** The storm on a source that was joined since an instant, and still has an unresolved incident. */
-export async function runningStorm(db: Db, source: string, since: number): Promise<Summary | undefined> {
-  const storm = await db.summary.findFirst({
-    where: { source, lastJoinedAt: { gte: since } },
-    orderBy: { lastJoinedAt: "desc" },
-  });
-  return storm && (await countUnresolvedIn(db, storm.id)) ? storm : undefined;
-}
-
-function countUnresolvedIn(db: Db, summaryId: string): Promise<number> {
-  return db.incident.count({ where: { summaryId, openFor: { not: null } } });
-}
-
-export async function saveSummary(db: Db, summary: Summary): Promise<void> {
-  await putRows(db, "Summary", ["id"], [{ ...summary }]);
 }

@@ -1,7 +1,15 @@
 import type { Logger } from "pino";
 import PgBoss from "pg-boss";
-import type { WorkQueue } from "../scheduler/work-queue.ts";
 import { openPool } from "./postgres.ts";
+
+/** Decides which process works on a source next. What is due there is always read from the store. */
+export interface WorkQueue {
+  /** Says that a source has monitors due. Saying it twice is saying it once. */
+  offer(source: string): Promise<void>;
+  /** A source that has been waiting longest, which no other process is then given. */
+  take(): Promise<string | undefined>;
+  close(): Promise<void>;
+}
 
 const QUEUE = "batches";
 

@@ -10,7 +10,7 @@ type Row = Prisma.MonitorGetPayload<{ include: { state: true } }>;
 
 function toMonitor({ id, spec, revision, owner, createdBy, paused, mutes, archivedAt, state }: Row): Monitor {
   if (!state) throw new Error(`Monitor ${id} has no state`);
-  const { version, nextRunAt, lastRunAt, statusSince, error, troubleId } = state;
+  const { version, nextRunAt, lastRunAt, statusSince, error, tableId } = state;
   const progress = JSON.parse(state.progress) as Progress;
   return {
     id,
@@ -28,7 +28,7 @@ function toMonitor({ id, spec, revision, owner, createdBy, paused, mutes, archiv
       status: state.status as Status | null,
       statusSince,
       error,
-      troubleId,
+      tableId,
       progress,
     },
   };
@@ -52,10 +52,6 @@ export function monitorsNamed(db: Db, names: readonly string[]): Promise<Monitor
 
 export function liveMonitors(db: Db): Promise<Monitor[]> {
   return find(db, { archivedAt: null });
-}
-
-export function monitorsInTrouble(db: Db, troubleId: string): Promise<Monitor[]> {
-  return find(db, { state: { troubleId } });
 }
 
 /** A live monitor in a few fields, cheap enough to read for all of them. */
@@ -91,8 +87,8 @@ export async function dueSources(db: Db, now: number): Promise<{ source: string;
 /** Longest overdue first, and a table's monitors side by side. */
 export function dueMonitors(db: Db, source: string, now: number): Promise<{ id: string; table: string | null }[]> {
   return db.$queryRaw`
-    SELECT m."id", m."tableName" AS "table" FROM "MonitorState" s JOIN "Monitor" m ON s."monitorId" = m."id"
-    WHERE s."source" = ${source} AND s."nextRunAt" <= ${now} ORDER BY s."nextRunAt", m."tableName"`;
+    SELECT m."id", coalesce(s."tableId", m."tableName") AS "table" FROM "MonitorState" s JOIN "Monitor" m ON s."monitorId" = m."id"
+    WHERE s."source" = ${source} AND s."nextRunAt" <= ${now} ORDER BY s."nextRunAt", 2`;
 }
 
 export async function stateVersions(db: Db, ids: readonly string[]): Promise<Map<string, number>> {
@@ -129,6 +125,7 @@ export async function saveMonitors(db: Db, monitors: readonly Monitor[], by: str
       ...monitor,
       name: spec.name,
       liveName: monitor.archivedAt === null ? spec.name : null,
+      enabled: spec.enabled !== false,
       type: spec.type,
       source: spec.source,
       tableName: spec.table ?? null,
@@ -141,7 +138,12 @@ export async function saveMonitors(db: Db, monitors: readonly Monitor[], by: str
   await putRows(db, "MonitorVersion", ["monitorId", "revision"], versions, "keep");
 }
 
-/** Brings the monitors of a trouble forward, once its cause is known to be gone. */
-export async function makeTroubleDue(db: Db, troubleId: string, now: number): Promise<void> {
-  await db.monitorState.updateMany({ where: { troubleId, nextRunAt: { gt: now } }, data: { nextRunAt: now } });
+/** Brings scheduled monitors forward. */
+export async function makeDue(db: Db, ids: readonly string[], now: number): Promise<void> {
+  await inChunks(ids, async (piece) => [
+    await db.monitorState.updateMany({
+      where: { monitorId: { in: piece }, nextRunAt: { gt: now } },
+      data: { nextRunAt: now },
+    }),
+  ]);
 }

@@ -1,35 +1,38 @@
 import { sqltag as sql, type Sql } from "@prisma/client/runtime/client";
-import { LONGEST_BACKOFF_MS, TIMERS, type Delivery, type Job, type Message, type Subject } from "../outbox/job.ts";
-import { inChunks, putRows } from "./bulk.ts";
+import type { Card } from "../blocks/card.ts";
+import type { OutboundEvent } from "../channels/channel.ts";
+import { MINUTE } from "../time/duration.ts";
+import { putRows } from "./bulk.ts";
 import type { Prisma } from "./generated/sqlite/client.ts";
 import type { Db } from "./store.ts";
 
-export async function messagesAbout(db: Db, subjects: readonly Subject[]): Promise<Message[]> {
-  return (await inChunks(subjects, (piece) => db.message.findMany({ where: { subject: { in: piece } } }))) as Message[];
+export type Job =
+  /** Brings a message up to date, posting it if need be. It renders when it is sent. */
+  | { kind: "sync"; messageId: string; threadRef?: string }
+  /** Posts in a message's thread, in a given thread, or with neither in the channel. */
+  | { kind: "post"; card: Card; messageId?: string; threadRef?: string; broadcast?: boolean }
+  | { kind: "event"; event: Omit<OutboundEvent, "deliveryId"> };
+
+export const LONGEST_BACKOFF_MS = 5 * MINUTE;
+
+export interface Delivery {
+  id: string;
+  destination: string;
+  /** Deliveries of one thread go out in order. */
+  thread: string;
+  job: Job;
+  /** It posts a new alert, and goes ahead of the rest. */
+  urgent: boolean;
+  origin: string | null;
+  /** Whose owner to tell if it cannot be delivered. */
+  monitorId: string | null;
+  createdAt: number;
+  dueAt: number;
+  attempts: number;
+  unclearSince: number | null;
+  error: string | null;
 }
 
-export async function messageById(db: Db, id: string): Promise<Message | undefined> {
-  return ((await db.message.findUnique({ where: { id } })) as Message | null) ?? undefined;
-}
-
-export async function messageByRef(db: Db, ref: string): Promise<Message | undefined> {
-  return ((await db.message.findFirst({ where: { ref } })) as Message | null) ?? undefined;
-}
-
-export async function saveMessages(db: Db, messages: readonly Message[]): Promise<void> {
-  await putRows(
-    db,
-    "Message",
-    ["id"],
-    messages.map((message) => ({ ...message })),
-  );
-}
-
-export async function markShown(db: Db, id: string, ref: string | null, shownRevision: number): Promise<void> {
-  await db.message.updateMany({ where: { id }, data: { ref, shownRevision } });
-}
-
-/** A delivery whose id is already queued is left out, so a timer with a fixed id is set once. */
 export async function addDeliveries(db: Db, deliveries: readonly Delivery[]): Promise<void> {
   const rows = deliveries.map((delivery) => ({ ...delivery, job: JSON.stringify(delivery.job), state: "pending" }));
   await putRows(db, "Delivery", ["id"], rows, "keep");
@@ -42,7 +45,7 @@ async function find(db: Db, where: Prisma.DeliveryWhereInput, take: number): Pro
 
 /** No delivery waits longer than a backoff, and a new one not at all, unless the clock has gone back since. */
 function isDue(now: number): Sql {
-  return sql`("dueAt" <= ${now} OR ("destination" <> ${TIMERS} AND ("attempts" = 0 OR "dueAt" > ${now + 2 * LONGEST_BACKOFF_MS})))`;
+  return sql`("dueAt" <= ${now} OR "attempts" = 0 OR "dueAt" > ${now + 2 * LONGEST_BACKOFF_MS})`;
 }
 
 export async function dueDestinations(db: Db, now: number): Promise<string[]> {
@@ -59,7 +62,7 @@ export async function sendable(db: Db, destination: string, now: number, limit: 
   const pending = sql`FROM "Delivery" WHERE "state" = 'pending' AND "destination" = ${destination}`;
   const rows = await db.$queryRaw<{ id: string }[]>`
     SELECT "id" ${pending} AND ${isDue(now)} AND "thread" NOT IN (SELECT "thread" ${pending} AND "attempts" > 0 AND NOT ${isDue(now)})
-    ORDER BY "job" LIKE '{"kind":"sync",%"first":true}' DESC, "seq" LIMIT ${limit}`;
+    ORDER BY "urgent" DESC, "seq" LIMIT ${limit}`;
   return rows.length ? find(db, { id: { in: rows.map(({ id }) => id) } }, limit) : [];
 }
 
@@ -87,20 +90,19 @@ export async function keepForReplay(db: Db, { id, destination, thread }: Deliver
   return kept > 0;
 }
 
-/** Gives false if another process had already finished it. */
-export async function finishDelivery(db: Db, id: string): Promise<boolean> {
-  return (await db.delivery.deleteMany({ where: { id } })).count > 0;
+export async function finishDelivery(db: Db, id: string): Promise<void> {
+  await db.delivery.deleteMany({ where: { id } });
 }
 
 /** Whether a command has anything to send, to wait for or to report. */
-export async function hasOutboxWork(db: Db, origin: string, now: number): Promise<boolean> {
+export async function hasOutboxWork(db: Db, origin: string): Promise<boolean> {
   const rows = await db.$queryRaw<unknown[]>`
-    SELECT "id" FROM "Delivery" WHERE "origin" = ${origin} OR ("state" = 'pending' AND ("destination" <> ${TIMERS} OR "dueAt" <= ${now})) LIMIT 1`;
+    SELECT "id" FROM "Delivery" WHERE "origin" = ${origin} OR "state" = 'pending' LIMIT 1`;
   return rows.length > 0;
 }
 
 export async function waitingDestinations(db: Db): Promise<string[]> {
-  const where = { state: "pending", destination: { not: TIMERS } };
+  const where = { state: "pending" };
   return (await db.delivery.groupBy({ by: ["destination"], where })).map(({ destination }) => destination);
 }
 
@@ -111,10 +113,9 @@ export async function takeOver(db: Db, destination: string, origin: string, now:
 
 /** What a command queued that has not arrived: still waiting, or given up on. */
 export async function undelivered(db: Db, origin: string): Promise<{ waiting: Delivery[]; failed: Delivery[] }> {
-  const where = { origin, destination: { not: TIMERS } };
   return {
-    waiting: await find(db, { ...where, state: "pending" }, 100),
-    failed: await find(db, { ...where, state: "failed" }, 100),
+    waiting: await find(db, { origin, state: "pending" }, 100),
+    failed: await find(db, { origin, state: "failed" }, 100),
   };
 }
 
@@ -130,7 +131,7 @@ export interface Stuck {
 export async function stuckDeliveries(db: Db): Promise<Stuck[]> {
   const groups = await db.delivery.groupBy({
     by: ["state", "destination", "error"],
-    where: { error: { not: null }, state: { not: "replay" }, destination: { not: TIMERS } },
+    where: { error: { not: null }, state: { not: "replay" } },
     _count: true,
     _min: { createdAt: true },
     orderBy: [{ state: "asc" }, { destination: "asc" }],
@@ -146,12 +147,27 @@ export async function requeueFailed(db: Db, now: number): Promise<number> {
 }
 
 export async function outboxBacklog(db: Db): Promise<{ pending: number; failed: number; oldestAt?: number }> {
-  const where = { destination: { not: TIMERS } };
   const pending = await db.delivery.aggregate({
-    where: { ...where, state: "pending" },
+    where: { state: "pending" },
     _count: true,
     _min: { createdAt: true },
   });
   const failed = await db.delivery.count({ where: { state: "failed" } });
   return { pending: pending._count, failed, oldestAt: pending._min.createdAt ?? undefined };
+}
+
+/** Lengths of time from `at`. */
+export interface Pace {
+  at: number;
+  pauseMs: number;
+  /** How long the posts so far take to be paid for at the destination's spacing. */
+  debtMs: number;
+}
+
+export function findPace(db: Db, destination: string): Promise<Pace | null> {
+  return db.pace.findUnique({ where: { destination } });
+}
+
+export async function savePace(db: Db, destination: string, pace: Pace): Promise<void> {
+  await putRows(db, "Pace", ["destination"], [{ ...pace, destination }]);
 }

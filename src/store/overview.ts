@@ -1,28 +1,25 @@
-import type { Brief } from "../incidents/incident.ts";
+import { severityRank, type Incident } from "../incidents/incident.ts";
+import { SEVERITIES } from "../monitors/keys.ts";
 import type { Spec } from "../monitors/spec.ts";
 import type { Status } from "../series/point.ts";
 import type { Db } from "./store.ts";
 
 /* Reads across all monitors and incidents, which must stay quick at ten thousand. */
 
-type BriefRow = Brief["incident"] & { spec: string };
+export type Unresolved = Pick<Incident, "id" | "owner"> & { tableId: string | null };
 
-function toBrief({ spec, ...incident }: BriefRow): Brief {
-  return { incident, monitor: { spec: JSON.parse(spec) as Spec } };
-}
-
-export async function unresolvedBriefs(db: Db): Promise<Brief[]> {
-  const rows = await db.$queryRaw<BriefRow[]>`
-    SELECT i."id", i."state", i."openedAt", i."owner", i."snoozedUntil", m."spec"
-    FROM "Incident" i JOIN "Monitor" m ON m."id" = i."openFor" WHERE i."openFor" IS NOT NULL`;
-  return rows.map(toBrief);
-}
-
-export async function briefsInSummary(db: Db, summaryId: string): Promise<Brief[]> {
-  const rows = await db.$queryRaw<BriefRow[]>`
-    SELECT i."id", i."state", i."openedAt", i."owner", i."snoozedUntil", m."spec"
-    FROM "Incident" i JOIN "Monitor" m ON m."id" = i."monitorId" WHERE i."summaryId" = ${summaryId}`;
-  return rows.map(toBrief);
+/** Those that wait for someone, then the most severe, then the newest. */
+export async function unresolvedByUrgency(db: Db, now: number): Promise<Unresolved[]> {
+  const rows = await db.$queryRaw<(Unresolved & { state: string; quietUntil: number | null; spec: string })[]>`
+    SELECT i."id", i."owner", i."state", i."quietUntil", m."spec", s."tableId" FROM "Incident" i
+    JOIN "Monitor" m ON m."id" = i."openFor" JOIN "MonitorState" s ON s."monitorId" = m."id"
+    WHERE i."openFor" IS NOT NULL ORDER BY i."openedAt" DESC, i."id"`;
+  return rows
+    .map(({ id, owner, tableId, state, quietUntil, spec }) => {
+      const attention = state === "open" && (quietUntil ?? 0) <= now ? 0 : SEVERITIES.length;
+      return { id, owner, tableId, rank: attention + severityRank(JSON.parse(spec) as Spec) };
+    })
+    .sort((a, b) => a.rank - b.rank);
 }
 
 export interface Coverage {
@@ -33,11 +30,12 @@ export interface Coverage {
 
 export async function coverage(db: Db): Promise<Coverage> {
   const groups = await db.$queryRaw<Coverage["groups"]>`
-    SELECT CASE WHEN m."paused" OR m."spec" LIKE '%"enabled":false%' THEN 'off' ELSE s."status" END AS "status",
+    SELECT CASE WHEN m."paused" OR NOT m."enabled" THEN 'off' ELSE s."status" END AS "status",
       count(*) AS "monitors", count(CASE WHEN s."gaps" > 0 THEN 1 END) AS "withGaps"
     FROM "Monitor" m JOIN "MonitorState" s ON s."monitorId" = m."id" WHERE m."archivedAt" IS NULL GROUP BY 1`;
   const [counted] = await db.$queryRaw<{ tables: number }[]>`
-    SELECT count(DISTINCT "source" || ' ' || "tableName") AS "tables" FROM "Monitor" WHERE "archivedAt" IS NULL`;
+    SELECT count(DISTINCT coalesce(s."tableId", m."source" || ' ' || m."tableName")) AS "tables"
+    FROM "Monitor" m JOIN "MonitorState" s ON s."monitorId" = m."id" WHERE m."archivedAt" IS NULL`;
   return {
     tables: Number(counted?.tables),
     groups: groups.map(({ status, monitors, withGaps }) => ({
@@ -58,6 +56,8 @@ export async function neverRepairedIds(db: Db): Promise<string[]> {
   return rows.map(({ id }) => id);
 }
 
-export async function hasSchemaMonitor(db: Db, source: string, tableName: string): Promise<boolean> {
-  return (await db.monitor.count({ where: { type: "schema", source, tableName, archivedAt: null } })) > 0;
+/** How many live monitors each owner has. */
+export async function countByOwner(db: Db): Promise<Map<string, number>> {
+  const groups = await db.monitor.groupBy({ by: ["owner"], where: { archivedAt: null }, _count: true });
+  return new Map(groups.map(({ owner, _count }) => [owner, _count]));
 }

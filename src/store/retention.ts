@@ -1,6 +1,6 @@
 import { raw, sqltag as sql, type Sql } from "@prisma/client/runtime/client";
 import type { Prisma } from "./generated/sqlite/client.ts";
-import { keyColumns } from "./tables.ts";
+import { keyColumns } from "./keys.ts";
 import type { Db } from "./store.ts";
 
 /** Rows of a table, called `t`, that may go. */
@@ -24,22 +24,19 @@ export function oldRuns(before: number, keptEach: number): Expiry {
 
 export function ofArchivedMonitors(before: number): Expiry[] {
   const where = sql`t."monitorId" IN (SELECT "id" FROM "Monitor" WHERE "archivedAt" < ${before})`;
-  return (["SeriesChunk", "Series", "Lesson"] as const).map((table) => ({ table, where }));
+  return (["SeriesChunk", "Series", "TrainingOverride"] as const).map((table) => ({ table, where }));
 }
 
-/** Messages about what ended before an instant, and the troubles and catch-ups among those. */
+/** What ended before an instant, with its messages. */
 export function endedSubjects(before: number): Expiry[] {
-  const subjects = [
-    sql`'incident:' || "id" FROM "Incident" WHERE "resolvedAt" < ${before} AND "openFor" IS NULL`,
-    sql`'trouble:' || "id" FROM "Trouble" WHERE "closedAt" < ${before}`,
-    sql`'catchup:' || "id" FROM "CatchUp" WHERE "finishedAt" < ${before}`,
-    sql`'monitor:' || "id" FROM "Monitor" WHERE "archivedAt" < ${before}`,
-    sql`'summary:' || s."id" FROM "Summary" s WHERE s."lastJoinedAt" < ${before} AND NOT EXISTS (
-      SELECT 1 FROM "Incident" i WHERE i."summaryId" = s."id" AND (i."openFor" IS NOT NULL OR i."resolvedAt" >= ${before}))`,
-  ];
+  const ended = sql`SELECT "id" FROM "CatchUp" WHERE "finishedAt" < ${before} UNION SELECT "id" FROM "Monitor" WHERE "archivedAt" < ${before}`;
+  const showsNothing = sql`t."subjectKind" NOT IN ('monitor', 'catchup') AND NOT EXISTS (
+    SELECT 1 FROM "MessageAlert" l WHERE l."messageId" = t."id")`;
   return [
-    ...subjects.map((subject): Expiry => ({ table: "Message", where: sql`t."subject" IN (SELECT ${subject})` })),
-    { table: "Trouble", where: sql`t."closedAt" < ${before}` },
+    { table: "MessageAlert", where: sql`t."alertId" IN (SELECT "id" FROM "Alert" WHERE "settledAt" < ${before})` },
+    { table: "Message", where: sql`t."subjectId" IN (${ended}) OR ${showsNothing}` },
+    { table: "Alert", where: sql`t."settledAt" < ${before}` },
+    { table: "CheckFailure", where: sql`t."endedAt" < ${before}` },
     { table: "CatchUp", where: sql`t."finishedAt" < ${before}` },
   ];
 }
@@ -56,9 +53,6 @@ export function givenUpDeliveries(before: number): Expiry[] {
 export const oldDrafts = (before: number): Expiry => ({ table: "Draft", where: sql`t."touchedAt" < ${before}` });
 
 export const oldRequests = (before: number): Expiry => ({ table: "Request", where: sql`t."at" < ${before}` });
-
-/** An adapter forgets a fact by blanking it. */
-export const blankNotes: Expiry = { table: "Note", where: sql`t."value" = ''` };
 
 /** Counters under a prefix whose value is an instant. */
 export function oldMarks(prefix: string, before: number): Expiry {

@@ -95,7 +95,7 @@ export async function seriesKeys(db: Db, monitorId: string, measure: string): Pr
 /** Each monitor's overrides, oldest first. */
 export async function loadOverrides(db: Db, monitorIds: readonly string[]): Promise<Map<string, TrainingOverride[]>> {
   const rows = await inChunks(monitorIds, (ids) =>
-    db.lesson.findMany({ where: { monitorId: { in: ids } }, orderBy: { at: "asc" } }),
+    db.trainingOverride.findMany({ where: { monitorId: { in: ids } }, orderBy: { at: "asc" } }),
   );
   const overrides = new Map<string, TrainingOverride[]>();
   for (const { monitorId, id, kind, ranges } of rows) {
@@ -115,12 +115,12 @@ export async function addOverride(
   { id, kind, ranges }: TrainingOverride,
   at: number,
 ): Promise<void> {
-  await db.lesson.create({ data: { id, monitorId, kind, ranges: JSON.stringify(ranges), at } });
+  await db.trainingOverride.create({ data: { id, monitorId, kind, ranges: JSON.stringify(ranges), at } });
 }
 
 /** Gives the id of the monitor that the override was for, if it was still there. */
 export async function removeOverride(db: Db, id: string): Promise<string | undefined> {
-  const override = await db.lesson.findUnique({ where: { id } });
-  await db.lesson.deleteMany({ where: { id } });
+  const override = await db.trainingOverride.findUnique({ where: { id } });
+  await db.trainingOverride.deleteMany({ where: { id } });
   return override?.monitorId;
 }

@@ -1,31 +1,59 @@
-import { raw, type Sql } from "@prisma/client/runtime/client";
-import type { Prisma } from "./generated/sqlite/client.ts";
+import { groupBy } from "../lists.ts";
+import type { KnownTable } from "../queries/tables.ts";
+import { inChunks, putRows } from "./bulk.ts";
+import type { Db } from "./store.ts";
 
-/** Every table with its primary key, parents before their children. */
-export const TABLE_KEYS: Record<Prisma.ModelName, readonly string[]> = {
-  Monitor: ["id"],
-  MonitorState: ["monitorId"],
-  MonitorVersion: ["monitorId", "revision"],
-  Series: ["monitorId", "measure", "key"],
-  SeriesChunk: ["monitorId", "measure", "key", "firstAt"],
-  Lesson: ["id"],
-  Run: ["monitorId", "version"],
-  Incident: ["id"],
-  Anomaly: ["incidentId", "key"],
-  Summary: ["id"],
-  Trouble: ["id"],
-  Message: ["id"],
-  Delivery: ["seq"],
-  CatchUp: ["id"],
-  Rule: ["name"],
-  Draft: ["id"],
-  Activity: ["seq"],
-  Request: ["id"],
-  Lease: ["key"],
-  Counter: ["key"],
-  Note: ["key"],
-};
+export async function saveTables(db: Db, tables: readonly KnownTable[]): Promise<void> {
+  const distinct = new Map(tables.map((table) => [table.id, { ...table }]));
+  await putRows(db, "Table", ["id"], [...distinct.values()]);
+}
 
-export function keyColumns(table: Prisma.ModelName): Sql {
-  return raw(TABLE_KEYS[table].map((column) => `"${column}"`).join(", "));
+export interface MonitorOnTable {
+  monitorId: string;
+  source: string;
+  /** As the monitor's definition spells it. */
+  spelling: string;
+}
+
+/** The live monitors whose table the catalog has not shown yet. */
+export function unidentifiedMonitors(db: Db): Promise<MonitorOnTable[]> {
+  return db.$queryRaw`
+    SELECT m."id" AS "monitorId", m."source", m."tableName" AS "spelling" FROM "MonitorState" s
+    JOIN "Monitor" m ON m."id" = s."monitorId"
+    WHERE s."tableId" IS NULL AND m."tableName" IS NOT NULL AND m."archivedAt" IS NULL`;
+}
+
+export async function setTables(db: Db, found: readonly { monitorId: string; table: KnownTable }[]): Promise<void> {
+  await saveTables(
+    db,
+    found.map(({ table }) => table),
+  );
+  for (const [tableId, own] of groupBy(found, ({ table }) => table.id))
+    await inChunks(
+      own.map(({ monitorId }) => monitorId),
+      async (ids) => [await db.monitorState.updateMany({ where: { monitorId: { in: ids } }, data: { tableId } })],
+    );
+}
+
+/** Each live monitor's table. One that the catalog has not shown goes by its monitor's spelling. */
+export function monitoredTables(db: Db): Promise<{ monitorId: string; name: string; database: string | null }[]> {
+  return db.$queryRaw`
+    SELECT m."id" AS "monitorId", coalesce(t."name", m."tableName") AS "name", t."database" FROM "Monitor" m
+    JOIN "MonitorState" s ON s."monitorId" = m."id" LEFT JOIN "Table" t ON t."id" = s."tableId"
+    WHERE m."archivedAt" IS NULL AND m."tableName" IS NOT NULL`;
+}
+
+export async function tablesById(db: Db, ids: readonly string[]): Promise<KnownTable[]> {
+  return inChunks([...new Set(ids)], (piece) => db.table.findMany({ where: { id: { in: piece } } }));
+}
+
+/** The ids of a source's tables that a scheduled monitor watches. */
+export async function scheduledTableIds(db: Db, source: string): Promise<Set<string | null>> {
+  const rows = await db.monitorState.groupBy({ by: ["tableId"], where: { source, nextRunAt: { not: null } } });
+  return new Set(rows.map(({ tableId }) => tableId));
+}
+
+export async function monitorTypesOn(db: Db, tableId: string): Promise<string[]> {
+  const rows = await db.monitor.findMany({ where: { archivedAt: null, state: { tableId } }, select: { type: true } });
+  return rows.map(({ type }) => type);
 }

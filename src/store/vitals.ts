@@ -1,3 +1,6 @@
+import type { Range } from "../time/ranges.ts";
+import { putRows } from "./bulk.ts";
+import { leasesIn } from "./leases.ts";
 import type { Db } from "./store.ts";
 
 /* What the bot asks the store about itself. */
@@ -39,4 +42,25 @@ export async function lastRunAfter(db: Db, at: number, limit: number): Promise<s
     take: limit,
   });
   return rows.map(({ monitorId }) => monitorId);
+}
+
+export const BOTS = "bot";
+
+export async function runningBots(db: Db, now: number): Promise<number> {
+  return (await leasesIn(db, BOTS, now)).length;
+}
+
+/** The time with no bot running that channels have yet to hear of. Several count as one. */
+export async function unannouncedDowntime(db: Db): Promise<Range | undefined> {
+  const { _min, _max } = await db.downtime.aggregate({ _min: { at: true }, _max: { until: true } });
+  return _min.at === null || _max.until === null ? undefined : { at: _min.at, until: _max.until };
+}
+
+export async function addDowntime(db: Db, { at, until }: Range): Promise<void> {
+  await putRows(db, "Downtime", ["at"], [{ at, until }]);
+}
+
+/** Gives false if there was none. */
+export async function clearDowntime(db: Db): Promise<boolean> {
+  return (await db.downtime.deleteMany()).count > 0;
 }

@@ -6,7 +6,7 @@ import { stringify } from "yaml";
 import { CHAT_OWNER } from "../../src/monitors/monitor.ts";
 import { storeChanges } from "../../src/definitions/change.ts";
 import { newMonitor } from "../../src/monitors/changes.ts";
-import { transact } from "../../src/outbox/outgoing.ts";
+import { transact } from "../../src/outbox/transaction.ts";
 import { addDeliveries, changeDelivery } from "../../src/store/outbox.ts";
 import { tablewatch } from "../support/cli.ts";
 import { createPostgresDatabase, postgresUrl, queryPostgres } from "../support/servers.ts";

@@ -1,5 +1,4 @@
 import { describe, expect, test } from "vitest";
-import { coverageCount } from "../../src/store/coverage.ts";
 import { createWorld, every } from "../support/world.ts";
 import { answerTo, apply, CHATS, createTables, monitorsOf, namesOf } from "./support.ts";
 
@@ -134,8 +133,7 @@ describe.each(CHATS)("in $platform, on $engine", ({ driver, engine }) => {
     const card = await answerTo(world, member, "coverage");
     expect(card.text).toMatch(/warehouse: 1 of 43 tables watched, 42 unwatched[^]*down: Coverage is unknown/);
     expect(card.text).not.toMatch(/spare|idle/);
-    const count = { monitors: 23, tables: 3, paused: 0, erroring: 1, learning: 1, withGaps: 1 };
-    expect(await coverageCount(world.app.store.db)).toEqual(count);
+    expect(card.text).toMatch(/23 monitors[^]*Could not check\W+1[^]*Learning\W+1[^]*With gaps\W+1[^]*Paused\W+0/);
     expect((await member.pressForDialog(card, "Unwatched tables")).text).toMatch(/Only editors/);
     expect((await answerTo(world, member, () => member.press(card, "With gaps"))).text).toMatch(/learner\n.*1 gap/);
 

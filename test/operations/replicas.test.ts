@@ -5,7 +5,7 @@ import { startBot } from "../../src/bot.ts";
 import { reconcile } from "../../src/definitions/reconcile.ts";
 import { runRequested } from "../../src/runs/on-request.ts";
 import { claimBatch } from "../../src/scheduler/batches.ts";
-import { requestRun } from "../../src/scheduler/requested.ts";
+import { saveRequestedRun } from "../../src/store/documents.ts";
 import { SourceShare } from "../../src/runs/source-share.ts";
 import { outboxBacklog } from "../../src/store/outbox.ts";
 import { postgresUrl, queryPostgres } from "../support/servers.ts";
@@ -45,7 +45,9 @@ describe.each(ENGINES)("on %s", (store) => {
     const app = await world.open();
     const { monitors } = await reconcile(app, { archive: false });
     await claimBatch(app, "warehouse");
-    await requestRun(app, { monitorIds: monitors.filter(({ spec }) => spec.name === "asked").map(({ id }) => id) });
+    await saveRequestedRun(app.store.db, "request", {
+      monitorIds: monitors.filter(({ spec }) => spec.name === "asked").map(({ id }) => id),
+    });
     await world.start();
     const ran = () => world.hook.events.map(({ data }) => data.monitor);
     expect(ran()).toEqual(["asked"]);

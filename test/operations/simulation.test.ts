@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { storeChanges } from "../../src/definitions/change.ts";
 import { edited } from "../../src/monitors/changes.ts";
 import { reconcile } from "../../src/definitions/reconcile.ts";
-import { transact } from "../../src/outbox/outgoing.ts";
+import { transact } from "../../src/outbox/transaction.ts";
 import { liveMonitors } from "../../src/store/monitors.ts";
 import { outboxBacklog } from "../../src/store/outbox.ts";
 import { pointsSince, seriesKeys } from "../../src/store/series.ts";

@@ -215,7 +215,7 @@ describe.each(ENGINES)("on %s", (store) => {
     await world.start();
     const { db } = world.app.store;
     const { id } = await db.monitor.findFirst({ where: { name: "volume" } });
-    await db.lesson.create({ data: { id: "torn", monitorId: id, kind: "one_off", ranges: "[{", at: 0 } });
+    await db.trainingOverride.create({ data: { id: "torn", monitorId: id, kind: "one_off", ranges: "[{", at: 0 } });
     await world.advance("1h");
     expect(await db.run.count({ where: { status: "ok" } })).toBe(7);
     expect(world.hook.events).toMatchObject([{ type: "monitor.errored", data: { monitor: "volume" } }]);

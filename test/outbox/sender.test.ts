@@ -1,6 +1,6 @@
 import { describe, expect, test, vi } from "vitest";
 import { say } from "../../src/cards/wording.ts";
-import { transact } from "../../src/outbox/outgoing.ts";
+import { transact } from "../../src/outbox/transaction.ts";
 import { Sender } from "../../src/outbox/sender.ts";
 import { outboxBacklog, requeueFailed } from "../../src/store/outbox.ts";
 import { postedIds } from "../operations/workers.ts";

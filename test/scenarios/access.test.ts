@@ -68,7 +68,7 @@ onBothPlatforms((stage) => {
     const { text, buttons } = await homeOf(member);
     expect(text).toMatch(/2 open incidents, 1 monitor without a verdict/);
     expect(text).toMatch(/Mine \(1\)\s+a \(medium, acknowledged by[^]*Open incidents \(2\)\s+b \(high\)/);
-    expect(text).toMatch(/4 monitors on 2 tables[^]*Could not check: 1[^]*Anomaly: 2[^]*Paused or disabled: 1/);
+    expect(text).toMatch(/4 monitors on 4 tables[^]*Could not check: 1[^]*Anomaly: 2[^]*Paused or disabled: 1/);
     expect(text).toMatch(/Noisiest.*\s+a: 2 incidents/);
     expect(buttons).not.toContain("Create monitor");
     const home = await homeOf(member);

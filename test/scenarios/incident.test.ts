@@ -10,7 +10,7 @@ onBothPlatforms((stage) => {
     await set("a", BAD);
     const copies = [chat.messages()[0], chat.messages(chat.otherChannel)[0]];
     expect(copies[0].notification).toMatch(
-      /^Critical: a\. .*at most 10.*saw 12\. Metric of orders on warehouse, since 2027-01-12 12:01 UTC/,
+      /^Critical: a\. .*at most 10.*saw 12\. Metric of orders_a on warehouse, since 2027-01-12 12:01 UTC/,
     );
     expect(pinged(copies[0])).toEqual([editor.id]);
     await set("a", BAD);
@@ -91,7 +91,9 @@ onBothPlatforms((stage) => {
     expect(incident.text).toMatch(/Medium: by-country/);
     await warehouse.sql("UPDATE orders SET amount = 1 WHERE country = 'DE'");
     await world.run(world.now() + 60_000);
-    expect(incident.text).toMatch(/Resolved: by-country/);
+    expect(incident.text).toMatch(/Medium: by-country[^]*country = FR is snoozed until 2027-01-13 12:01/);
+    await fillIn(editor, incident, "Snooze", retire);
+    expect(incident.text).toMatch(/Closed: by-country[^]*changed by Editor, so what was failing is no longer checked/);
   });
 
   test("Assign pings the person, Resolve keeps its note, and history says who did what", async () => {
@@ -105,7 +107,7 @@ onBothPlatforms((stage) => {
     await fillIn(editor, incident, "Assign", { To: member.id });
     expect(pinged(incident.replies.at(-1))).toEqual([member.id]);
     expect(incident.replies.at(-1).notification).not.toContain(member.id);
-    expect(incident.text).toMatch(/Acknowledged, and assigned to @(On-call|Member)/);
+    expect(incident.text).toMatch(/Acknowledged by Editor\. Assigned to @(On-call|Member)/);
     expect((await ask(member, "incidents mine")).text).toMatch(/1 incident of yours/);
     expect((await ask(editor, "incidents mine")).text).toMatch(/No incidents of yours/);
 
@@ -169,7 +171,7 @@ onBothPlatforms((stage) => {
     expect(chat.messages()).toHaveLength(1);
     const [incident] = chat.messages();
     expect(incident.text).toMatch(/Medium: a/);
-    incident.replies.slice(1).forEach((reply, at) => expectInChannel(reply, at < 3));
+    incident.replies.slice(1).forEach((reply, at) => expectInChannel(reply, at === 1));
     expect(matching(incident.replies, /Failing again/)).toHaveLength(3);
     expect(hook.types().filter((type) => type === "incident.opened")).toHaveLength(4);
     expect(openAlerts()).toHaveLength(1);
@@ -242,14 +244,15 @@ onBothPlatforms((stage) => {
     await world.run();
     await warehouse.sql("ALTER TABLE orders DROP COLUMN email");
     await world.run(world.now() + 60_000);
-    for (const message of chat.messages()) await act(editor.press(message, "Accept change"));
+    const [message] = chat.messages();
+    for (let time = 0; time < 2; time++) await act(editor.press(message, "Accept change"));
     expect(lastOf(editor.answers())).toMatch(/requires email/);
     const results = await world.run(world.now() + 60_000);
     expect(Object.fromEntries(results.map(({ monitor, status }) => [monitor, status]))).toEqual({
       any: "ok",
       strict: "anomaly",
     });
-    expect(matching(chat.messages(), /Resolved: any[^]*Marked as expected by Editor/)).toHaveLength(1);
+    expect(matching(message.replies, /Resolved: any. Marked as expected by Editor. 1 still failing/)).toHaveLength(1);
   });
 
   test("a recovery names the buckets that were never repaired, until a backfill repairs them", async () => {

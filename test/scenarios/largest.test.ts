@@ -61,7 +61,7 @@ onBothPlatforms((stage) => {
     const page = await ask(editor, "incidents");
     expect(page.buttons).toEqual([...Array(12).fill("Open"), "Next"]);
     const home = await (chat.platform === "slack" ? editor.openHome() : ask(editor, "home"));
-    expect(home.text).toMatch(/Mine \(300\)[^]*Open incidents \(300\)[^]*300 monitors on 1 table/);
+    expect(home.text).toMatch(/Mine \(300\)[^]*Open incidents \(300\)[^]*300 monitors on 300 tables/);
     expect(home.buttons).toContain("Create monitor");
 
     await warehouse.sql("DROP TABLE orders");

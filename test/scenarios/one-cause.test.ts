@@ -46,33 +46,32 @@ onBothPlatforms((stage) => {
     expect(summary.text).toMatch(/300 acknowledged/);
     await fillIn(member, summary, "Resolve all", { Note: "A bad deploy." });
     expect(summary.text).toMatch(/Resolved: 300 incidents/);
-    expect(matching(summary.replies, /resolved this\. Note: A bad deploy/)).toHaveLength(1);
-    expect(summary.replies).toHaveLength(3);
+    expect(matching(summary.replies, /Resolved: 300 incidents\. Resolved by .* Note: A bad deploy/)).toHaveLength(1);
+    expect(summary.replies).toHaveLength(2);
     expect(pages()).toEqual(["trigger", "acknowledge", "resolve"]);
     expect(openAlerts()).toEqual([]);
     expect(hook.events).toHaveLength(900);
   });
 
-  test("the sixth incident in 30 minutes makes the summary, later ones join it, and a slow trickle makes none", async () => {
+  test("the sixth table in 30 minutes starts the summary, later ones join it, and a slow trickle makes none", async () => {
     const { chat, pager, set, openAlerts } = await stage({
       defaults: paging,
       monitors: names(14).map((name) => gauge(name)),
     });
     for (const name of names(6)) await set(name, BAD, "7m");
-    expect(matching(chat.messages(), /incidents on/)).toEqual([]);
+    expect(matching(chat.messages(), /incidents on|Many tables/)).toEqual([]);
     await set("m7", BAD);
     expect(chat.messages()).toHaveLength(7);
     const summary = chat.messages()[6];
-    expect(summary.text).toMatch(/6 incidents on warehouse/);
-    expect(pager.events.at(-1).payload.summary).toMatch(/6 incidents on warehouse/);
+    expect(summary.text).toMatch(/Medium: m7[^]*Many tables on warehouse are failing/);
     await set(["m8", "m9"], BAD, "20m");
-    expect(summary.text).toMatch(/8 incidents/);
-    expect([chat.messages().length, summary.replies.length, pager.events.length]).toEqual([7, 0, 7]);
+    expect(summary.text).toMatch(/3 incidents on warehouse/);
+    expect([chat.messages().length, summary.replies.length, pager.events.length]).toEqual([7, 1, 7]);
     await set("m10", BAD, "31m");
     expect(lastOf(chat.messages())).toMatch(/Medium: m10/);
 
     await set(names(10), HEALTHY);
-    expect(lastOf(summary.replies)).toMatch(/Resolved: every incident/);
+    expect(lastOf(summary.replies)).toMatch(/Resolved: 3 incidents.*the last in this summary/);
     expect(openAlerts()).toEqual([]);
   });
 
@@ -99,14 +98,15 @@ onBothPlatforms((stage) => {
 
     await set("vital", BAD);
     expect(chat.messages()).toHaveLength(1);
-    expect(summary.replies.at(-1).notification).toMatch(/^Critical: vital\./);
+    expect(summary.replies.at(-1).notification).toMatch(/^Critical: Also failing: vital\./);
     expect(pinged(summary.replies.at(-1))).toEqual([editor.id]);
     expect(pager.events.at(-1).payload.severity).toBe("critical");
     expect(openAlerts()).toHaveLength(2);
     await world.advance("15m");
     expect(lastOf(summary.replies)).toMatch(/Not acknowledged yet: vital/);
     await world.advance("15m");
-    expect(lastOf(chat.messages(chat.otherChannel))).toMatch(/7 incidents/);
+    expect(lastOf(chat.messages(chat.otherChannel))).toMatch(/Critical: vital/);
+    expect(lastOf(chat.messages(chat.otherChannel))).not.toMatch(/m1/);
     await world.advance("30m");
     expect(lastOf(summary.replies)).toMatch(/Still failing after the snooze: m1\./);
 
@@ -160,7 +160,7 @@ onBothPlatforms((stage) => {
     expect(openAlerts()).toEqual([]);
 
     await set("our1", BAD);
-    expect(lastOf(here.replies)).toMatch(/Medium: our1\..*joined this summary/);
+    expect(lastOf(here.replies)).toMatch(/Medium: Also failing: our1\./);
     expect(pages()).toEqual(["trigger", "acknowledge", "resolve", "trigger"]);
     await set("our1", HEALTHY);
     expect(openAlerts()).toEqual([]);
@@ -237,7 +237,10 @@ onBothPlatforms((stage) => {
   });
 
   test("an error is told once a cause, and another cause is no recovery", async () => {
-    const { chat, world, warehouse, openAlerts } = await stage({ defaults: paging, monitors: [gauge("a")] });
+    const { chat, world, warehouse, openAlerts } = await stage({
+      defaults: paging,
+      monitors: [gauge("a", { table: "orders" })],
+    });
     const after = async (sql) => {
       await warehouse.sql(sql);
       for (let time = 0; time < 2; time++) await world.run(world.now() + 3_600_000);
@@ -245,11 +248,11 @@ onBothPlatforms((stage) => {
     await after("ALTER TABLE orders RENAME COLUMN amount TO total");
     await after("ALTER TABLE orders RENAME TO moved");
     const [column, table] = chat.messages();
-    expect(lastOf(column.replies)).toMatch(/now fail in another way/);
+    expect(lastOf(column.replies)).toMatch(/Now failing in another way: a/);
     expect(table.notification).toMatch(/Could not check: a\. Table orders does not exist/);
     await after("ALTER TABLE moved RENAME COLUMN total TO amount; ALTER TABLE moved RENAME TO orders");
     expect(chat.messages()).toHaveLength(2);
-    expect(table.replies.map(({ text }) => text)).toEqual(["Checked again, with a verdict: a."]);
+    expect(table.replies.map(({ text }) => text)).toEqual(["Can be checked again: a."]);
     expect(openAlerts()).toEqual([]);
   });
 

@@ -64,12 +64,11 @@ onBothPlatforms((stage) => {
     expect(lastOf(chat.messages())).toMatch(/Medium: a/);
   });
 
-  test("a window that is removed lets its incidents out within five minutes", async () => {
-    const { chat, world, set, configure } = await stage({ ...windowUntil("2027-02-01"), monitors: [gauge("a")] });
+  test("a window that is removed lets its incidents out at once", async () => {
+    const { chat, set, configure } = await stage({ ...windowUntil("2027-02-01"), monitors: [gauge("a")] });
     await set("a", BAD);
-    await configure({ maintenance: [] });
     expect(chat.messages()).toEqual([]);
-    await world.advance("5m");
+    await configure({ maintenance: [] });
     expect(lastOf(chat.messages())).toMatch(/Medium: a/);
   });
 
@@ -91,7 +90,7 @@ onBothPlatforms((stage) => {
     ]);
 
     await world.advance("2027-01-12T14:00Z");
-    expect(lastOf(incident.replies)).toMatch(/Still failing.*500/);
+    expect(matching(incident.replies, /Markedly worse.*500/)).toHaveLength(1);
     await set("b", HEALTHY, "30m");
     expect(chat.messages(chat.otherChannel)).toHaveLength(1);
     expect(lastOf(chat.messages())).toMatch(/Could not check: b/);
@@ -181,7 +180,7 @@ onBothPlatforms((stage) => {
     await world.stop();
     await configure({ monitors: [gauge("b")] });
     await world.start();
-    expect(lastOf(chat.messages())).toMatch(/saw 12[^]*Closed: its monitor was deleted/);
+    expect(lastOf(chat.messages())).toMatch(/Closed: a[^]*saw 12[^]*Its monitor was deleted/);
     expect(openAlerts()).toEqual([]);
   });
 });

@@ -1,6 +1,7 @@
 // One stage for every on-call scenario: the whole product, a chat platform, and monitors that the test can make fail.
 import { describe, expect, onTestFinished, vi } from "vitest";
 import { linesIn, show } from "../../demo/slack/display.ts";
+import { reconcile } from "../../src/definitions/reconcile.ts";
 import { createSlackDriver } from "../support/slack-driver.ts";
 import { createTeamsDriver } from "../support/teams-driver.ts";
 import { createReceiver, createWorld, ms } from "../support/world.ts";
@@ -12,9 +13,14 @@ export const names = (count, prefix = "m") => Array.from({ length: count }, (_, 
 export const lastOf = (messages) => messages.at(-1)?.text ?? "";
 export const matching = (messages, pattern) => messages.filter(({ text }) => pattern.test(text));
 
-/** A monitor that fails while its own row of `orders` has an amount over 10. It runs only when the test says so. */
+export const viewOf = (name) => `orders_${name.replace(/\W/g, "").slice(0, 40).toLowerCase()}`;
+
+/**
+ * A monitor that fails while its own row of `orders` has an amount over 10. It runs only when the test says so, and
+ * reads a view of its own, since incidents on one table share a message.
+ */
 export const gauge = (name, keys = {}) => ({
-  ...{ name, type: "metric", table: "orders", aggregate: "max", column: "amount", schedule: "on_demand" },
+  ...{ name, type: "metric", table: viewOf(name), aggregate: "max", column: "amount", schedule: "on_demand" },
   ...{ where: `country = '${name}'`, threshold: { max: 10 }, ...keys },
 });
 
@@ -61,14 +67,18 @@ async function setStage(platform, configure, { at = "2027-01-12T12:00:00Z", stor
     hook: world.hook,
     warehouse: world.warehouse,
     config: undefined as any,
-    configure(keys) {
+    /** Changes the config file and, once the bot runs, applies it. */
+    async configure(keys) {
       stage.config = { ...stage.config, ...keys };
       const { defaults, channels: own } = stage.config;
-      return world.configure({
+      await world.configure({
         ...stage.config,
         channels: { ...channels, ...own },
         defaults: { notify: ["chat", "hook"], ...defaults },
       });
+      if (!world.bot) return;
+      await reconcile(world.app, { archive: true });
+      await world.settle();
     },
     /** Sets the gauges, and runs them a minute, or `after`, later. */
     async set(which, amount, after = "1m") {
@@ -105,6 +115,9 @@ async function setStage(platform, configure, { at = "2027-01-12T12:00:00Z", stor
   await stage.configure(typeof configure === "function" ? configure(chat) : configure);
   const gauges = (stage.config.monitors ?? []).filter(({ where }) => where?.startsWith("country = "));
   await world.warehouse.insert(gauges.map(({ name }) => ({ at: 0, country: name, amount: HEALTHY })));
+  const views = (stage.config.monitors ?? []).filter(({ name, table }) => table === viewOf(name));
+  if (views.length)
+    await world.warehouse.sql(views.map(({ table }) => `CREATE VIEW ${table} AS SELECT * FROM orders`).join(";"));
   await prepare?.(stage);
   await world.start();
   onTestFinished(() => {

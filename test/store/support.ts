@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { openStore, storeAddress } from "../../src/store/store.ts";
-import { TABLE_KEYS } from "../../src/store/tables.ts";
+import { TABLE_KEYS } from "../../src/store/keys.ts";
 import { createPostgresDatabase } from "../support/servers.ts";
 
 /** The URL of a store that does not exist yet. */

@@ -2,15 +2,16 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { App } from "../../app.ts";
 import type { Block } from "../../blocks/card.ts";
 import { button, buttons, listOf, shorten } from "../../cards/wording.ts";
-import { monitorsByTable } from "../../definitions/watched.ts";
 import { messageOf } from "../../errors.ts";
 import { groupBy } from "../../lists.ts";
 import { typed } from "../../monitors/fields.ts";
-import { shortHash } from "../../monitors/spec.ts";
 import { formatNumber, plural } from "../../monitors/words.ts";
 import type { TableRef } from "../../queries/catalog.ts";
-import { coverageCount, scheduledTables } from "../../store/coverage.ts";
-import { ruleTroubles } from "../../store/rules.ts";
+import { identify } from "../../queries/tables.ts";
+import { identifyTables } from "../../runs/tables.ts";
+import { ruleFailures } from "../../store/failures.ts";
+import { listMonitors } from "../../store/monitors.ts";
+import { scheduledTableIds } from "../../store/tables.ts";
 import { MINUTE, SECOND } from "../../time/duration.ts";
 import type { Action, Dialog } from "../call.ts";
 import { remembered } from "../catalog.ts";
@@ -28,15 +29,13 @@ interface SourceCoverage {
 
 async function coverageOf(app: App, name: string): Promise<SourceCoverage> {
   const source = app.sources.get(name);
-  const [tables, named] = await Promise.all([
+  const [tables] = await Promise.all([
     remembered(source, "coverage", MINUTE, () => source.listTables()),
-    scheduledTables(app.store.db, name),
+    identifyTables(app, name),
   ]);
-  const watched = await monitorsByTable(tables, named, (names) =>
-    remembered(source, `names ${shortHash(names)}`, MINUTE, () => source.describe(names)),
-  );
-  const unwatched = tables.filter((table) => !watched.has(table.name));
-  const text = `${formatNumber(watched.size)} of ${plural(tables.length, "table")} watched, ${formatNumber(unwatched.length)} unwatched.`;
+  const watched = await scheduledTableIds(app.store.db, name);
+  const unwatched = tables.filter((table) => !watched.has(identify(name, table).id));
+  const text = `${formatNumber(tables.length - unwatched.length)} of ${plural(tables.length, "table")} watched, ${formatNumber(unwatched.length)} unwatched.`;
   return { source: name, text, unwatched };
 }
 
@@ -60,18 +59,23 @@ export const coverage: Action = {
   needs: "member",
   async run({ app, interaction }) {
     const { db } = app.store;
-    const [count, troubles, sources] = await Promise.all([coverageCount(db), ruleTroubles(db), coverageOfSources(app)]);
+    const [monitors, failures, sources] = await Promise.all([
+      listMonitors(db),
+      ruleFailures(db),
+      coverageOfSources(app),
+    ]);
+    const running = monitors.filter(({ paused }) => !paused);
     const kinds = [
-      { label: "Could not check", count: count.erroring, filter: "error" },
-      { label: "Learning", count: count.learning, filter: "learning" },
-      { label: "With gaps", count: count.withGaps, filter: "gaps" },
-      { label: "Paused", count: count.paused, filter: "paused" },
+      { label: "Could not check", count: running.filter(({ status }) => status === "error").length, filter: "error" },
+      { label: "Learning", count: running.filter(({ status }) => status === "learning").length, filter: "learning" },
+      { label: "With gaps", count: running.filter(({ gaps }) => gaps > 0).length, filter: "gaps" },
+      { label: "Paused", count: monitors.length - running.length, filter: "paused" },
     ];
-    const summary = `Coverage: ${plural(count.monitors, "monitor")}`;
+    const summary = `Coverage: ${plural(monitors.length, "monitor")}`;
     const blocks: Block[] = [
       ...sourceLines(sources),
       { kind: "facts", facts: kinds.map((kind) => ({ label: kind.label, value: formatNumber(kind.count) })) },
-      ...listOf([...troubles.values()], 5, ({ message }) => message),
+      ...listOf([...failures.values()], 5, ({ reason }) => reason),
       { kind: "note", line: "A table is watched if a monitor on it runs on a schedule." },
       ...buttons(
         sources.some(({ unwatched }) => unwatched.length) &&

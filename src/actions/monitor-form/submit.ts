@@ -6,9 +6,9 @@ import { UserError } from "../../errors.ts";
 import { typed } from "../../monitors/fields.ts";
 import { CHAT_OWNER, type Monitor } from "../../monitors/monitor.ts";
 import type { Spec } from "../../monitors/spec.ts";
-import { isChat } from "../../outbox/job.ts";
-import { transact } from "../../outbox/outgoing.ts";
-import { destinationsOf } from "../../outbox/routing.ts";
+import { isChat } from "../../alerts/destinations.ts";
+import { transact } from "../../outbox/transaction.ts";
+import { destinationsOf } from "../../config/config.ts";
 import { resultCard } from "../../cards/result.ts";
 import { runMonitors } from "../../runs/run.ts";
 import { monitorsNamed } from "../../store/monitors.ts";
@@ -36,13 +36,12 @@ async function save(
     const monitor = before
       ? { ...edited(before, spec, at), owner: CHAT_OWNER }
       : newMonitor(spec, CHAT_OWNER, actor.id, at);
-    const subject = `monitor:${monitor.id}` as const;
-    if (before) outgoing.update(subject, { reply: deedNote(actor, ["edited the monitor."]) });
-    outgoing.announce(subject, destinationsOf(config, spec).filter(isChat), {
-      reply: threadOpener(monitor),
-      monitorId: monitor.id,
-    });
-    await storeChanges(transaction, [monitor], actor.id);
+    if (before) await outgoing.replyToMonitor(monitor.id, deedNote(actor, ["edited the monitor."]));
+    const channels = destinationsOf(config, spec)
+      .filter(isChat)
+      .map((destination) => ({ destination }));
+    await outgoing.show({ kind: "monitor", id: monitor.id }, channels, threadOpener(monitor));
+    await storeChanges(transaction, [monitor], actor.id, actor.name);
     await record(transaction, actor, before ? "edited the monitor" : "created the monitor", [
       { monitorId: monitor.id },
     ]);
@@ -54,7 +53,7 @@ async function runAndReport({ app, actor }: Caller, id: string): Promise<void> {
   const monitor = await liveMonitor(app.store.db, id);
   const results = await runMonitors(app, [{ monitor, scope: { kind: "present" } }], { trigger: "person" });
   const reply = resultCard([{ person: actor.id, name: actor.name }, " ran it. "], results);
-  await transact(app, {}, ({ outgoing }) => Promise.resolve(outgoing.update(`monitor:${id}`, { reply })));
+  await transact(app, {}, ({ outgoing }) => outgoing.replyToMonitor(id, reply));
 }
 
 export async function submitMonitorForm(

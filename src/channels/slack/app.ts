@@ -3,6 +3,7 @@ import type { Router } from "express";
 import type { Logger } from "pino";
 import type { ChatHandler } from "../interaction.ts";
 import { UserError } from "../../errors.ts";
+import type { SlackInbox } from "../channel.ts";
 import { clientOptions, createClient, sdkLogger } from "./client.ts";
 import { Directory } from "./directory.ts";
 import { Forms } from "./forms.ts";
@@ -16,6 +17,8 @@ import { Views } from "./views.ts";
 export interface SlackApp {
   /** Serves `POST /slack/events`; absent in Socket Mode. Mount it before any body parser: it checks the raw body. */
   router?: Router;
+  /** Carries out the requests that a dead process had acknowledged. */
+  resume(): Promise<void>;
   /** Resolves when no request is being handled. */
   idle(): Promise<void>;
   /** Closes the socket. Requests that are being handled carry on: `idle` waits for them. */
@@ -37,7 +40,12 @@ function createReceiver(settings: SlackSettings, log: Logger): SocketModeReceive
 
 /** Never waits for Slack: the bot starts, and its checks run, whether or not Slack can be reached. */
 // eslint-disable-next-line @typescript-eslint/require-await -- so that bad settings reject, and do not throw
-export async function startSlack(settings: SlackSettings, handler: ChatHandler, log: Logger): Promise<SlackApp> {
+export async function startSlack(
+  settings: SlackSettings,
+  handler: ChatHandler,
+  inbox: SlackInbox,
+  log: Logger,
+): Promise<SlackApp> {
   const receiver = createReceiver(settings, log);
   const app = new App({
     receiver,
@@ -62,12 +70,12 @@ export async function startSlack(settings: SlackSettings, handler: ChatHandler, 
   const reader = new ValueReader(handler);
   const views = new Views(settings, images, reader, log);
   const services = { client, handler, directory: new Directory(client), images, views, log };
-  listen(app, services, new Forms(handler, views, reader, log));
+  const resume = listen(app, services, new Forms(handler, views, reader, log), inbox);
 
   async function idle(): Promise<void> {
     while (running.size > 0) await Promise.all(running);
   }
 
-  if (receiver instanceof SocketModeReceiver) return { idle, stop: keepConnected(receiver, log) };
-  return { idle, router: receiver.router as Router, stop: () => Promise.resolve() };
+  if (receiver instanceof SocketModeReceiver) return { resume, idle, stop: keepConnected(receiver, log) };
+  return { resume, idle, router: receiver.router as Router, stop: () => Promise.resolve() };
 }

@@ -1,5 +1,6 @@
 import type { App, BlockAction } from "@slack/bolt";
 import { messageOf } from "../../errors.ts";
+import type { SlackInbox } from "../channel.ts";
 import type { FormEvent, Forms } from "./forms.ts";
 import { undoMarkup, withoutMention } from "./markup.ts";
 import { pressPrefix } from "./render/blocks.ts";
@@ -32,29 +33,39 @@ function placeOf(body: BlockAction, carriedThreadTs: string | undefined): Pick<R
   return { origin: { channel, threadTs: parentTs ?? carriedThreadTs, inThread }, surface: { kind: "answer" } };
 }
 
-/** Each listener acknowledges first and works afterwards, except where the acknowledgement carries the answer. */
-export function listen(app: App, services: Services, forms: Forms): void {
+/**
+ * Commands and presses are stored, acknowledged and then carried out. Gives the function that takes up those which a
+ * dead process left behind.
+ */
+export function listen(app: App, services: Services, forms: Forms, inbox: SlackInbox): () => Promise<void> {
   const { handler, views, log } = services;
+  const inHand = new Set<string>();
 
   // Over a socket that has just dropped, the acknowledgement fails; the person still meant what they did.
   const acknowledged = (ack: Promise<void>): Promise<void> =>
     ack.catch((error: unknown) => log.warn({ reason: messageOf(error) }, "A Slack request could not be acknowledged"));
 
-  async function serve(
-    request: Request,
-    work: (interaction: SlackInteraction) => Promise<void>,
-  ): Promise<SlackInteraction> {
+  async function carryOut(request: Request, storedId = request.id): Promise<SlackInteraction> {
     const interaction = new SlackInteraction(services, request);
-    await work(interaction).catch((error: unknown) => interaction.tell(sentence(apologyFor(error, log))));
+    const { action, target } = request.repeat;
+    inHand.add(storedId);
+    await (action === "command" ? handler.command(target, interaction) : handler.press(action, target, interaction))
+      .catch((error: unknown) => interaction.tell(sentence(apologyFor(error, log))))
+      .finally(() => inHand.delete(storedId));
+    await inbox.finish(storedId);
     return interaction;
   }
 
-  async function command(markup: string, request: Omit<Request, "repeat">): Promise<void> {
-    const text = undoMarkup(markup);
-    await serve({ ...request, repeat: { action: "command", target: text } }, (interaction) =>
-      handler.command(text, interaction),
-    );
+  async function serve(request: Request, ack?: () => Promise<void>): Promise<SlackInteraction> {
+    // A trigger and a response address are short-lived credentials, so they stay out of the store.
+    const { id, userId, origin, repeat } = request;
+    // If the store is away, the request itself fails, and says so.
+    await inbox.keep(id, JSON.stringify({ id, userId, origin, repeat })).catch(() => undefined);
+    if (ack) await acknowledged(ack());
+    return carryOut(request);
   }
+
+  const command = (markup: string): Request["repeat"] => ({ action: "command", target: undoMarkup(markup) });
 
   async function showHome(userId: string): Promise<void> {
     const home = await lookUpActor(services, userId)
@@ -70,20 +81,24 @@ export function listen(app: App, services: Services, forms: Forms): void {
 
   // Any name, so that a workspace where /monitor is taken can choose another in the manifest.
   app.command(/^\//, async ({ ack, body }) => {
-    await acknowledged(ack());
-    await command(body.text, {
-      id: body.trigger_id,
-      userId: body.user_id,
-      origin: { channel: body.channel_id },
-      triggerId: body.trigger_id,
-      responseUrl: body.response_url,
-    });
+    await serve(
+      {
+        repeat: command(body.text),
+        id: body.trigger_id,
+        userId: body.user_id,
+        origin: { channel: body.channel_id },
+        triggerId: body.trigger_id,
+        responseUrl: body.response_url,
+      },
+      ack,
+    );
   });
 
   app.event("app_mention", async ({ body, event }) => {
     // Answering bots invites a loop, and an edit would run the command again.
     if (!event.user || event.bot_id || event.edited) return;
-    await command(withoutMention(event.text, body.authorizations?.[0]?.user_id), {
+    await serve({
+      repeat: command(withoutMention(event.text, body.authorizations?.[0]?.user_id)),
       id: body.event_id,
       userId: event.user,
       origin: { channel: event.channel, threadTs: event.thread_ts, inThread: event.thread_ts !== undefined },
@@ -95,8 +110,7 @@ export function listen(app: App, services: Services, forms: Forms): void {
   });
 
   app.action<BlockAction>(startingWith(pressPrefix), async ({ ack, body, action: button }) => {
-    await acknowledged(ack());
-    if (button.type !== "button") return;
+    if (button.type !== "button") return acknowledged(ack());
     const [action, target, threadTs] = JSON.parse(button.value ?? "") as PressValue;
     const request = {
       ...placeOf(body, threadTs),
@@ -106,7 +120,7 @@ export function listen(app: App, services: Services, forms: Forms): void {
       triggerId: body.trigger_id,
       responseUrl: body.response_url,
     };
-    const interaction = await serve(request, (interaction) => handler.press(action, target, interaction));
+    const interaction = await serve(request, ack);
     if (request.surface?.kind === "home" && !interaction.answered) await showHome(body.user.id);
   });
 
@@ -134,4 +148,12 @@ export function listen(app: App, services: Services, forms: Forms): void {
     if (body.type !== "view_submission") return acknowledged(ack());
     await forms.submit(formEvent(body), body.trigger_id, (answer) => acknowledged(answer ? ack(answer) : ack()));
   });
+
+  return async () => {
+    for (const stored of await inbox.takeAbandoned(inHand)) {
+      const request = JSON.parse(stored) as Request;
+      // Its own id may have been recorded as taken. The new one allows one more try, and no loop of crashes.
+      await carryOut({ ...request, id: `${request.id}:again` }, request.id);
+    }
+  };
 }

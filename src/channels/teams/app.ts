@@ -4,7 +4,7 @@ import type { Logger } from "pino";
 import * as z from "zod";
 import type { ChatHandler, Interaction } from "../interaction.ts";
 import { UserError } from "../../errors.ts";
-import type { Notebook } from "../channel.ts";
+import type { TeamsRecords } from "../channel.ts";
 import { actorId, createActorLookup } from "./actors.ts";
 import { nextPage, Search, search } from "./dialogs.ts";
 import { createEndpoint } from "./endpoint.ts";
@@ -30,13 +30,13 @@ const Task = z.object({ data: DialogData });
 export function startTeams(
   settings: TeamsSettings,
   handler: ChatHandler,
-  notebook: Notebook,
+  records: TeamsRecords,
   log: Logger,
   answerWithinMs = ANSWER_WITHIN_MS,
 ): { router: express.Router; idle(): Promise<void> } {
-  const link = new Link(settings, notebook, log);
+  const link = new Link(settings, records, log);
   const work = new Work(log);
-  const slowPages = new SlowPages(notebook, work, answerWithinMs);
+  const slowPages = new SlowPages(records, work, answerWithinMs);
   const actorOf = createActorLookup(link);
   const interactionOf = (activity: Incoming, request: Press): Interaction =>
     createVisit(activity, request, link, () => actorOf(activity));

@@ -1,7 +1,7 @@
 import { unescape } from "node:querystring";
 import type { Logger } from "pino";
 import { messageOf } from "../../errors.ts";
-import { SendError, type ChatChannel, type Notebook, type Post } from "../channel.ts";
+import { SendError, type ChatChannel, type TeamsRecords, type Post } from "../channel.ts";
 import type { Connector } from "./connector.ts";
 import { Link } from "./link.ts";
 import { fromRef, isChannel, splitConversation, threadOf, toRef } from "./refs.ts";
@@ -11,8 +11,8 @@ import { isGuid, type TeamsSettings } from "./settings.ts";
 const SPACING_MS = 2000;
 
 /** A bot cannot read a channel's history, so a post that is repeated after an unclear failure may show twice. */
-export function createTeamsChannel(settings: TeamsSettings, notebook: Notebook, log: Logger): ChatChannel {
-  const link = new Link(settings, notebook, log);
+export function createTeamsChannel(settings: TeamsSettings, records: TeamsRecords, log: Logger): ChatChannel {
+  const link = new Link(settings, records, log);
   const { directory } = link;
 
   async function connectorFor(conversationId: string): Promise<Connector> {

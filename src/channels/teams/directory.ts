@@ -1,6 +1,6 @@
 import type { Block, Line } from "../../blocks/card.ts";
 import type { Choice } from "../../blocks/form.ts";
-import type { Notebook } from "../channel.ts";
+import type { TeamsRecordKind, TeamsRecords } from "../channel.ts";
 import { piecesOf } from "./lines.ts";
 import { isChannel } from "./refs.ts";
 
@@ -19,25 +19,23 @@ interface Person {
 
 /** What Teams has told the bot about its surroundings. It cannot be asked for most of it again. */
 export class Directory {
-  readonly #notebook: Notebook;
+  readonly #records: TeamsRecords;
 
-  constructor(notebook: Notebook) {
-    this.#notebook = notebook;
+  constructor(records: TeamsRecords) {
+    this.#records = records;
   }
 
   place(id: string): Promise<Place | undefined> {
-    return this.#read(`teams:place:${id}`);
+    return this.#read("place", id);
   }
 
   /** Undefined forgets it. */
   setPlace(id: string, place: Place | undefined): Promise<void> {
-    return this.#write(`teams:place:${id}`, place);
+    return this.#write("place", id, place);
   }
 
   async places(): Promise<Map<string, Place>> {
-    const prefix = "teams:place:";
-    const entries = [...(await this.#notebook.list(prefix))].filter(([, json]) => json !== "");
-    return new Map(entries.map(([key, json]) => [key.replace(prefix, ""), JSON.parse(json) as Place]));
+    return new Map([...(await this.#records.list("place"))].map(([id, json]) => [id, JSON.parse(json) as Place]));
   }
 
   /** Channels, by name. Other people's chats with the bot are not on offer. */
@@ -49,20 +47,20 @@ export class Directory {
   }
 
   person(objectId: string): Promise<Person | undefined> {
-    return this.#read(`teams:person:${objectId.toLowerCase()}`);
+    return this.#read("person", objectId.toLowerCase());
   }
 
   setPerson(objectId: string, person: Person): Promise<void> {
-    return this.#write(`teams:person:${objectId.toLowerCase()}`, person);
+    return this.#write("person", objectId.toLowerCase(), person);
   }
 
   /** The place's own service URL, or else the latest that this tenant used. */
   async serviceUrl(placeId: string): Promise<string | undefined> {
-    return (await this.place(placeId))?.serviceUrl ?? (await this.#read<string>("teams:service-url"));
+    return (await this.place(placeId))?.serviceUrl ?? (await this.#read<string>("service-url", ""));
   }
 
   setServiceUrl(serviceUrl: string): Promise<void> {
-    return this.#write("teams:service-url", serviceUrl);
+    return this.#write("service-url", "", serviceUrl);
   }
 
   /** Names for the people and channels that these lines and blocks refer to, and for further `ids`. */
@@ -84,15 +82,15 @@ export class Directory {
     return names;
   }
 
-  async #read<T>(key: string): Promise<T | undefined> {
-    const json = await this.#notebook.get(key);
+  async #read<T>(kind: TeamsRecordKind, key: string): Promise<T | undefined> {
+    const json = await this.#records.get(kind, key);
     return json ? (JSON.parse(json) as T) : undefined;
   }
 
   /** Nearly every request repeats what is known, and a read is cheaper than a write. */
-  async #write(key: string, value: unknown): Promise<void> {
-    const json = value === undefined ? "" : JSON.stringify(value);
-    if (json !== ((await this.#notebook.get(key)) ?? "")) await this.#notebook.set(key, json);
+  async #write(kind: TeamsRecordKind, key: string, value: unknown): Promise<void> {
+    const json = value === undefined ? undefined : JSON.stringify(value);
+    if (json !== (await this.#records.get(kind, key))) await this.#records.set(kind, key, json);
   }
 }
 

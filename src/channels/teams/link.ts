@@ -1,6 +1,6 @@
 import type { Logger } from "pino";
 import type { Card } from "../../blocks/card.ts";
-import type { Notebook } from "../channel.ts";
+import type { TeamsRecords } from "../channel.ts";
 import { createConnector, type Connector, type Outgoing } from "./connector.ts";
 import { createCredentials, type Credentials } from "./credentials.ts";
 import { Directory } from "./directory.ts";
@@ -17,10 +17,10 @@ export class Link {
   readonly log: Logger;
   readonly #connectors = new Map<string, Connector>();
 
-  constructor(settings: TeamsSettings, notebook: Notebook, log: Logger) {
+  constructor(settings: TeamsSettings, records: TeamsRecords, log: Logger) {
     this.settings = settings;
     this.credentials = createCredentials(settings);
-    this.directory = new Directory(notebook);
+    this.directory = new Directory(records);
     this.log = log;
   }
 

@@ -1,21 +1,21 @@
 import { randomUUID } from "node:crypto";
-import type { Notebook } from "../channel.ts";
+import type { TeamsRecords } from "../channel.ts";
 import { renderInterlude, type Page } from "./render-dialog.ts";
 import type { DialogData } from "./requests.ts";
 import { within, type Work } from "./work.ts";
 
 /**
  * Teams gives up on a dialog after a few seconds, and a bot cannot change one unasked. So slow work gets a page with a
- * Continue button, and its result waits in the notebook, one a person, where any replica finds it.
+ * Continue button, and its result waits in the store, one a person, where any replica finds it.
  */
 export class SlowPages {
   readonly #running = new Map<string, Promise<Page | undefined>>();
-  readonly #notebook: Notebook;
+  readonly #records: TeamsRecords;
   readonly #work: Work;
   readonly #limitMs: number;
 
-  constructor(notebook: Notebook, work: Work, limitMs: number) {
-    this.#notebook = notebook;
+  constructor(records: TeamsRecords, work: Work, limitMs: number) {
+    this.#records = records;
     this.#work = work;
     this.#limitMs = limitMs;
   }
@@ -26,7 +26,8 @@ export class SlowPages {
     const page = data.waitingFor ? (this.#running.get(`${person} ${id}`) ?? this.#kept(person, id)) : prepare();
     const ready = await within(this.#limitMs, this.#work.start(page));
     // A page may hold values from the warehouse, so it is kept no longer than it has to be.
-    if (ready && data.waitingFor && (await this.#kept(person, id))) await this.#notebook.set(keyOf(person), "");
+    if (ready && data.waitingFor && (await this.#kept(person, id)))
+      await this.#records.set("slow-page", person, undefined);
     if (ready) return ready;
     if (!data.waitingFor) this.#keep(person, id, page);
     const { draft } = data.request;
@@ -43,7 +44,7 @@ export class SlowPages {
 
   #keep(person: string, id: string, pending: Promise<Page | undefined>): void {
     const stored = pending.then(async (page) => {
-      await this.#notebook.set(keyOf(person), JSON.stringify({ id, page }));
+      await this.#records.set("slow-page", person, JSON.stringify({ id, page }));
       return page;
     });
     this.#running.set(`${person} ${id}`, stored);
@@ -51,11 +52,7 @@ export class SlowPages {
   }
 
   async #kept(person: string, id: string): Promise<Page | undefined> {
-    const kept = JSON.parse((await this.#notebook.get(keyOf(person))) || "{}") as { id?: string; page?: Page };
+    const kept = JSON.parse((await this.#records.get("slow-page", person)) ?? "{}") as { id?: string; page?: Page };
     return kept.id === id ? kept.page : undefined;
   }
-}
-
-function keyOf(person: string): string {
-  return `teams:slow-page:${person}`;
 }

@@ -1,0 +1,186 @@
+import { plainText, type Block, type Card, type Inline, type Tone } from "../blocks/card.ts";
+import { isClosed, isSnoozed, isUnresolved, leadAnomaly, startedAt, unrepaired } from "../incidents/incident.ts";
+import type { Anomaly, Incident, IncidentWithMonitor } from "../incidents/incident.ts";
+import { canBeTaught, canInvestigate, typeOf } from "../monitors/registry.ts";
+import { plural } from "../monitors/words.ts";
+import { formatDuration, SECOND } from "../time/duration.ts";
+import { gapsOf } from "../time/windows.ts";
+import { incidentRow, incidentText, resolutionLine, shortName, stateLabel } from "./incident.ts";
+import { incidentTarget } from "./targets.ts";
+import {
+  button,
+  buttons,
+  gapsNote,
+  listOf,
+  mentionLine,
+  pointLine,
+  seriesLabel,
+  shorten,
+  whereLine,
+} from "./wording.ts";
+
+/** The incident that leads a card, with those that share it. */
+export interface IncidentView extends IncidentWithMonitor {
+  now: number;
+  /** What the buttons act on, if not this incident alone. */
+  target?: string;
+  sameTable?: readonly IncidentWithMonitor[];
+  /** Unresolved incidents on other tables that have no message of their own. */
+  related?: { label: string; incidents: readonly IncidentWithMonitor[] };
+  chart?: Block;
+  mentions?: readonly string[];
+  notes?: readonly string[];
+}
+
+const LISTED = 5;
+
+function stateLines({ incident, monitor, now }: IncidentView): Inline[][] {
+  const { state, owner, ownerName, acknowledgedBy, acknowledgerName, snoozedUntil, snoozedGroups, resolvedAt } =
+    incident;
+  if (state === "resolved") return [[{ time: resolvedAt ?? now }, " · ", ...resolutionLine(incident)]];
+  // An assignee's name is not known, and only a mention shows it. Editing a message pings nobody.
+  const named = (person: string, name: string | null): Inline => (name ? { person, name } : { person, notify: true });
+  const people = [
+    ...(acknowledgedBy ? ["Acknowledged by ", named(acknowledgedBy, acknowledgerName), ". "] : []),
+    ...(owner && owner !== acknowledgedBy ? ["Assigned to ", named(owner, ownerName), "."] : []),
+  ];
+  const groups = Object.entries(snoozedGroups).map(([group, until]) => ({
+    what: `${seriesLabel(monitor.spec, { group: JSON.parse(group) as string | null })} is snoozed`,
+    until,
+  }));
+  const snoozes = [{ what: "Snoozed", until: snoozedUntil ?? 0 }, ...groups].filter(({ until }) => until > now);
+  return [
+    people,
+    ...snoozes.slice(0, LISTED).map(({ what, until }) => [`${what} until `, { time: until }, "."]),
+  ].filter((line) => line.length);
+}
+
+function silenceFacts(lead: Anomaly | undefined): Block[] {
+  if (!lead?.silence || lead.value === null) return [];
+  const { lastWriteAt, expectedAt } = lead.silence;
+  const facts = [
+    { label: "time_since_last_write", value: formatDuration(lead.value * SECOND) },
+    { label: "Last write", value: [{ time: lastWriteAt }] },
+    ...(expectedAt === undefined ? [] : [{ label: "Write expected by", value: [{ time: expectedAt }] }]),
+  ];
+  return [{ kind: "facts", facts }];
+}
+
+function actionBlocks(view: IncidentView, all: readonly IncidentWithMonitor[]): Block[] {
+  const { monitor, target = incidentTarget(view.incident) } = view;
+  const unresolved = all.filter(isUnresolved);
+  if (!unresolved.length) {
+    const isRepairable = ({ incident }: IncidentWithMonitor): boolean =>
+      !isClosed(incident) && incident.anomalies.some(({ state }) => state === "passed");
+    return buttons(all.some(isRepairable) && button("Rerun", "rerun", target));
+  }
+  const dialog = { opensDialog: true };
+  const has = (test: (spec: typeof monitor.spec) => unknown): boolean =>
+    unresolved.some((one) => test(one.monitor.spec));
+  const confirm = `Nothing runs ${shortName(monitor)} until an editor resumes it. To quiet it for a time, use Snooze instead.`;
+  return [
+    ...buttons(
+      unresolved.some(({ incident }) => incident.state === "open") &&
+        button("Acknowledge", "acknowledge", target, { style: "primary" }),
+      button("Rerun", "rerun", target),
+      has((spec) => !typeOf(spec).accept) && button("Catch up", "catch_up", target),
+      has((spec) => typeOf(spec).accept) && button("Accept change", "accept_schema", target),
+    ),
+    ...buttons(
+      button("Snooze", "ask_snooze", target, dialog),
+      button("Resolve", "ask_resolve", target, dialog),
+      button("Assign", "ask_assign", target, dialog),
+      has(canBeTaught) && button("Expected", "ask_expected", target, dialog),
+      has(canInvestigate) && button("Investigate", "investigate", target, dialog),
+      monitor.paused
+        ? button("Resume monitor", "resume", monitor.id)
+        : button("Pause monitor", "pause", monitor.id, { confirm }),
+    ),
+  ];
+}
+
+function anomalyBlocks({ incident, monitor: { spec } }: IncidentWithMonitor): Block[] {
+  const lead = leadAnomaly(incident);
+  const resolved = incident.state === "resolved";
+  const anomalies = incident.anomalies.filter(({ state }) => state !== "dropped");
+  if (!lead) return [];
+  const facts = resolved ? [] : silenceFacts(lead);
+  if (anomalies.length <= 1)
+    return [{ kind: "text", line: [resolved ? "It was: " : "", ...pointLine(spec, lead)] }, ...facts];
+  const left = unrepaired(incident);
+  const repaired = anomalies.length - left.length;
+  const shown = left.length ? left : anomalies;
+  const ordered =
+    shown.length > LISTED && shown.includes(lead) ? [lead, ...shown.filter((one) => one !== lead)] : shown;
+  const heading = `${plural(shown.length, "anomaly", "anomalies")}${!left.length ? ", repaired" : resolved ? ", never repaired" : ""}`;
+  return [
+    { kind: "text", line: [{ bold: heading }, repaired && left.length ? ` (${repaired} more repaired)` : ""] },
+    ...listOf(ordered, LISTED, (anomaly) => pointLine(spec, anomaly)),
+    ...facts,
+  ];
+}
+
+function caveats({ monitor, incident, related, notes = [] }: IncidentView): Block[] {
+  const { error, progress } = monitor.state;
+  const names = related?.incidents.map((one) => shortName(one.monitor)) ?? [];
+  const whileUnresolved = [
+    error ? `The latest run could not check: ${error}` : [],
+    monitor.paused ? "The monitor is paused." : monitor.spec.enabled === false ? "The monitor is disabled." : [],
+    names.length ? `Also failing ${related?.label} (${names.length}): ${names.slice(0, 10).join(", ")}` : [],
+    progress.notes ?? [],
+  ];
+  const lines = [...(incident.state === "resolved" ? [] : whileUnresolved.flat()), ...notes];
+  return [...lines.map((line): Block => ({ kind: "note", line })), ...gapsNote(gapsOf(progress.coverage))];
+}
+
+/** Green only when every point has been measured healthy. */
+export function toneOf(incidents: readonly Incident[], now: number): Tone {
+  if (incidents.some((incident) => incident.state === "open" && !isSnoozed(incident, now))) return "bad";
+  if (incidents.some(({ state }) => state !== "resolved")) return "warning";
+  return incidents.every(({ resolution }) => resolution === "repaired") ? "good" : "neutral";
+}
+
+export function incidentCard(view: IncidentView): Card {
+  const { incident, monitor, now, chart, sameTable = [], related, mentions = [] } = view;
+  const { spec } = monitor;
+  const all = [view, ...sameTable, ...(related?.incidents ?? [])];
+  const resolved = incident.state === "resolved";
+  const where: Inline[] = [`${typeOf(spec).label} of `, ...whereLine(spec), ", since ", { time: startedAt(incident) }];
+  const beside = sameTable.filter(isUnresolved).length;
+  const spread = [
+    beside ? ` ${beside} more failing on this table.` : "",
+    related?.incidents.length ? ` ${related.incidents.length} more failing ${related.label}.` : "",
+  ];
+  const what = resolved ? plainText(resolutionLine(incident)) : incidentText(view) + spread.join("");
+  const heading = sameTable.length
+    ? `${plural(sameTable.length + 1, "incident")} on ${shorten(spec.table ?? "", 200)}`
+    : spec.name;
+  const rest = sameTable.length - LISTED;
+  return {
+    summary: `${stateLabel(view)}: ${shortName(monitor)}. ${what} ${plainText(where)}.`,
+    title: `${stateLabel(view)}: ${heading}`,
+    tone: toneOf(
+      all.map((one) => one.incident),
+      now,
+    ),
+    blocks: [
+      { kind: "text", line: [...(sameTable.length ? [{ bold: shortName(monitor) }, "\n"] : []), ...where] },
+      ...anomalyBlocks(view),
+      ...stateLines(view).map((line): Block => ({ kind: "text", line })),
+      ...sameTable.slice(0, LISTED).map((one) => incidentRow(one, now)),
+      ...(rest > 0
+        ? [
+            {
+              kind: "text" as const,
+              line: `… and ${rest} more.`,
+              button: button("List all", "list_incidents", `0 ${view.target}`),
+            },
+          ]
+        : []),
+      ...(resolved ? [] : mentionLine(mentions)),
+      ...caveats(view),
+      ...(chart ? [chart] : []),
+      ...actionBlocks(view, all),
+    ],
+  };
+}

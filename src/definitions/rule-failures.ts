@@ -1,0 +1,80 @@
+import { randomUUID } from "node:crypto";
+import { isChat } from "../alerts/destinations.ts";
+import type { App } from "../app.ts";
+import { destinationsOf, fileOwner, settleSpec, type Settings } from "../config/config.ts";
+import { ruleInputs, sourceOfRule } from "../config/rule-specs.ts";
+import { endFailure, type CheckFailure, type FailureEnding } from "../incidents/check-failure.ts";
+import { CHAT_OWNER, ownerOf } from "../monitors/monitor.ts";
+import { storeFailures, transact, type Transaction } from "../outbox/transaction.ts";
+import { ruleFailures } from "../store/failures.ts";
+import type { Plan } from "./reconcile.ts";
+import { watchesNothing, type MatchedRule } from "./wanted.ts";
+
+/** Where the rule's monitors would report. */
+function audienceOf(settings: Settings, { rule }: MatchedRule): string[] {
+  const destinations = ruleInputs(
+    settings,
+    rule,
+  )({ table: "sample" }).flatMap(({ notify, severity, use_defaults, source }) => {
+    const { value: spec } = settleSpec(settings, {
+      ...{ name: rule.name, type: "schema", table: "sample", source, use_defaults },
+      ...(notify !== undefined && { notify }),
+      ...(severity !== undefined && { severity }),
+    });
+    return spec ? destinationsOf(settings, spec) : [];
+  });
+  return [...new Set(destinations)];
+}
+
+export async function endRuleFailure(transaction: Transaction, owner: string, ending: FailureEnding): Promise<void> {
+  const failure = (await ruleFailures(transaction.db)).get(owner);
+  if (failure) await storeFailures(transaction, [endFailure(failure, transaction.at, ending)]);
+}
+
+const problemOf = (rule: MatchedRule): string | undefined => rule.problem ?? watchesNothing(rule);
+
+/** Keeps a failure open for each rule that watches less than it should. People hear of it if no monitor would say so. */
+export async function recordRuleFailures(app: App, { rules, monitors }: Plan): Promise<void> {
+  if (!rules.some(problemOf) && !(await ruleFailures(app.store.db)).size) return;
+  const owners = new Set(monitors.map(({ owner }) => owner));
+  await transact(app, {}, async (transaction) => {
+    const { db, config, at } = transaction;
+    const open = await ruleFailures(db);
+    const lasting = rules.flatMap((matched): CheckFailure | [] => {
+      const { rule, owner, defaults, problem, sourceIsDown } = matched;
+      const [reason, before, settings] = [problemOf(matched), open.get(owner), { ...config, defaults }];
+      if (!reason) return [];
+      open.delete(owner);
+      const monitorsSaySo = owners.has(owner) && (sourceIsDown === true || !problem);
+      // An empty schema is worth a word in chat, but not a page.
+      const destinations = monitorsSaySo
+        ? (before?.destinations ?? [])
+        : audienceOf(settings, matched).filter((to) => problem ?? isChat(to));
+      if (reason === before?.reason && String(destinations) === String(before.destinations)) return [];
+      const about = {
+        monitorId: null,
+        openFor: owner,
+        source: sourceOfRule(settings, rule) ?? rule.name,
+        name: rule.name,
+      };
+      return {
+        id: randomUUID(),
+        code: "rule",
+        openedAt: at,
+        heldUntil: null,
+        endedAt: null,
+        ending: null,
+        ...before,
+        ...about,
+        reason,
+        destinations,
+      };
+    });
+    const ended = [...open]
+      .filter(([owner]) => [CHAT_OWNER, fileOwner(config)].includes(ownerOf({ owner }).home))
+      .map(([owner, failure]) =>
+        endFailure(failure, at, rules.some((rule) => rule.owner === owner) ? "checked" : "deleted"),
+      );
+    await storeFailures(transaction, [...ended, ...lasting]);
+  });
+}

@@ -1,0 +1,30 @@
+import { randomUUID } from "node:crypto";
+import { FLAPPING } from "../alerts/causes.ts";
+import { decide, type Decision } from "../alerts/decide.ts";
+import { completeUpgrade } from "../alerts/upgrade.ts";
+import type { App } from "../app.ts";
+import { fileOwner, routingOf } from "../config/config.ts";
+import { loadAlertMessages, loadAlerts, saveDecision } from "../store/alerts.ts";
+import { appliedRoutings } from "../store/configs.ts";
+import type { Db } from "../store/store.ts";
+import { loadLineage } from "./lineage.ts";
+
+/** Reads how things stand, decides who is told what, and records that they have been. */
+export async function decideAlerts(app: App, db: Db, changedAt: number): Promise<Decision> {
+  const now = app.now();
+  const since = now - FLAPPING.withinMs;
+  const [applied, unapplied] = [await appliedRoutings(db), routingOf(app.config)];
+  const alerts = await loadAlerts(db, since, {
+    config: fileOwner(app.config),
+    routingOf: (owner) => applied.get(owner) ?? unapplied,
+  });
+  const stored = { alerts, messages: await loadAlertMessages(db, since, alerts), newId: randomUUID };
+  if (alerts.some(({ told }) => told?.upgraded)) {
+    await saveDecision(db, alerts, completeUpgrade(stored), now);
+    return decideAlerts(app, db, changedAt);
+  }
+  const failing = alerts.flatMap(({ kind, end, table }) => (kind === "incident" && !end && table) || []);
+  const decision = decide({ ...stored, now, changedAt, lineage: await loadLineage(app, failing) });
+  await saveDecision(db, alerts, decision, now);
+  return decision;
+}

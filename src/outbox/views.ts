@@ -1,0 +1,53 @@
+import type { MessageView, ShownIncident } from "../cards/message.ts";
+import { groupBy } from "../lists.ts";
+import { toldOf } from "../store/alerts.ts";
+import { failuresById } from "../store/failures.ts";
+import { incidentsById, withMonitors } from "../store/incidents.ts";
+import { showingsIn, type Message } from "../store/messages.ts";
+import { monitorsById } from "../store/monitors.ts";
+import type { Db } from "../store/store.ts";
+
+/** What each of these messages holds now, in their order. */
+export async function viewsOf(db: Db, messages: readonly Message[]): Promise<MessageView[]> {
+  const showings = await showingsIn(
+    db,
+    messages.map(({ id }) => id),
+  );
+  const ids = [...new Set(showings.map(({ alertId }) => alertId))];
+  const told = await toldOf(db, ids);
+  const incidents = new Map(
+    (await withMonitors(db, await incidentsById(db, ids))).map((one): [string, ShownIncident] => [
+      one.incident.id,
+      { ...one, isDownstream: told.get(one.incident.id)?.cause?.kind === "downstream" },
+    ]),
+  );
+  const failures = new Map(
+    (
+      await failuresById(
+        db,
+        ids.filter((id) => !incidents.has(id)),
+      )
+    ).map((failure) => [failure.id, failure]),
+  );
+  const monitorIds = [...failures.values()].flatMap(({ monitorId }) => monitorId ?? []);
+  const monitors = new Map((await monitorsById(db, monitorIds)).map((monitor) => [monitor.id, monitor]));
+  const byMessage = groupBy(showings, ({ messageId }) => messageId);
+  return messages.map(({ id, subject }) => {
+    const own = byMessage.get(id) ?? [];
+    const shown = own.filter(({ moved }) => !moved).map(({ alertId }) => alertId);
+    const nameOf = (id: string): string => incidents.get(id)?.monitor.spec.name ?? failures.get(id)?.name ?? "";
+    return {
+      id,
+      subject,
+      incidents: shown.flatMap((id) => incidents.get(id) ?? []),
+      failures: shown
+        .flatMap((id) => failures.get(id) ?? [])
+        .sort((a, b) => (a.name < b.name ? -1 : 1))
+        .map((failure) => ({ failure, monitor: monitors.get(failure.monitorId ?? "") })),
+      moved: own.filter(({ moved }) => moved).map(({ alertId }) => ({ id: alertId, name: nameOf(alertId) })),
+      mentions: [
+        ...new Set(shown.flatMap((id) => (told.get(id)?.state === "ended" ? [] : (told.get(id)?.mentions ?? [])))),
+      ],
+    };
+  });
+}

@@ -1,0 +1,46 @@
+import { randomUUID } from "node:crypto";
+import { endFailure, failuresAfter, SPARSE, stopsSource } from "../incidents/check-failure.ts";
+import { storeFailures, type Transaction } from "../outbox/transaction.ts";
+import { emptyUntilSince, openFailures, openFailuresOn } from "../store/failures.ts";
+import { makeDue } from "../store/monitors.ts";
+import type { Checked } from "./measure.ts";
+import type { RunResult } from "./result.ts";
+
+/** Opens and ends the check failures of one source's monitors, after their runs have been stored. */
+export async function recordFailures(
+  transaction: Transaction,
+  source: string,
+  runs: readonly { checked: Checked; result: RunResult }[],
+): Promise<void> {
+  const { db, outgoing, at: now } = transaction;
+  const unwell = runs.flatMap(({ checked, result }) =>
+    checked.monitor.state.status !== "ok" || result.status !== "ok" ? result : [],
+  );
+  const open = await openFailures(
+    db,
+    unwell.map(({ monitor }) => monitor.id),
+  );
+  const newlyEmpty = unwell.filter(({ monitor }) => monitor.state.status === "empty").map(({ monitor }) => monitor.id);
+  const emptyLately = await emptyUntilSince(db, newlyEmpty, now - SPARSE.withinMs);
+  const changed = unwell.flatMap((result) => {
+    const { id } = result.monitor;
+    return failuresAfter(open.get(id), result, { now, wasEmptyLately: emptyLately.has(id), newId: randomUUID });
+  });
+  await storeFailures(transaction, changed);
+  // One that maintenance has held back is announced by the first run after it.
+  outgoing.needsDecision ||= open.size > 0;
+
+  // One monitor that gets through shows that the source is back, though the others have yet to run.
+  const isBack = changed.some(({ code, ending }) => ending && stopsSource(code));
+  if (!isBack || runs.some(({ result: { errorCode } }) => errorCode && stopsSource(errorCode))) return;
+  const waiting = (await openFailuresOn(db, source)).filter(({ code }) => stopsSource(code));
+  await storeFailures(
+    transaction,
+    waiting.map((failure) => endFailure(failure, now, "checked")),
+  );
+  await makeDue(
+    db,
+    waiting.flatMap(({ monitorId }) => monitorId ?? []),
+    now,
+  );
+}
