@@ -94,12 +94,6 @@ export function readCanWrite({ rows }: Result): boolean {
   return Number(rows[0]?.[0]) > 0;
 }
 
-export function chunks<Item>(items: readonly Item[], size: number): Item[][] {
-  return Array.from({ length: Math.ceil(items.length / size) }, (_, index) =>
-    items.slice(index * size, (index + 1) * size),
-  );
-}
-
 /** A condition that `column` is the own name of one of the tables. */
 export function namedAs(dialect: Dialect, column: string, tables: readonly Table[]): string {
   return `${column} IN (${textList(

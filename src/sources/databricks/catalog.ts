@@ -1,4 +1,5 @@
-import { chunks, kindsBy, namedAs, readStats } from "../catalog-rows.ts";
+import { chunks } from "../../lists.ts";
+import { kindsBy, namedAs, readStats } from "../catalog-rows.ts";
 import type { Catalog } from "../engine.ts";
 import { informationSchema } from "../information-schema.ts";
 import { formatName } from "../names.ts";

@@ -1,5 +1,6 @@
+import { chunks } from "../../lists.ts";
 import { CheckError, isSourceWide } from "../../queries/errors.ts";
-import { chunks, readColumns, readListing, readStats } from "../catalog-rows.ts";
+import { readColumns, readListing, readStats } from "../catalog-rows.ts";
 import type { Catalog, Read } from "../engine.ts";
 import { dialect, kindOf } from "./dialect.ts";
 

@@ -1,5 +1,6 @@
 import type { Button as SlackButton, KnownBlock, RichTextBlockElement, RichTextSection } from "@slack/web-api";
 import type { Block, Button, Card, Line, Tone } from "../../../blocks/card.ts";
+import { chunks } from "../../../lists.ts";
 import { clip, clipPieces, lengthOf, plain, split, textObject, toPieces } from "./text.ts";
 import type { Piece } from "./text.ts";
 
@@ -23,10 +24,6 @@ export type PressValue = [action: string, target: string, threadTs?: string];
 
 const textLimit = 3000;
 const marks: Record<Tone, string> = { good: "🟢 ", warning: "🟠 ", bad: "🔴 ", neutral: "⚪ " };
-
-export function chunks<T>(items: readonly T[], size: number): T[][] {
-  return Array.from({ length: Math.ceil(items.length / size) }, (_, at) => items.slice(at * size, (at + 1) * size));
-}
 
 export function note(text: string): KnownBlock {
   return { type: "context", elements: [plain(text, textLimit)] };

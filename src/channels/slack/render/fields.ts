@@ -1,7 +1,7 @@
 import type { InputBlock, InputBlockElement, PlainTextOption } from "@slack/web-api";
 import type { Field } from "../../../blocks/form.ts";
+import { chunks } from "../../../lists.ts";
 import { isChannelId, isUserId, slackPart } from "../ids.ts";
-import { chunks } from "./blocks.ts";
 import { toOption, toOptions, toToken } from "./choices.ts";
 import { plain, split } from "./text.ts";
 
