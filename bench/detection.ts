@@ -2,8 +2,9 @@
 import { cpus } from "node:os";
 import { type ArrivalSettings, judgeSilence, learnWrite, startArrival } from "../src/detection/arrival.ts";
 import { backtestArrival, backtestBand } from "../src/detection/backtest.ts";
-import { type BandSettings, judgeBand, learnBand, type Sample, startBand } from "../src/detection/band.ts";
+import { type BandSettings, judgeBand, learnBand, startBand } from "../src/detection/band.ts";
 import { loadHolidays } from "../src/detection/holidays.ts";
+import type { Measurement } from "../src/series/point.ts";
 import { DAY, HOUR, MINUTE } from "../src/time/duration.ts";
 import { buckets, chance, every, writes } from "../test/detection/series.ts";
 
@@ -43,13 +44,13 @@ for (const [name, spacingMs] of [
     spacingMs,
     zone,
   );
-  const fold = (model: ReturnType<typeof startBand>, samples: Sample[]) => {
+  const fold = (model: ReturnType<typeof startBand>, samples: Measurement[]) => {
     for (const sample of samples) learnBand(model, sample, judgeBand(model, sample, settings), settings);
     return model;
   };
   const [model, latest] = [fold(startBand(), year.slice(0, -30)), year.slice(-30)];
   const checkpoint = JSON.stringify(model);
-  time(`band, ${name}: judge a point`, 0.5, 10_000, () => judgeBand(model, latest[0] as Sample, settings));
+  time(`band, ${name}: judge a point`, 0.5, 10_000, () => judgeBand(model, latest[0] as Measurement, settings));
   time(`band, ${name}: backtest a year`, 1000, 1, () => backtestBand(year, settings));
   time(`band, ${name}: ${MONITORS} × (parse ${checkpoint.length} bytes, fold 30 points)`, undefined, 1, () => {
     for (let monitor = 0; monitor < MONITORS; monitor++) fold(JSON.parse(checkpoint), latest);

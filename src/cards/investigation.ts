@@ -9,7 +9,7 @@ import { listOf, rangeLine, seriesLabel, shorten } from "./wording.ts";
 export type Quantity = "rows" | "filled" | "sum" | "average";
 
 /** What the warehouse showed. With neither `buckets` nor `writers`, the monitor has no rows in time to compare. */
-export interface Findings {
+export interface InvestigationResult {
   buckets?: {
     bucket: Range;
     rows: number;
@@ -22,6 +22,8 @@ export interface Findings {
   sql?: string;
   error?: string;
 }
+
+export type { InvestigationResult as Findings };
 
 export interface Surroundings {
   /** Those on the table or upstream of it come first. */
@@ -53,7 +55,7 @@ function explanationLine({ column, suspects, share, direction }: Explanation, qu
   return [`${part} of the ${direction === "down" ? "drop" : "rise"} is `, ...suspects.flatMap(describe), "."];
 }
 
-function bucketBlocks(buckets: NonNullable<Findings["buckets"]>): Block[] {
+function bucketBlocks(buckets: NonNullable<InvestigationResult["buckets"]>): Block[] {
   const { bucket, rows, comparedWith, columns, quantity, explanations } = buckets;
   if (!comparedWith.length)
     return [text("No comparable earlier bucket has rows, so there is nothing to compare with.")];
@@ -71,7 +73,7 @@ function bucketBlocks(buckets: NonNullable<Findings["buckets"]>): Block[] {
   ];
 }
 
-function writerBlocks(writers: NonNullable<Findings["writers"]>): Block[] {
+function writerBlocks(writers: NonNullable<InvestigationResult["writers"]>): Block[] {
   const stopped = writers.flatMap(({ column, stopped }) => stopped.map((writer) => ({ column, ...writer })));
   if (!writers.length) return [text(NO_COLUMNS)];
   if (!stopped.length)
@@ -86,7 +88,7 @@ function writerBlocks(writers: NonNullable<Findings["writers"]>): Block[] {
   ];
 }
 
-function valueBlocks({ buckets, writers, error }: Findings): Block[] {
+function valueBlocks({ buckets, writers, error }: InvestigationResult): Block[] {
   if (error) return [text(`The warehouse could not be asked: ${error}`)];
   if (buckets) return bucketBlocks(buckets);
   return writers ? writerBlocks(writers) : [text("This needs a time column to compare the table's values over time.")];
@@ -110,12 +112,16 @@ function nearbyBlocks({ nearby, watchesSchema }: Surroundings): Block[] {
   ];
 }
 
-export function investigationBlocks(one: IncidentWithMonitor, findings: Findings, surroundings: Surroundings): Block[] {
-  const sql = findings.sql ?? one.monitor.state.progress.cost?.sql;
+export function investigationBlocks(
+  one: IncidentWithMonitor,
+  result: InvestigationResult,
+  surroundings: Surroundings,
+): Block[] {
+  const sql = result.sql ?? one.monitor.state.progress.cost?.sql;
   return [
     text([{ bold: shortName(one.monitor) }, `: ${incidentText(one)}`]),
     { kind: "heading", text: "What changed" },
-    ...valueBlocks(findings),
+    ...valueBlocks(result),
     ...nearbyBlocks(surroundings),
     ...(sql ? [{ kind: "heading", text: "SQL to paste" } as const, { kind: "code", text: sql } as const] : []),
   ];

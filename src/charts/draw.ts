@@ -1,5 +1,6 @@
-import { greatest, least, median, pairs } from "d3-array";
+import { greatest, least, pairs } from "d3-array";
 import { scaleLinear } from "d3-scale";
+import { median } from "../detection/numbers.ts";
 import { HOUR } from "../time/duration.ts";
 import { mergeRanges, type Range } from "../time/ranges.ts";
 import type { Chart, ChartPoint } from "./chart.ts";
@@ -92,7 +93,7 @@ function drawPlot(chart: Chart, span: Range): string {
   const x = scaleLinear([shown.at, shown.until], [left + INSET, right - INSET]);
   const y = scaleLinear(values.domain, [ROWS.bottom, ROWS.top]).clamp(true);
   const plot: Plot = { left, right, top: ROWS.top, bottom: ROWS.bottom, x, y, domain: values.domain };
-  const spacing = median(pairs(points, (a, b) => x(b.at) - x(a.at))) ?? right - left;
+  const spacing = median(pairs(points, (a, b) => x(b.at) - x(a.at))) || right - left;
   const stretches = splitAtGaps(points, gaps);
 
   return [

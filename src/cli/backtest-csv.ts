@@ -55,14 +55,16 @@ export async function backtestCsv(given: CsvOptions): Promise<Point[]> {
   }
 
   const grid = { widthMs: value.durationMs(options.bucket) ?? DAY, zone };
-  const samples = await readSamplesCsv(csv, zone);
-  const crowded = samples.find(({ at }, index) => (samples[index + 1]?.at ?? Infinity) - at < grid.widthMs / 2);
+  const measurements = await readSamplesCsv(csv, zone);
+  const crowded = measurements.find(
+    ({ at }, index) => (measurements[index + 1]?.at ?? Infinity) - at < grid.widthMs / 2,
+  );
   if (crowded)
     throw new UserError(
       `Rows near ${new Date(crowded.at).toISOString()} are closer together than a bucket. Set --bucket to the time that one row covers.`,
     );
-  const quantity = samples.some((sample) => sample.value < 0) ? "number" : "count";
-  return backtestBand(samples, {
+  const quantity = measurements.some((measurement) => measurement.value < 0) ? "number" : "count";
+  return backtestBand(measurements, {
     zone,
     spacingMs: grid.widthMs,
     quantity,

@@ -1,7 +1,7 @@
-import { median } from "d3-array";
 import type { App } from "../app.ts";
 import { backtestText } from "../cards/backtest.ts";
 import { settleSpec, sourceProblem } from "../config/config.ts";
+import { median } from "../detection/numbers.ts";
 import { UserError } from "../errors.ts";
 import { chunks } from "../lists.ts";
 import { CHAT_OWNER } from "../monitors/monitor.ts";
@@ -91,7 +91,7 @@ async function withFinerBuckets(app: App, results: readonly RunResult[]): Promis
     points.filter(({ at }) => at >= app.now() - WEEK).map(({ value }) => value ?? 0);
   const busy = results.filter((result) => {
     const { type, bucket } = result.monitor.spec;
-    return type === "volume" && bucket && (median(lastWeek(result)) ?? 0) >= BUSY_ROWS_A_DAY;
+    return type === "volume" && bucket && median(lastWeek(result)) >= BUSY_ROWS_A_DAY;
   });
   const hourly = await backtestAll(
     app,

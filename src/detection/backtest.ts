@@ -1,16 +1,17 @@
+import type { Measurement } from "../series/point.ts";
 import { SECOND } from "../time/duration.ts";
 import { type ArrivalSettings, type ArrivalVerdict, judgeSilence, learnWrite, startArrival } from "./arrival.ts";
-import { type BandSettings, type BandVerdict, judgeBand, learnBand, type Sample, startBand } from "./band.ts";
+import { type BandSettings, type BandVerdict, judgeBand, learnBand, startBand } from "./band.ts";
 
-type Judged = Sample & BandVerdict & { inconclusive?: boolean };
+type Judged = Measurement & BandVerdict & { inconclusive?: boolean };
 
-/** Judges each sample, oldest first, from the earlier ones only. */
-export function backtestBand(samples: readonly Sample[], settings: BandSettings): Judged[] {
+/** Judges each measurement, oldest first, from the earlier ones only. */
+export function backtestBand(measurements: readonly Measurement[], settings: BandSettings): Judged[] {
   const model = startBand();
-  return samples.map((sample) => {
-    const verdict = judgeBand(model, sample, settings);
-    const inconclusive = learnBand(model, sample, verdict, settings);
-    return inconclusive ? { ...sample, ...verdict, inconclusive } : { ...sample, ...verdict };
+  return measurements.map((measurement) => {
+    const verdict = judgeBand(model, measurement, settings);
+    const inconclusive = learnBand(model, measurement, verdict, settings);
+    return inconclusive ? { ...measurement, ...verdict, inconclusive } : { ...measurement, ...verdict };
   });
 }
 

@@ -1,3 +1,4 @@
+import type { Measurement } from "../series/point.ts";
 import { DAY, HOUR, WEEK } from "../time/duration.ts";
 import { forecast } from "./band/forecast.ts";
 import { learnNormal, learnRepeat, noteSample } from "./band/learn.ts";
@@ -5,12 +6,12 @@ import { type Seasonal, startSeasonal } from "./band/model.ts";
 import { fitScale, rebaseSeasonal, shiftLevel } from "./band/rebase.ts";
 import { belongsTo, extendStreak, hasSettled, steadySince, type Streak } from "./band/streak.ts";
 import { learnTotal, moveTotal, noteMove, startTotal, type Total, totalBand } from "./band/total.ts";
-import { type Band, type BandSettings, type BandVerdict, isOutside, type Sample } from "./band/types.ts";
-import { middle } from "./numbers.ts";
+import { type Band, type BandSettings, type BandVerdict, isOutside } from "./band/types.ts";
+import { median } from "./numbers.ts";
 
-export type { BandSettings, BandVerdict, Sample };
+export type { BandSettings, BandVerdict };
 
-/** Plain JSON. For each sample, oldest first, call `judgeBand` and then `learnBand`. */
+/** Plain JSON. For each measurement, oldest first, call `judgeBand` and then `learnBand`. */
 export interface BandModel {
   firstAt?: number;
   count: number;
@@ -25,30 +26,30 @@ export function startBand(): BandModel {
   return { count: 0 };
 }
 
-/** The band for a sample, or how much longer there is to learn: a whole week, or for a table's total a day. */
-function bandOrWait(model: BandModel, sample: Sample, settings: BandSettings): Band | number {
-  const { firstAt = sample.at, count, total, seasonal, streak } = model;
+/** The band for a measurement, or how much longer there is to learn: a whole week, or for a table's total a day. */
+function bandOrWait(model: BandModel, measurement: Measurement, settings: BandSettings): Band | number {
+  const { firstAt = measurement.at, count, total, seasonal, streak } = model;
   const { quantity, spacingMs } = settings;
-  const spanLeftMs = firstAt + (quantity === "total" ? DAY : WEEK) - sample.at;
+  const spanLeftMs = firstAt + (quantity === "total" ? DAY : WEEK) - measurement.at;
   // The slack is for a week that a clock change shortened, and for runs that start a little late.
   const leftMs = Math.max(
     spanLeftMs > Math.min(spacingMs / 2, HOUR) ? spanLeftMs : 0,
     (LEAST_SAMPLES - count) * spacingMs,
   );
-  if (total && leftMs <= 0) return totalBand(total, sample, settings);
+  if (total && leftMs <= 0) return totalBand(total, measurement, settings);
   if (!seasonal || leftMs > 0) return leftMs;
-  const band = forecast(seasonal, streak, sample, settings);
+  const band = forecast(seasonal, streak, measurement, settings);
   // Holidays or gaps in the first week can leave a time of day unseen.
   const waits = !band.peers && (spanLeftMs + WEEK > 0 || Object.keys(seasonal.profile.slots).length === 0);
   return waits ? Math.max(spanLeftMs + WEEK, spacingMs) : band;
 }
 
 /** Does not change the model. */
-export function judgeBand(model: BandModel, sample: Sample, settings: BandSettings): BandVerdict {
-  const band = bandOrWait(model, sample, settings);
+export function judgeBand(model: BandModel, measurement: Measurement, settings: BandSettings): BandVerdict {
+  const band = bandOrWait(model, measurement, settings);
   if (typeof band === "number") return { status: "learning", remainingMs: band };
 
-  const { value, at } = sample;
+  const { value, at } = measurement;
   const verdict: BandVerdict = { status: "ok", expected: band.expected, basis: band.basis };
   // No rows where rows always come is an anomaly in any direction.
   const rowsMissing = value === 0 && band.low > 0 && (settings.quantity === "count" || settings.quantity === "total");
@@ -62,50 +63,51 @@ export function judgeBand(model: BandModel, sample: Sample, settings: BandSettin
   return verdict;
 }
 
-const isWatched = ({ at }: Sample, { watchedSince = Infinity }: BandSettings): boolean => at >= watchedSince;
+const isWatched = ({ at }: Measurement, { watchedSince = Infinity }: BandSettings): boolean => at >= watchedSince;
 
-function foldTotal(model: BandModel, sample: Sample, verdict: BandVerdict, settings: BandSettings): void {
-  const total = (model.total ??= startTotal(sample));
+function foldTotal(model: BandModel, measurement: Measurement, verdict: BandVerdict, settings: BandSettings): void {
+  const total = (model.total ??= startTotal(measurement));
   if (verdict.status !== "anomaly") {
-    learnTotal(total, sample);
+    learnTotal(total, measurement);
     delete model.streak;
     return;
   }
-  const band = totalBand(total, sample, settings);
-  if (!model.streak) noteMove(total, sample);
-  model.streak = extendStreak(model.streak, sample.at, band);
-  if (!isWatched(sample, settings) && hasSettled(model.streak, sample, band)) rebaseBand(model, [sample], settings);
+  const band = totalBand(total, measurement, settings);
+  if (!model.streak) noteMove(total, measurement);
+  model.streak = extendStreak(model.streak, measurement.at, band);
+  if (!isWatched(measurement, settings) && hasSettled(model.streak, measurement, band))
+    rebaseBand(model, [measurement], settings);
 }
 
-function foldSeasonal(model: BandModel, sample: Sample, verdict: BandVerdict, settings: BandSettings): void {
+function foldSeasonal(model: BandModel, measurement: Measurement, verdict: BandVerdict, settings: BandSettings): void {
   const seasonal = (model.seasonal ??= startSeasonal(settings));
-  if (verdict.status !== "anomaly") fitScale(seasonal, sample.value, settings);
-  const seen = forecast(seasonal, model.streak, sample, settings);
-  noteSample(seasonal, model.streak, sample, seen, settings);
+  if (verdict.status !== "anomaly") fitScale(seasonal, measurement.value, settings);
+  const seen = forecast(seasonal, model.streak, measurement, settings);
+  noteSample(seasonal, model.streak, measurement, seen, settings);
 
   // A point beyond the side that nobody watches raises no alert, but is no more normal for that.
-  const outside = verdict.status === "anomaly" || (verdict.status === "ok" && isOutside(sample.value, seen));
+  const outside = verdict.status === "anomaly" || (verdict.status === "ok" && isOutside(measurement.value, seen));
   if (!outside) {
     const { streak } = model;
     // An empty night ends no incident.
     if (streak && seen.shift === undefined && !streak.stray) return;
     if (!streak || seen.shift === undefined || !belongsTo(streak, seen.shift)) {
       delete model.streak;
-      learnNormal(seasonal, sample, seen, settings);
+      learnNormal(seasonal, measurement, seen, settings);
       return;
     }
   }
 
-  const streak = (model.streak = extendStreak(model.streak, sample.at, seen));
-  const shift = middle(streak.shifts);
+  const streak = (model.streak = extendStreak(model.streak, measurement.at, seen));
+  const shift = median(streak.shifts);
   const alerts = settings.direction !== (shift > 0 ? "down" : "up");
-  if ((alerts && isWatched(sample, settings)) || !hasSettled(streak, sample, seen)) {
-    if (outside) learnRepeat(seasonal, streak, sample, seen);
+  if ((alerts && isWatched(measurement, settings)) || !hasSettled(streak, measurement, seen)) {
+    if (outside) learnRepeat(seasonal, streak, measurement, seen);
     return;
   }
-  if (seasonal.scale.kind === "ratio" && (seen.span.base === 0 || sample.value < 0))
-    rebaseSeasonal(seasonal, [sample], settings);
-  else shiftLevel(seasonal, shift, sample.at);
+  if (seasonal.scale.kind === "ratio" && (seen.span.base === 0 || measurement.value < 0))
+    rebaseSeasonal(seasonal, [measurement], settings);
+  else shiftLevel(seasonal, shift, measurement.at);
   delete model.streak;
 }
 
@@ -113,19 +115,24 @@ function foldSeasonal(model: BandModel, sample: Sample, verdict: BandVerdict, se
  * Changes the model. Flagged points stay out of what is normal. Leave out unknown buckets and one-offs. Gives true
  * for a point within its band that does not show a flagged level to be over, as a quiet night cannot.
  */
-export function learnBand(model: BandModel, sample: Sample, verdict: BandVerdict, settings: BandSettings): boolean {
+export function learnBand(
+  model: BandModel,
+  measurement: Measurement,
+  verdict: BandVerdict,
+  settings: BandSettings,
+): boolean {
   const levelSince = model.streak?.levelSince;
-  model.firstAt ??= sample.at;
+  model.firstAt ??= measurement.at;
   model.count++;
-  (settings.quantity === "total" ? foldTotal : foldSeasonal)(model, sample, verdict, settings);
+  (settings.quantity === "total" ? foldTotal : foldSeasonal)(model, measurement, verdict, settings);
   return verdict.status === "ok" && levelSince !== undefined && levelSince === model.streak?.levelSince;
 }
 
-/** "New normal": call it just before the first of the accepted samples. Their level is then normal, in the same shape. */
-export function rebaseBand(model: BandModel, samples: readonly Sample[], settings: BandSettings): void {
-  const [first] = samples;
+/** "New normal": call it just before the first of those accepted. Their level is then normal, in the same shape. */
+export function rebaseBand(model: BandModel, measurements: readonly Measurement[], settings: BandSettings): void {
+  const [first] = measurements;
   if (!first) return;
   if (model.total) moveTotal(model.total, first);
-  if (model.seasonal) rebaseSeasonal(model.seasonal, samples, settings);
+  if (model.seasonal) rebaseSeasonal(model.seasonal, measurements, settings);
   delete model.streak;
 }

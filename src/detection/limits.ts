@@ -1,5 +1,6 @@
-import { median } from "simple-statistics";
-import { judgeBand, learnBand, rebaseBand, startBand, type BandSettings, type Sample } from "./band.ts";
+import type { Measurement } from "../series/point.ts";
+import { judgeBand, learnBand, rebaseBand, startBand, type BandSettings } from "./band.ts";
+import { median } from "./numbers.ts";
 
 export type Verdict =
   | { status: "learning"; remainingMs: number }
@@ -20,14 +21,14 @@ export interface Limits<Model = unknown> {
   /** They need no model, and learn nothing. */
   isFixed?: true;
   start(): Model;
-  judge(model: Model, sample: Sample): Verdict;
+  judge(model: Model, measurement: Measurement): Verdict;
   /**
    * A level that people were told of stays flagged until one of them accepts it; in history nobody can be asked.
-   * Gives true if the sample is within its limits, and yet does not show that a flagged level is over.
+   * Gives true if the measurement is within its limits, and yet does not show that a flagged level is over.
    */
-  learn(model: Model, sample: Sample, verdict: Verdict, isHistory: boolean): boolean | void;
-  /** Makes the level of these samples normal. */
-  rebase(model: Model, samples: readonly Sample[]): void;
+  learn(model: Model, measurement: Measurement, verdict: Verdict, isHistory: boolean): boolean | void;
+  /** Makes the level of these measurements normal. */
+  rebase(model: Model, measurements: readonly Measurement[]): void;
 }
 
 function within(value: number, low: number | undefined, high: number | undefined): "ok" | "anomaly" {
@@ -69,8 +70,8 @@ export function changeLimits(percent: number, spacingMs: number): Limits<Baselin
       if (verdict.status !== "anomaly" || (isHistory && !model.support)) model.healthy = value;
       else if (isHistory) model.support--;
     },
-    rebase(model, samples) {
-      model.healthy = samples.at(-1)?.value ?? model.healthy;
+    rebase(model, measurements) {
+      model.healthy = measurements.at(-1)?.value ?? model.healthy;
     },
   };
 }
@@ -79,10 +80,10 @@ export function learnedLimits(settings: BandSettings): Limits<ReturnType<typeof 
   const watched = { ...settings, watchedSince: -Infinity };
   return {
     start: startBand,
-    judge: (model, sample) => judgeBand(model, sample, settings),
-    learn: (model, sample, verdict, isHistory) =>
-      learnBand(model, sample, verdict as ReturnType<typeof judgeBand>, isHistory ? settings : watched),
-    rebase: (model, samples) => rebaseBand(model, samples, settings),
+    judge: (model, measurement) => judgeBand(model, measurement, settings),
+    learn: (model, measurement, verdict, isHistory) =>
+      learnBand(model, measurement, verdict as ReturnType<typeof judgeBand>, isHistory ? settings : watched),
+    rebase: (model, measurements) => rebaseBand(model, measurements, settings),
   };
 }
 
@@ -92,20 +93,22 @@ const USUAL_LEVEL_POINTS = { least: 3, most: 28 };
 export function normalisedLimits(inner: Limits, spacingMs: number): Limits<{ recent: number[]; inner: unknown }> {
   return {
     start: () => ({ recent: [], inner: inner.start() }),
-    judge(model, sample) {
+    judge(model, measurement) {
       const missing = USUAL_LEVEL_POINTS.least - model.recent.length;
       const scale = missing > 0 ? 0 : median(model.recent);
       if (scale === 0) return { status: "learning", remainingMs: Math.max(missing, 1) * spacingMs };
-      const verdict = inner.judge(model.inner, { ...sample, value: sample.value / scale });
+      const verdict = inner.judge(model.inner, { ...measurement, value: measurement.value / scale });
       return verdict.status === "learning" ? verdict : { ...verdict, scale };
     },
-    learn(model, sample, verdict, isHistory) {
+    learn(model, measurement, verdict, isHistory) {
       const scale = model.recent.length < USUAL_LEVEL_POINTS.least ? 0 : median(model.recent);
-      if (scale !== 0) inner.learn(model.inner, { ...sample, value: sample.value / scale }, verdict, isHistory);
-      if (verdict.status !== "anomaly") model.recent = [...model.recent, sample.value].slice(-USUAL_LEVEL_POINTS.most);
+      if (scale !== 0)
+        inner.learn(model.inner, { ...measurement, value: measurement.value / scale }, verdict, isHistory);
+      if (verdict.status !== "anomaly")
+        model.recent = [...model.recent, measurement.value].slice(-USUAL_LEVEL_POINTS.most);
     },
-    rebase(model, samples) {
-      const level = median(samples.map(({ value }) => value));
+    rebase(model, measurements) {
+      const level = median(measurements.map(({ value }) => value));
       model.recent = model.recent.map(() => level);
     },
   };

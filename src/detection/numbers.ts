@@ -13,4 +13,4 @@ export function remember<T>(list: T[], entry: T, limit: number): void {
 /** The value that a share of the list lies below, or 0 for an empty list. */
 export const rank = (values: number[], share: number): number => (values.length > 0 ? quantile(values, share) : 0);
 
-export const middle = (values: number[]): number => rank(values, 0.5);
+export const median = (values: number[]): number => rank(values, 0.5);

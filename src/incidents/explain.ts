@@ -1,3 +1,5 @@
+import { sumSimple as sum } from "simple-statistics";
+import { median } from "../detection/numbers.ts";
 import { bucketEnd, bucketStart, type Grid } from "../time/buckets.ts";
 import { DAY, HOUR, WEEK } from "../time/duration.ts";
 import type { Range } from "../time/ranges.ts";
@@ -41,14 +43,6 @@ const MOST_SUSPECTS = 3;
 const ENOUGH_SHARE = 0.75;
 /** Row for row, the suspects must have changed this many times as much as the rest. */
 const CONTRAST = 3;
-
-const sum = (numbers: readonly number[]): number => numbers.reduce((total, one) => total + one, 0);
-
-function median(numbers: readonly number[]): number {
-  const sorted = numbers.toSorted((a, b) => a - b);
-  const middle = (sorted.length - 1) / 2;
-  return ((sorted[Math.floor(middle)] ?? 0) + (sorted[Math.ceil(middle)] ?? 0)) / 2;
-}
 
 function rateOf(cells: readonly Cell[]): number | undefined {
   const rows = sum(cells.map((cell) => cell.rows));

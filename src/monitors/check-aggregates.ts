@@ -1,12 +1,12 @@
 import type { Limits } from "../detection/limits.ts";
 import { CheckError } from "../queries/errors.ts";
 import type { Aggregate, AggregateRequest, AggregateRow, RowTime } from "../queries/requests.ts";
-import { seriesKey } from "../series/point.ts";
+import { seriesKey, type Measurement } from "../series/point.ts";
 import { nameOf } from "../series/series.ts";
 import { DAY } from "../time/duration.ts";
 import type { Scanning } from "../time/windows.ts";
 import { historyMsOf, judgeBuckets, planBuckets, type Bucket, type BucketSeries } from "./check-buckets.ts";
-import { judgeReadings, type Reading } from "./judge-numbers.ts";
+import { judgeMeasurements } from "./judge-numbers.ts";
 import type { BaseSpec } from "./keys.ts";
 import { askAll, type Asking, type Check, type Outcome } from "./monitor-type.ts";
 import * as table from "./rows.ts";
@@ -83,19 +83,19 @@ function groupsOf(spec: BaseSpec, check: Check, cells: Cells): Group[] {
 function readSeries(
   how: AggregateCheck,
   group: Group,
-  buckets: readonly Omit<Reading, "value">[],
+  buckets: readonly Omit<Measurement, "value">[],
   valuesAt: (at: number) => AggregateRow["values"] | undefined,
   noRows: number | null,
 ): BucketSeries[] {
   let end = 1;
   return how.measures.map((measure) => {
     const [from, to] = [end, (end += measure.aggregates.length)];
-    const readings = buckets.map((bucket): Reading => {
+    const measurements = buckets.map((bucket) => {
       const values = valuesAt(bucket.at);
       const rows = values?.[0] ?? 0;
       return { ...bucket, rows, value: values ? measure.read(rows, values.slice(from, to)) : noRows };
     });
-    return { name: { group, column: measure.column }, readings };
+    return { name: { group, column: measure.column }, measurements };
   });
 }
 
@@ -121,7 +121,7 @@ function* checkWholeTable(spec: BaseSpec, check: Check, how: AggregateCheck, row
   const judging = { ...how, keepFrom: check.now, holdMs: 0 };
   const points = groupsOf(spec, check, cells)
     .flatMap((group) => readSeries(how, group, now, () => cells.get(group)?.get(0), noRowsValue(spec, check, how)))
-    .flatMap(({ name, readings }) => judgeReadings(check, name, readings, judging));
+    .flatMap(({ name, measurements }) => judgeMeasurements(check, name, measurements, judging));
   return { points };
 }
 

@@ -1,20 +1,20 @@
 import { fillTimeMs, NO_FILLS, recordFill } from "../detection/fill-time.ts";
 import type { Limits } from "../detection/limits.ts";
-import type { Point } from "../series/point.ts";
+import type { Measurement, Point } from "../series/point.ts";
 import { bucketEdges, bucketsBack, bucketStart } from "../time/buckets.ts";
 import { WEEK } from "../time/duration.ts";
 import { clipRanges, covers, mergeRanges, uncovered, type Range } from "../time/ranges.ts";
 import { horizon, MAX_BUCKETS_A_RUN, newestBucket, recheckFrom, type Scanning } from "../time/windows.ts";
-import { isLow, judgeReadings, type Reading } from "./judge-numbers.ts";
+import { isLow, judgeMeasurements } from "./judge-numbers.ts";
 import type { BaseSpec } from "./keys.ts";
 import type { Check, Outcome } from "./monitor-type.ts";
-import { LOAD_TIME_NAME, noticeRewrites, trustedReadings, type BucketSeries } from "./rewrites.ts";
+import { LOAD_TIME_NAME, noticeRewrites, trustedMeasurements, type BucketSeries } from "./rewrites.ts";
 import type { Wording } from "./words.ts";
 
 /* What every monitor with buckets shares, however it measures them. */
 
 export interface Bucket extends Range {
-  purpose: Reading["purpose"];
+  purpose: NonNullable<Measurement["purpose"]>;
 }
 
 export interface BucketPlan {
@@ -92,7 +92,7 @@ export function judgeBuckets(
   const isYoung = now - (memory.rowsSince ?? now) < WEEK && !how.limits.isFixed;
   noticeRewrites(check, measured, isYoung || LOAD_TIME_NAME.test(how.timeColumn ?? ""));
   const points = measured.flatMap((one) =>
-    judgeReadings(check, one.name, trustedReadings(check, one, !how.limits.isFixed), judging),
+    judgeMeasurements(check, one.name, trustedMeasurements(check, one, !how.limits.isFixed), judging),
   );
 
   const remeasured = plan.stretches.flat().filter(({ purpose }) => purpose !== "history");
@@ -100,7 +100,7 @@ export function judgeBuckets(
   const pending = points.flatMap(({ at, until = at, status }) => (status === "pending" ? { at, until } : []));
   memory.pending = mergeRanges([...untouched, ...pending]);
   // A table that is still empty may get its history later, with its first load.
-  const hasHistory = measured.some(({ readings }) => readings.some(({ purpose }) => purpose === "history"));
+  const hasHistory = measured.some(({ measurements }) => measurements.some(({ purpose }) => purpose === "history"));
   if (!plan.historyMs || hasHistory || memory.rowsSince !== undefined)
     memory.trainedMs = Math.max(memory.trainedMs ?? 0, plan.historyMs);
   points.sort((a, b) => a.at - b.at);

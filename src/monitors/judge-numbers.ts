@@ -1,24 +1,12 @@
 import type { BandSettings } from "../detection/band.ts";
 import { changeLimits, fixedLimits, learnedLimits, type Limits, type Verdict } from "../detection/limits.ts";
-import type { Point, SeriesName } from "../series/point.ts";
-import { foldSeries, putPoints, seriesIn, type StoredPoint } from "../series/series.ts";
+import type { Measurement, Point, SeriesName } from "../series/point.ts";
+import { foldSeries, putPoints, seriesIn, type SeriesStatus } from "../series/series.ts";
 import { withZone } from "../time/instants.ts";
 import type { BaseSpec } from "./keys.ts";
 import type { Check } from "./monitor-type.ts";
-import { isSample, trainerOf } from "./trainer.ts";
+import { hasValue, trainerOf } from "./trainer.ts";
 import { EMPTIED, explainNumber, NO_ROWS, type Wording } from "./words.ts";
-
-/** A measured number, not yet judged. */
-export interface Reading {
-  at: number;
-  until?: number;
-  /** Null when there were no rows to compute it from. */
-  value: number | null;
-  rows?: number;
-  purpose: "judge" | "recheck" | "history";
-  /** The whole table has lost its rows. */
-  emptied?: boolean;
-}
 
 export interface Judging {
   limits: Limits;
@@ -48,8 +36,13 @@ export function explainIn(zone: string, value: number, verdict: Verdict, wording
 
 type Judged = Omit<Point, "at">;
 
-function verdictFields(reading: Reading, verdict: Verdict | undefined, wording: Wording, zone: string): Judged {
-  const { value, emptied } = reading;
+function verdictFields(
+  measurement: Measurement<number | null>,
+  verdict: Verdict | undefined,
+  wording: Wording,
+  zone: string,
+): Judged {
+  const { value, emptied } = measurement;
   if (emptied) return { value, status: "anomaly", detail: EMPTIED };
   if (!verdict || value === null) return { value, status: "empty", detail: NO_ROWS };
   if (verdict.status === "learning") {
@@ -60,31 +53,36 @@ function verdictFields(reading: Reading, verdict: Verdict | undefined, wording: 
   return { value: value / scale, status, low, high, expected, steadySince, detail };
 }
 
-/** Puts readings into their series, and judges each from the points before it. */
-export function judgeReadings(check: Check, name: SeriesName, readings: readonly Reading[], judging: Judging): Point[] {
+/** Puts measurements into their series, and judges each from the points before it. */
+export function judgeMeasurements(
+  check: Check,
+  name: SeriesName,
+  measurements: readonly Measurement<number | null>[],
+  judging: Judging,
+): Point[] {
   const { limits, wording, keepFrom, holdMs } = judging;
   const series = seriesIn(check.series, name);
   const trainer = trainerOf(check, series, limits);
   const before = new Map(series.points.map((point) => [point.at, point.status]));
-  const fresh = new Map(readings.map((reading) => [reading.at, reading]));
+  const fresh = new Map(measurements.map((measurement) => [measurement.at, measurement]));
   putPoints(
     series,
-    readings.map(({ at, value, rows }) => ({ at, value, rows, status: before.get(at) ?? "history" })),
+    measurements.map(({ at, value, rows }) => ({ at, value, rows, status: before.get(at) ?? "history" })),
   );
 
   const points: Point[] = [];
-  const step = (model: unknown, point: StoredPoint): void => {
-    const reading = fresh.get(point.at);
+  const step = (model: unknown, point: Point<SeriesStatus>): void => {
+    const measurement = fresh.get(point.at);
     const was = point.status === "history" ? undefined : point.status;
-    const isJudgedNow = reading !== undefined && reading.purpose !== "history";
-    trainer.rebase(model, point);
+    const isJudgedNow = measurement !== undefined && measurement.purpose !== "history";
+    trainer.rebase(model, point.at);
     let verdict: Verdict | undefined;
     let inconclusive = false;
-    if (isSample(point)) {
+    if (hasValue(point)) {
       verdict = limits.judge(model, point);
-      if (!reading?.emptied) inconclusive = trainer.learn(model, point, verdict, isJudgedNow || was !== undefined);
+      if (!measurement?.emptied) inconclusive = trainer.learn(model, point, verdict, isJudgedNow || was !== undefined);
     }
-    if (!reading) return;
+    if (!measurement) return;
     if (verdict && verdict.status !== "learning") {
       // Stored bounds are in the stored value's own terms, for charts.
       const scale = verdict.scale ?? 1;
@@ -94,18 +92,18 @@ export function judgeReadings(check: Check, name: SeriesName, readings: readonly
 
     const judged = {
       at: point.at,
-      until: reading.until,
+      until: measurement.until,
       ...name,
-      ...verdictFields(reading, verdict, wording, check.timing.zone),
+      ...verdictFields(measurement, verdict, wording, check.timing.zone),
     };
-    const filling = check.now - (reading.until ?? -Infinity) < holdMs && was !== "anomaly" && !reading.emptied;
+    const filling = check.now - (measurement.until ?? -Infinity) < holdMs && was !== "anomaly" && !measurement.emptied;
     if (judged.status === "anomaly" && trainer.isExpected(point.at)) {
       Object.assign(judged, { status: "ok", detail: "Marked as expected." });
     } else if (judged.status !== "ok" && filling && isLow(judged)) {
       Object.assign(judged, { status: "pending", detail: "Low, but this table's buckets usually fill later." });
     }
     if (inconclusive) judged.inconclusive = true;
-    const recheck = reading.purpose === "recheck";
+    const recheck = measurement.purpose === "recheck";
     // Only a healthy verdict clears a flagged point, so that it is never announced a second time.
     if (was !== "anomaly" || judged.status === "ok") point.status = judged.status;
     if (!recheck || point.status === judged.status) points.push({ ...judged, was, recheck });

@@ -5,7 +5,7 @@ import { countRows, rowsOf } from "./rows.ts";
 
 /* What a table's metadata says, read beside what it said at the last run. */
 
-export interface StatsReading {
+export interface TableActivity {
   stats: TableStats;
   /** The last write and the last change of the row count, once one is known. */
   wroteAt?: number;
@@ -26,7 +26,7 @@ function* correctionOf(spec: BaseSpec, check: Check, stats: TableStats, wasReset
   return is > 0 && Math.abs(is - was) <= writes ? (before.correction ?? 0) : 0;
 }
 
-export function* readStats(spec: BaseSpec, check: Check, table: Table): Asking<StatsReading> {
+export function* readStats(spec: BaseSpec, check: Check, table: Table): Asking<TableActivity> {
   const { memory, now } = check;
   const told = yield* ask({ kind: "stats", table });
   const before = memory.stats;

@@ -1,14 +1,13 @@
-import { seriesKey, type SeriesName } from "../series/point.ts";
-import type { StoredPoint } from "../series/series.ts";
+import { seriesKey, type Measurement, type Point, type SeriesName } from "../series/point.ts";
+import type { SeriesStatus } from "../series/series.ts";
 import { DAY } from "../time/duration.ts";
-import type { Reading } from "./judge-numbers.ts";
 import type { Check } from "./monitor-type.ts";
 
 /* Row times that move: `updated_at` on a mutable table, `loaded_at` on one that is reloaded whole. */
 
 export interface BucketSeries {
   name: SeriesName;
-  readings: Reading[];
+  measurements: Measurement<number | null>[];
 }
 
 /** Rows lost once or twice are a fault. This often in a week, they are how the table works. */
@@ -18,18 +17,18 @@ const TELLING_SHARE = 0.97;
 
 export const LOAD_TIME_NAME = /load|ingest|sync|etl|refresh|snapshot/i;
 
-function storedPoints({ series }: Check, name: SeriesName): Map<number, StoredPoint> {
+function storedPoints({ series }: Check, name: SeriesName): Map<number, Point<SeriesStatus>> {
   return new Map(series.get(seriesKey(name))?.points.map((point) => [point.at, point]));
 }
 
-function hasShrunk({ purpose, rows }: Reading, before: StoredPoint | undefined, toShare = 1): boolean {
-  return purpose !== "history" && rows !== undefined && rows < toShare * (before?.rows ?? 0);
+function hasShrunk({ purpose, rows }: Measurement<number | null>, rowsBefore = 0, toShare = 1): boolean {
+  return purpose !== "history" && rows !== undefined && rows < toShare * rowsBefore;
 }
 
 /** The bucket that held the table's first row has none, and yet the table has rows. */
 function lostFirstRow({ memory: { rowsSince = NaN } }: Check, measured: readonly BucketSeries[]): boolean {
-  const first = measured.flatMap(({ readings }) =>
-    readings.filter(({ at, until = at, purpose }) => purpose !== "history" && at <= rowsSince && rowsSince < until),
+  const first = measured.flatMap(({ measurements }) =>
+    measurements.filter(({ at, until = at, purpose }) => purpose !== "history" && at <= rowsSince && rowsSince < until),
   );
   return first.length > 0 && first.every(({ rows }) => rows === 0);
 }
@@ -39,9 +38,9 @@ export function noticeRewrites(check: Check, measured: readonly BucketSeries[], 
   const { memory, now, timing } = check;
   if (memory.rewritesPast || memory.emptied || !check.window) return;
   if (mayBeReloaded && lostFirstRow(check, measured)) memory.rewritesPast = true;
-  const shrank = measured.some(({ name, readings }) => {
+  const shrank = measured.some(({ name, measurements }) => {
     const stored = storedPoints(check, name);
-    return readings.some((reading) => hasShrunk(reading, stored.get(reading.at), TELLING_SHARE));
+    return measurements.some((measurement) => hasShrunk(measurement, stored.get(measurement.at)?.rows, TELLING_SHARE));
   });
   if (!shrank) return;
   const recent = (memory.shrankAt ?? []).filter((at) => now - at < 7 * Math.max(DAY, timing.spacingMs));
@@ -51,20 +50,21 @@ export function noticeRewrites(check: Check, measured: readonly BucketSeries[], 
   if (recent.length >= SHRINKS_TO_RECOGNISE) memory.rewritesPast = true;
 }
 
-/** The readings that may replace stored points. Where rows move on, the fullest sight of a bucket stands. */
-export function trustedReadings(check: Check, series: BucketSeries, learns: boolean): Reading[] {
-  const { name, readings } = series;
+/** The measurements that may replace stored points. Where rows move on, the fullest sight of a bucket stands. */
+export function trustedMeasurements(check: Check, series: BucketSeries, learns: boolean): Measurement<number | null>[] {
+  const { name, measurements } = series;
   const { rewritesPast, emptied } = check.memory;
   const stored = storedPoints(check, name);
   // When rows always move on before a run gets to them, a model would learn zero as normal.
   const neverSeesRows =
     learns && (stored.size ? [...stored.values()].every(({ value }) => value === null) : lostFirstRow(check, [series]));
-  return readings.flatMap((reading) => {
-    const before = stored.get(reading.at);
+  return measurements.flatMap((measurement) => {
+    const before = stored.get(measurement.at);
     // A bucket that a run has judged changes only by being judged again.
-    if (reading.purpose === "history") return before && before.status !== "history" ? [] : reading;
-    if (!rewritesPast || emptied) return reading;
-    if (before && hasShrunk(reading, before)) return { ...reading, value: before.value, rows: before.rows };
-    return neverSeesRows && reading.rows === 0 ? { ...reading, value: null } : reading;
+    if (measurement.purpose === "history") return before && before.status !== "history" ? [] : measurement;
+    if (!rewritesPast || emptied) return measurement;
+    if (before && hasShrunk(measurement, before.rows))
+      return { ...measurement, value: before.value, rows: before.rows };
+    return neverSeesRows && measurement.rows === 0 ? { ...measurement, value: null } : measurement;
   });
 }

@@ -1,20 +1,20 @@
-import type { Sample } from "../detection/band.ts";
 import type { Limits, Verdict } from "../detection/limits.ts";
 import { overridesFor } from "../series/training-overrides.ts";
-import type { Series, StoredPoint } from "../series/series.ts";
+import type { Measurement, Point } from "../series/point.ts";
+import type { Series, SeriesStatus } from "../series/series.ts";
 import { bucketStart } from "../time/buckets.ts";
 import { covers } from "../time/ranges.ts";
 import type { Check } from "./monitor-type.ts";
 
-export function isSample(point: StoredPoint): point is StoredPoint & Sample {
+export function hasValue(point: Point<SeriesStatus>): point is Point<SeriesStatus> & Measurement {
   return point.value !== null;
 }
 
 export interface Trainer {
   isExpected(at: number): boolean;
-  rebase(model: unknown, point: StoredPoint): void;
+  rebase(model: unknown, at: number): void;
   /** Gives whether the point is inconclusive. */
-  learn(model: unknown, point: Sample, verdict: Verdict, isJudged: boolean): boolean;
+  learn(model: unknown, point: Measurement, verdict: Verdict, isJudged: boolean): boolean;
 }
 
 /** How a series' model takes in each point: what it leaves out, and where it starts from a new level. */
@@ -27,13 +27,13 @@ export function trainerOf(check: Check, series: Series, limits: Limits): Trainer
   const trustedFrom = timing.scanning && historyFrom > 0 ? bucketStart(historyFrom, timing.scanning.grid) : -Infinity;
   return {
     isExpected: (at) => overrides.isOneOff(at) || covers(overrides.newNormals, at),
-    rebase(model, point) {
-      const accepted = overrides.newNormals.find(({ at }) => at === point.at);
+    rebase(model, from) {
+      const accepted = overrides.newNormals.find(({ at }) => at === from);
       if (!accepted) return;
-      const samples = series.points.filter(isSample).filter(({ at }) => covers([accepted], at));
+      const measurements = series.points.filter(hasValue).filter(({ at }) => covers([accepted], at));
       // An outage among the accepted points is no part of their level.
-      const level = samples.filter(({ value }) => value !== 0);
-      if (samples.length) limits.rebase(model, level.length ? level : samples);
+      const level = measurements.filter(({ value }) => value !== 0);
+      if (measurements.length) limits.rebase(model, level.length ? level : measurements);
     },
     learn(model, point, verdict, isJudged) {
       if (point.at < overrides.forgetBefore || overrides.isOneOff(point.at)) return false;

@@ -9,7 +9,7 @@ import { shortHash, type Spec } from "../monitors/spec.ts";
 import { timingOf } from "../monitors/timing.ts";
 import { formatValue, plural } from "../monitors/words.ts";
 import { seriesKey, type Point, type SeriesName } from "../series/point.ts";
-import type { StoredPoint } from "../series/series.ts";
+import type { SeriesStatus } from "../series/series.ts";
 import { pointsSince, seriesKeys } from "../store/series.ts";
 import { DAY } from "../time/duration.ts";
 import { clipRanges, type Range } from "../time/ranges.ts";
@@ -27,7 +27,7 @@ function orNone(app: App, spec: Spec, drawing: Promise<Image | undefined>): Prom
 async function draw(
   spec: Spec,
   name: SeriesName,
-  series: readonly (Point | StoredPoint)[],
+  series: readonly Point<SeriesStatus>[],
   gaps: Range[],
 ): Promise<Image | undefined> {
   const points = series.flatMap(({ at, value, low, high, status }): ChartPoint | [] =>

@@ -4,7 +4,7 @@ import { leadAnomaly, type Anomaly, type IncidentWithMonitor } from "../incident
 import { columnOf, rowsOf, tableOf, type Rows } from "../monitors/rows.ts";
 import type { Spec } from "../monitors/spec.ts";
 import { timingOf } from "../monitors/timing.ts";
-import type { Findings, Quantity } from "../cards/investigation.ts";
+import type { InvestigationResult, Quantity } from "../cards/investigation.ts";
 import type { Column, Table } from "../queries/catalog.ts";
 import type { Aggregate, AggregateRequest, AggregateRow } from "../queries/requests.ts";
 import type { Source } from "../sources/source.ts";
@@ -92,7 +92,7 @@ async function compareBuckets(
   inquiry: Inquiry,
   { monitor, incident }: IncidentWithMonitor,
   lead: Anomaly & Range,
-): Promise<Findings> {
+): Promise<InvestigationResult> {
   const { spec } = monitor;
   const bucket = { at: lead.at, until: lead.until };
   const { quantity, aggregates, read } = measuringOf(spec, inquiry.table, lead);
@@ -124,7 +124,12 @@ async function compareBuckets(
   return { sql, buckets: { bucket, rows: now.rows, comparedWith, columns, quantity, explanations } };
 }
 
-async function findStoppedWriters(inquiry: Inquiry, spec: Spec, lastWriteAt: number, now: number): Promise<Findings> {
+async function findStoppedWriters(
+  inquiry: Inquiry,
+  spec: Spec,
+  lastWriteAt: number,
+  now: number,
+): Promise<InvestigationResult> {
   const { time } = inquiry.rows;
   if (!time) return {};
   // A grouped monitor's other groups may have gone on writing.
@@ -148,7 +153,7 @@ async function findStoppedWriters(inquiry: Inquiry, spec: Spec, lastWriteAt: num
 }
 
 /** Looks into an incident's worst anomaly. It rejects with a `CheckError` when the warehouse does not answer. */
-export async function lookInWarehouse(app: App, one: IncidentWithMonitor): Promise<Findings> {
+export async function lookInWarehouse(app: App, one: IncidentWithMonitor): Promise<InvestigationResult> {
   const { spec } = one.monitor;
   const lead = leadAnomaly(one.incident);
   const source = app.sources.get(spec.source);

@@ -13,12 +13,24 @@ export function seriesKey({ group, column }: SeriesName): string {
   return JSON.stringify({ group, column });
 }
 
-/** An observation with its verdict. Without `until` it describes the table as it was at `at`, not a bucket. */
-export interface Point extends SeriesName {
+/** A value before it is judged. Without `until` it describes the table as it was at `at`, not a bucket. */
+export interface Measurement<Value = number> {
   at: number;
   until?: number;
-  value: number | null;
-  status: PointStatus;
+  /** Null, where that is allowed, when there were no rows to compute it from. */
+  value: Value;
+  /** The rows behind a percentage or an average. */
+  rows?: number;
+  /** Why it was taken; by default, to be judged. */
+  purpose?: "judge" | "recheck" | "history";
+  /** The whole table has lost its rows. */
+  emptied?: boolean;
+}
+
+/** A measurement with its verdict. */
+export interface Point<Verdict = PointStatus>
+  extends SeriesName, Omit<Measurement<number | null>, "purpose" | "emptied"> {
+  status: Verdict;
   low?: number;
   high?: number;
   expected?: number;

@@ -1,15 +1,7 @@
-import { seriesKey, type PointStatus, type SeriesName } from "./point.ts";
+import { seriesKey, type Point, type PointStatus, type SeriesName } from "./point.ts";
 
-export interface StoredPoint {
-  at: number;
-  value: number | null;
-  /** The rows behind a percentage or an average. */
-  rows?: number;
-  low?: number;
-  high?: number;
-  /** `history` was read for training, and never judged by a run. */
-  status: PointStatus | "history";
-}
+/** `history` was read for training, and never judged by a run. */
+export type SeriesStatus = PointStatus | "history";
 
 /**
  * The recent end of a series, which runs may still change, and a model that has learned everything before it. Older
@@ -17,12 +9,12 @@ export interface StoredPoint {
  */
 export interface Series {
   key: string;
-  /** Oldest first. */
-  points: StoredPoint[];
+  /** Oldest first. Only their time, value, rows, bounds and status are stored. */
+  points: Point<SeriesStatus>[];
   /** The model, as JSON, before `points[0]`. */
   checkpoint?: string;
   /** Points that this run moved out of `points`. */
-  sealed: StoredPoint[];
+  sealed: Point<SeriesStatus>[];
   changed: boolean;
 }
 
@@ -40,7 +32,7 @@ export function nameOf({ key }: Series): SeriesName {
 }
 
 /** Adds points, replacing those at the same instants. */
-export function putPoints(series: Series, points: readonly StoredPoint[]): void {
+export function putPoints(series: Series, points: readonly Point<SeriesStatus>[]): void {
   const byInstant = new Map([...series.points, ...points].map((point) => [point.at, point]));
   series.points = [...byInstant.values()].sort((a, b) => a.at - b.at);
   series.changed = true;
@@ -56,7 +48,7 @@ export function foldSeries<Model>(
   series: Series,
   start: () => Model,
   keepFrom: number,
-  step: (model: Model, point: StoredPoint) => void,
+  step: (model: Model, point: Point<SeriesStatus>) => void,
 ): Model {
   const model = series.checkpoint === undefined ? start() : (JSON.parse(series.checkpoint) as Model);
   const sealable = Math.min(

@@ -1,4 +1,5 @@
-import type { StoredPoint } from "../series/series.ts";
+import type { Point } from "../series/point.ts";
+import type { SeriesStatus } from "../series/series.ts";
 
 // A stored format: add to the end of this list, and never reorder it.
 const STATUS_CODES = ["history", "ok", "anomaly", "learning", "pending", "empty"] as const;
@@ -6,7 +7,7 @@ const STATUS_CODES = ["history", "ok", "anomaly", "learning", "pending", "empty"
 // Little-endian: at, value and rows as 64-bit floats, low and high as 32-bit ones, then the status. NaN is "none".
 const POINT_BYTES = 33;
 
-export function pack(points: readonly StoredPoint[]): Uint8Array {
+export function pack(points: readonly Point<SeriesStatus>[]): Uint8Array {
   const bytes = new Uint8Array(points.length * POINT_BYTES);
   const view = new DataView(bytes.buffer);
   points.forEach(({ at, value, rows, low, high, status }, index) => {
@@ -23,7 +24,7 @@ export function pack(points: readonly StoredPoint[]): Uint8Array {
 
 const orNone = (number: number): number | undefined => (Number.isNaN(number) ? undefined : number);
 
-export function unpack(bytes: Uint8Array): StoredPoint[] {
+export function unpack(bytes: Uint8Array): Point<SeriesStatus>[] {
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);
   return Array.from({ length: bytes.byteLength / POINT_BYTES }, (_, index) => {
     const start = index * POINT_BYTES;

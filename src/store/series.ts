@@ -1,5 +1,6 @@
 import type { TrainingOverride } from "../series/training-overrides.ts";
-import type { Series, SeriesSet, StoredPoint } from "../series/series.ts";
+import type { Point } from "../series/point.ts";
+import type { Series, SeriesSet, SeriesStatus } from "../series/series.ts";
 import { chunks } from "../lists.ts";
 import { inChunks, putRows } from "./bulk.ts";
 import { pack, unpack } from "./packing.ts";
@@ -20,7 +21,7 @@ export async function loadSeries(db: Db, owners: readonly SeriesOwner[]): Promis
   const byId = new Map(owners.map((owner) => [owner.monitorId, owner]));
   const rows = await inChunks([...byId.keys()], (ids) => db.series.findMany({ where: { monitorId: { in: ids } } }));
   const wholeIds = [...new Set(rows.map(({ monitorId }) => monitorId))].filter((id) => byId.get(id)?.whole);
-  const sealed = new Map<string, StoredPoint[]>();
+  const sealed = new Map<string, Point<SeriesStatus>[]>();
   const sealedRows = await inChunks(wholeIds, (ids) =>
     db.seriesChunk.findMany({ where: { monitorId: { in: ids } }, orderBy: { firstAt: "asc" } }),
   );
@@ -73,7 +74,7 @@ export async function pointsSince(
   db: Db,
   id: { monitorId: string; measure: string; key: string },
   since: number,
-): Promise<StoredPoint[]> {
+): Promise<Point<SeriesStatus>[]> {
   const sealed = await db.seriesChunk.findMany({
     where: { ...id, lastAt: { gte: since } },
     orderBy: { firstAt: "asc" },

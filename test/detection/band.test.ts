@@ -1,15 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { backtestBand } from "../../src/detection/backtest.ts";
-import {
-  type BandSettings,
-  judgeBand,
-  learnBand,
-  rebaseBand,
-  type Sample,
-  startBand,
-} from "../../src/detection/band.ts";
+import { type BandSettings, judgeBand, learnBand, rebaseBand, startBand } from "../../src/detection/band.ts";
 import { loadHolidays } from "../../src/detection/holidays.ts";
+import type { Measurement } from "../../src/series/point.ts";
 import { bucketStart } from "../../src/time/buckets.ts";
 import { DAY, HOUR, MINUTE, WEEK } from "../../src/time/duration.ts";
 import { buckets, chance, instant, type Place, START } from "./series.ts";
@@ -29,17 +23,17 @@ const holidays = await loadHolidays("US");
 type Judged = Record<"expected" | "low" | "high" | "remainingMs" | "steadySince", number> &
   Record<"status" | "basis", string>;
 
-const judged = (samples: Sample[], settings: Partial<BandSettings> = {}): (Sample & Judged)[] =>
-  backtestBand(samples, { ...DAILY, ...settings }) as unknown as (Sample & Judged)[];
+const judged = (samples: Measurement[], settings: Partial<BandSettings> = {}): (Measurement & Judged)[] =>
+  backtestBand(samples, { ...DAILY, ...settings }) as unknown as (Measurement & Judged)[];
 
 /** The verdict on one more point, which follows the others. */
-function next(samples: Sample[], value: number, settings: Partial<BandSettings> = {}) {
-  const last = samples.at(-1) as Sample;
+function next(samples: Measurement[], value: number, settings: Partial<BandSettings> = {}) {
+  const last = samples.at(-1) as Measurement;
   return judged([...samples, { ...last, at: last.at + (settings.spacingMs ?? DAY), value }], settings).at(-1) as Judged;
 }
 
 /** The days with an anomaly. */
-function flagged(samples: Sample[], settings: Partial<BandSettings> = {}) {
+function flagged(samples: Measurement[], settings: Partial<BandSettings> = {}) {
   const anomalies = judged(samples, settings).filter(({ status }) => status === "anomaly");
   return [...new Set(anomalies.map(({ at }) => Math.floor((at - instant(0, 0, settings.zone) + HOUR / 2) / DAY)))];
 }
@@ -307,7 +301,7 @@ describe("a new level", () => {
     buckets(days, (place) => weekly(place) * (place.day < 42 ? 1 : factor));
 
   /** Folds the samples, accepting some of them as the new normal. */
-  function accepting(samples: Sample[], from: number, count: number, overrides: Partial<BandSettings> = {}) {
+  function accepting(samples: Measurement[], from: number, count: number, overrides: Partial<BandSettings> = {}) {
     const [model, settings] = [startBand(), { ...DAILY, watchedSince: START, ...overrides }];
     return samples.map((sample, index) => {
       if (index === from) rebaseBand(model, samples.slice(from, from + count), settings);
@@ -368,7 +362,7 @@ describe("a whole table's row count", () => {
     ["is reloaded at about the same size", () => about(1e5, 0.01)],
   ])("one that %s is followed, and a loss or a doubling is flagged", (_, valueAt) => {
     const samples = buckets(40, valueAt, HOUR).filter(({ at }) => at < instant(2) || uniform() < 0.6);
-    const last = samples.at(-1) as Sample;
+    const last = samples.at(-1) as Measurement;
     expect(flagged(samples, TOTAL)).toEqual([]);
     for (const factor of [0, 0.7, 2])
       expect(next(samples, last.value * factor, TOTAL)).toMatchObject({ status: "anomaly", basis: "Recent runs" });

@@ -1,6 +1,6 @@
 // The types that read only the catalog: schema and table stats.
 import { describe, expect, test, vi } from "vitest";
-import { acceptSchemaChange } from "../../src/monitors/types/schema.ts";
+import { typeOf } from "../../src/monitors/registry.ts";
 import { monitorsNamed } from "../../src/store/monitors.ts";
 import { postgresUrl } from "../support/servers.ts";
 import { every } from "../support/world.ts";
@@ -57,7 +57,7 @@ describe("schema", () => {
     await runAll("2027-01-12T07:00Z");
     const accept = async (name) => {
       const [{ spec, state }] = await monitorsNamed(world.app.store.db, [name]);
-      return acceptSchemaChange(spec, state.progress.memory);
+      return typeOf(spec).accept?.(spec, state.progress.memory);
     };
     expect(await accept("monitor-0")).toMatchObject({ memory: { columns: { accepted: [{ name: "id" }], seen: [] } } });
     expect(await accept("monitor-1")).toEqual({ required: ["email"] });

@@ -17,7 +17,7 @@ import { backtestChart } from "../../runs/charting.ts";
 import { SECOND } from "../../time/duration.ts";
 import type { Caller, Draft, Page } from "../call.ts";
 import { formItems } from "./fields.ts";
-import { readDraft, type FormState, type Reading } from "./read.ts";
+import { readDraft, type FormState, type ResolvedDraft } from "./read.ts";
 import { firstQueryBytes, offsetHint } from "./trial.ts";
 
 const NEW_SERIES_WARNING =
@@ -53,7 +53,7 @@ function saveButtons(original: Monitor | undefined): Submit[] {
   ];
 }
 
-async function drawBacktest({ app }: Caller, spec: Spec, { type, original }: Reading): Promise<Page> {
+async function drawBacktest({ app }: Caller, spec: Spec, { type, original }: ResolvedDraft): Promise<Page> {
   const blocks = await backtest(app, spec).then(
     async ({ points }) =>
       backtestBlocks(spec, points, app.now(), await backtestChart(app, spec, recentPoints(points, app.now()))),
@@ -78,7 +78,7 @@ async function drawYaml({ app }: Caller, spec: Spec): Promise<Page> {
   };
 }
 
-function openingNotes({ original, spec, sourceError }: Reading): Block[] {
+function openingNotes({ original, spec, sourceError }: ResolvedDraft): Block[] {
   const rule = original && !isInFile(original) ? ownerOf(original).rule : undefined;
   const lines = [
     sourceError ?? [],
@@ -92,17 +92,17 @@ function openingNotes({ original, spec, sourceError }: Reading): Block[] {
 export async function drawMonitorForm(caller: Caller, draft: Draft<FormState>): Promise<Page> {
   const { app } = caller;
   const { state } = draft;
-  const reading = await readDraft(caller, draft);
-  const { type, context, hints, spec, original } = reading;
+  const resolved = await readDraft(caller, draft);
+  const { type, context, hints, spec, original } = resolved;
   if (!state.step) state.warned = Boolean(original?.state.lastRunAt && spec && startsNewSeries(original, spec));
-  if (spec && state.step === "backtest") return drawBacktest(caller, spec, reading);
+  if (spec && state.step === "backtest") return drawBacktest(caller, spec, resolved);
   if (spec && state.step === "yaml") return drawYaml(caller, spec);
   // What the timeline is drawn from shows its errors at once. The rest wait for a submit.
-  for (const id of ["schedule", "timezone", "offset"]) if (reading.errors[id]) draft.errors[id] = reading.errors[id];
+  for (const id of ["schedule", "timezone", "offset"]) if (resolved.errors[id]) draft.errors[id] = resolved.errors[id];
   const table = typed(draft.values, "table");
-  if (table && !context.table && !reading.sourceError) draft.errors.table ??= missingTable(table).message;
+  if (table && !context.table && !resolved.sourceError) draft.errors.table ??= missingTable(table).message;
 
-  const reachable = spec && !reading.sourceError;
+  const reachable = spec && !resolved.sourceError;
   const [offset, bytes] = await Promise.all([
     reachable && timingOf(spec).scanning && hasRowTime(spec)
       ? ifQuick(offsetHint(app, spec, context.table))
@@ -122,7 +122,7 @@ export async function drawMonitorForm(caller: Caller, draft: Draft<FormState>): 
   };
   return {
     title: original ? "Edit monitor" : "New monitor",
-    items: [...openingNotes(reading), ...items, ...(state.report ?? [])],
+    items: [...openingNotes(resolved), ...items, ...(state.report ?? [])],
     submits: [
       ...saveButtons(original),
       { id: "try", label: "Run once" },

@@ -30,7 +30,7 @@ export interface FormState {
 }
 
 /** What a draft stands for, with the look-ups behind it. */
-export interface Reading {
+export interface ResolvedDraft {
   type: MonitorType;
   context: FormContext;
   hints: Hints;
@@ -65,7 +65,7 @@ async function lookUp(
   }
 }
 
-export async function readDraft(caller: Caller, draft: Draft<FormState>): Promise<Reading> {
+export async function readDraft(caller: Caller, draft: Draft<FormState>): Promise<ResolvedDraft> {
   const { config, store } = caller.app;
   const { values, state } = draft;
   const typeName = typed(values, "type") ?? "freshness";

@@ -1,7 +1,7 @@
 import { DAY, HOUR, MINUTE } from "../../time/duration.ts";
 import { fromWall, toWall } from "../../time/zone.ts";
 import { isWorkday, modulo, monthStart, nearestWorkday } from "../calendar.ts";
-import { middle, rank } from "../numbers.ts";
+import { median, rank } from "../numbers.ts";
 import {
   countWrites,
   gapsOf,
@@ -61,7 +61,7 @@ export function dueMonthly({ writes, lastAt, settings: { zone, holidays } }: His
 /** For a job that runs at a fixed interval, whatever the calendar. */
 export function dueByInterval({ lastAt, recentGaps }: History, latest = 24): Due | undefined {
   const gaps = recentGaps.slice(-latest);
-  const usual = middle(gaps);
+  const usual = median(gaps);
   const tolerance = usual * (gaps.length < 6 ? 0.06 + 0.03 * (gaps.length - 2) : 0.2);
   const alike = gaps.filter((gap) => Math.abs(gap - usual) <= tolerance);
   if (alike.length < Math.max(usual > 2.5 * DAY ? 2 : 4, gaps.length * 0.74)) return undefined;

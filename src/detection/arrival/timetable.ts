@@ -1,7 +1,7 @@
 import { DAY, formatDuration, HOUR, MINUTE, WEEK } from "../../time/duration.ts";
 import { fromWall, offsetAt, toWall } from "../../time/zone.ts";
 import { clockTime, isWeekend, WEEKDAYS, weekdayOf } from "../calendar.ts";
-import { clamp, middle, rank } from "../numbers.ts";
+import { clamp, median, rank } from "../numbers.ts";
 import {
   type Clock,
   graceFor,
@@ -46,13 +46,13 @@ function endOfLoad(history: History, clock: Clock): number {
   if (pauses.length < 0.6 * peers.length) return halfGapOn;
   if (pauses.length === 0) return halfGapOn;
   // Other days that end at about the same time show better how much that time varies.
-  const usualOffset = middle(pauses.map(({ offset }) => offset));
+  const usualOffset = median(pauses.map(({ offset }) => offset));
   const otherDays = pausesOf(peersAt(history, lastAt, clock, DAY, 16));
   pauses.push(...otherDays.filter(({ offset }) => Math.abs(offset - usualOffset) < 3 * HOUR));
   if (pauses.length < Math.min(3, peers.length + 1)) return halfGapOn;
   const offsets = pauses.map(({ offset }) => offset);
   const [early, late] = [rank(offsets, 0.15), rank(offsets, 0.85)];
-  const habitual = middle(pauses.map(({ length }) => length)) >= 2.5 * (late - early);
+  const habitual = median(pauses.map(({ length }) => length)) >= 2.5 * (late - early);
   const near = early - (late - early) <= 30 * MINUTE;
   return habitual && near ? Math.max(halfGapOn, lastAt + late + (late - early) / 2 + 15 * MINUTE) : halfGapOn;
 }
@@ -125,7 +125,7 @@ function appointmentAt(
   );
   const daily = [...byDaysBack.values()];
   const moved = gapMs > DAY / 2 && movedTo(daily, at);
-  if (moved) return { at: middle(moved), gapMs, arrivals: moved, kept: true };
+  if (moved) return { at: median(moved), gapMs, arrivals: moved, kept: true };
 
   const toleranceMs =
     clamp(Math.max(gapMs, usualGap) / 6, 30 * MINUTE, 5 * HOUR) + Math.min(settings.resolutionMs, 6 * HOUR);
@@ -142,7 +142,7 @@ function appointmentAt(
   const keptWeekly = repeats && onWeekday.length >= Math.max(3, weekly.length * KEPT_SHARE);
 
   // Other days lend their evidence, unless this weekday is later than they are, or far more punctual.
-  const later = middle(onWeekday) > rank(onLikeDays, 0.9) + graceFor(gapMs) / 2;
+  const later = median(onWeekday) > rank(onLikeDays, 0.9) + graceFor(gapMs) / 2;
   const punctual =
     onWeekday.length >= 5 &&
     8 * (rank(onWeekday, 1) - rank(onWeekday, 0)) < rank(onLikeDays, 0.9) - rank(onLikeDays, 0.1);
@@ -190,7 +190,7 @@ export function describeGap(gapMs: number): string {
 }
 
 const scatterOf = ({ arrivals }: Appointment): number => {
-  const usual = middle(arrivals);
+  const usual = median(arrivals);
   return arrivals.reduce((sum, arrival) => sum + Math.min(HOUR, Math.abs(arrival - usual)), 0) / arrivals.length;
 };
 
@@ -212,5 +212,5 @@ export function dueByTimetable(history: History): Due | undefined {
       lateAt: lateAfter(each.arrivals, Math.min(each.gapMs, Math.max(DAY, history.usualGap))),
     }))
     .sort((a, b) => b.lateAt - a.lateAt);
-  return chosen && { expectedAt: middle(chosen.arrivals), lateAt: chosen.lateAt, basis: describe(history, chosen) };
+  return chosen && { expectedAt: median(chosen.arrivals), lateAt: chosen.lateAt, basis: describe(history, chosen) };
 }

@@ -1,6 +1,7 @@
+import type { Measurement } from "../../series/point.ts";
 import { DAY } from "../../time/duration.ts";
 import { isWeekend } from "../calendar.ts";
-import { clamp, compact, middle, remember } from "../numbers.ts";
+import { clamp, compact, median, remember } from "../numbers.ts";
 import type { Forecast } from "./forecast.ts";
 import type { Seasonal } from "./model.ts";
 import { learnDispersion, learnExtreme, learnMiss, learnUnrest } from "./noise.ts";
@@ -8,7 +9,7 @@ import { learnOccasions } from "./occasions.ts";
 import { keepsLocalTime, learnSlot, resetSlot } from "./profile.ts";
 import { atLevel, gapBetween } from "./scale.ts";
 import type { Streak } from "./streak.ts";
-import { type BandSettings, isOutside, type Sample } from "./types.ts";
+import { type BandSettings, isOutside } from "./types.ts";
 import { learnRows, learnZero } from "./zeros.ts";
 
 /** The share of a miss that the level takes up in a day, and the swing at once. */
@@ -23,7 +24,7 @@ export const withoutLevel = (model: Seasonal, value: number): number => atLevel(
 export function noteSample(
   model: Seasonal,
   streak: Streak | undefined,
-  { at, value }: Sample,
+  { at, value }: Measurement,
   seen: Forecast,
   settings: BandSettings,
 ): void {
@@ -60,7 +61,7 @@ export function noteSample(
 }
 
 /** Learns from a point that was normal. */
-export function learnNormal(model: Seasonal, { at, value }: Sample, seen: Forecast, settings: BandSettings): void {
+export function learnNormal(model: Seasonal, { at, value }: Measurement, seen: Forecast, settings: BandSettings): void {
   const { moment, peers, span } = seen;
   const { scale, noise } = model;
   const ratio = scale.kind === "ratio";
@@ -94,15 +95,20 @@ export function learnNormal(model: Seasonal, { at, value }: Sample, seen: Foreca
 }
 
 /** A slot that is flagged three weeks running at much the same value, while the rest of the week is fine, has changed for good. */
-export function learnRepeat(model: Seasonal, streak: Streak, { at, value }: Sample, { moment, span }: Forecast): void {
+export function learnRepeat(
+  model: Seasonal,
+  streak: Streak,
+  { at, value }: Measurement,
+  { moment, span }: Forecast,
+): void {
   const repeats = model.repeats[moment.slot] ?? [];
   if (at - streak.since >= 3 * DAY || repeats.some(([day]) => day === moment.day)) return;
   if (model.scale.kind === "ratio" && value < 0) return;
   remember((model.repeats[moment.slot] = repeats), [moment.day, compact(withoutLevel(model, value))], 3);
   const values = repeats.map(([, each]) => each);
-  const change = gapBetween(middle(values), withoutLevel(model, span.base), model.scale);
+  const change = gapBetween(median(values), withoutLevel(model, span.base), model.scale);
   if (values.length < 3 || gapBetween(Math.max(...values), Math.min(...values), model.scale) > Math.abs(change) / 2)
     return;
-  resetSlot(model.profile, moment.slot, middle(values));
+  resetSlot(model.profile, moment.slot, median(values));
   delete model.repeats[moment.slot];
 }

@@ -1,7 +1,7 @@
 import { DAY, HOUR, WEEK } from "../../time/duration.ts";
 import { offsetAt } from "../../time/zone.ts";
 import { isWeekend, modulo, SATURDAY, SUNDAY } from "../calendar.ts";
-import { compact, middle, remember } from "../numbers.ts";
+import { compact, median, remember } from "../numbers.ts";
 import type { Moment } from "./moment.ts";
 import type { BandSettings } from "./types.ts";
 
@@ -43,7 +43,7 @@ export function peersOf(profile: Profile, moment: Moment, canBeEmpty: boolean): 
   // One empty week among others was a fault.
   const emptyShare = empties > 1 || own.length === 0 ? empties / Math.max(1, values.length) : 0;
   if (own.length >= ENOUGH_WEEKS || values.length > ENOUGH_WEEKS)
-    return { usual: middle(own), others: [], emptyShare, own: true };
+    return { usual: median(own), others: [], emptyShare, own: true };
 
   // A slot's first weeks may hold a fault, or a real difference from other days, so both views stand for now.
   const on = (weekdays: number[]): number[] =>
@@ -51,23 +51,23 @@ export function peersOf(profile: Profile, moment: Moment, canBeEmpty: boolean): 
   const alike = on(isWeekend(moment.day) ? WEEKEND : WORKDAYS);
   if (values.length > 0) {
     const borrowed = filled(filled(alike).length > 0 ? alike : on([...WORKDAYS, ...WEEKEND]));
-    const others = borrowed.length > 0 ? [...own, middle(borrowed)] : own;
-    return { usual: own.length === 2 ? middle(others) : middle(own), others, emptyShare, own: true };
+    const others = borrowed.length > 0 ? [...own, median(borrowed)] : own;
+    return { usual: own.length === 2 ? median(others) : median(own), others, emptyShare, own: true };
   }
   if (alike.length === 0) return undefined;
-  return { usual: middle(filled(alike)), others: [], emptyShare: 1 - filled(alike).length / alike.length, own: false };
+  return { usual: median(filled(alike)), others: [], emptyShare: 1 - filled(alike).length / alike.length, own: false };
 }
 
 /** Stands in for peers at a time of the week that has never been seen. */
 export function anyPeers({ slots }: Profile): Peers {
-  const values = Object.values(slots).map(middle);
-  return { usual: middle(values), others: values, emptyShare: values.includes(0) ? 1 : 0, own: false };
+  const values = Object.values(slots).map(median);
+  return { usual: median(values), others: values, emptyShare: values.includes(0) ? 1 : 0, own: false };
 }
 
 /** The usual value of the slot that lies some slots away, if it has one. */
 export function usualNear({ slots }: Profile, { slot, parts }: Moment, steps: number): number | undefined {
   const values = slots[modulo(slot + steps, 7 * parts)];
-  return values && middle(values);
+  return values && median(values);
 }
 
 /** A job that follows UTC moves when the clocks change. For a month after, this is how many slots away it was. */

@@ -1,10 +1,11 @@
-import { compact, middle } from "../numbers.ts";
+import type { Measurement } from "../../series/point.ts";
+import { compact, median } from "../numbers.ts";
 import { forecast } from "./forecast.ts";
 import { withoutLevel } from "./learn.ts";
 import type { Seasonal } from "./model.ts";
 import { resetSlot } from "./profile.ts";
 import { atLevel } from "./scale.ts";
-import type { BandSettings, Sample } from "./types.ts";
+import type { BandSettings } from "./types.ts";
 
 /** A number shows its units with its first value, and that ratios do not suit it with its first negative one. */
 export function fitScale(model: Seasonal, value: number, { quantity }: BandSettings): void {
@@ -27,18 +28,18 @@ export function shiftLevel(model: Seasonal, shift: number, at: number): void {
   Object.assign(model, { typical, level: model.level + shift, swing: 0, sagging: false, learnedAt: at, repeats: {} });
 }
 
-/** Makes the samples' level normal. One that is empty, or came in an empty slot, changes only its own slot. */
-export function rebaseSeasonal(model: Seasonal, samples: readonly Sample[], settings: BandSettings): void {
-  for (const { value } of samples) fitScale(model, value, settings);
+/** Makes the measurements' level normal. One that is empty, or came in an empty slot, changes only its own slot. */
+export function rebaseSeasonal(model: Seasonal, measurements: readonly Measurement[], settings: BandSettings): void {
+  for (const { value } of measurements) fitScale(model, value, settings);
   const ratio = model.scale.kind === "ratio";
-  const points = samples.map((sample) => {
-    const { shift, span, moment } = forecast(model, undefined, sample, settings);
-    return { value: sample.value, slot: moment.slot, shift: ratio && span.base === 0 ? undefined : shift };
+  const points = measurements.map((measurement) => {
+    const { shift, span, moment } = forecast(model, undefined, measurement, settings);
+    return { value: measurement.value, slot: moment.slot, shift: ratio && span.base === 0 ? undefined : shift };
   });
-  shiftLevel(model, middle(points.flatMap(({ shift }) => shift ?? [])), samples[0]?.at ?? 0);
+  shiftLevel(model, median(points.flatMap(({ shift }) => shift ?? [])), measurements[0]?.at ?? 0);
   if (ratio && model.typical === 0) {
     // A table that was always empty has no shape to keep.
-    model.typical = middle(samples.map(({ value }) => value));
+    model.typical = median(measurements.map(({ value }) => value));
     for (const slot of Object.keys(model.profile.slots))
       resetSlot(model.profile, Number(slot), withoutLevel(model, model.typical));
   }

@@ -1,6 +1,6 @@
 import { DAY, HOUR } from "../../time/duration.ts";
 import { SATURDAY, SUNDAY } from "../calendar.ts";
-import { clamp, middle } from "../numbers.ts";
+import { clamp, median } from "../numbers.ts";
 import type { Seasonal } from "./model.ts";
 import { describePeers, type Moment } from "./moment.ts";
 import { spreadAt } from "./noise.ts";
@@ -123,7 +123,7 @@ export function occasionSpan({ sightings, scale }: Seasonal, moment: Moment, ord
     span ??= { ...ordinary };
     span.basis = describePeers(moment, occasion.basis);
     const values = pattern.seen.map(([, value]) => atLevel(value, ordinary.level, scale));
-    if (occasion.certain && values.length > 1) span.expected = middle(values);
+    if (occasion.certain && values.length > 1) span.expected = median(values);
     if (pattern.due)
       Object.assign(span, { from: span.expected, to: span.expected, filled: span.expected, emptyShare: 0 });
     if (values.includes(0)) span.emptyShare = 1;

@@ -1,6 +1,7 @@
+import type { Measurement } from "../../series/point.ts";
 import { DAY, HOUR } from "../../time/duration.ts";
-import { compact, middle, rank, remember } from "../numbers.ts";
-import type { Band, BandSettings, Sample } from "./types.ts";
+import { compact, median, rank, remember } from "../numbers.ts";
+import type { Band, BandSettings } from "./types.ts";
 
 /** The points since the series left its band, while it has not come back. */
 export interface Streak {
@@ -26,7 +27,7 @@ export function extendStreak(streak: Streak | undefined, at: number, { shift, ex
 
 /** Whether a point that a wide band let through lies nearer to the streak's level than to the usual one. */
 export function belongsTo({ shifts }: Streak, shift: number): boolean {
-  return shifts.length >= 2 && Math.abs(shift - middle(shifts)) < Math.abs(shift);
+  return shifts.length >= 2 && Math.abs(shift - median(shifts)) < Math.abs(shift);
 }
 
 const hasLasted = ({ levelSince, shifts }: Streak, at: number, ms: number): boolean =>
@@ -37,11 +38,11 @@ export function steadySince(streak: Streak, at: number, { spacingMs }: BandSetti
   const { shifts, levelSince } = streak;
   // The hour of slack is for a day that a clock change shortened.
   if (!hasLasted(streak, at + Math.min(spacingMs, DAY), OFFERED_AFTER_MS - HOUR)) return undefined;
-  return rank(shifts, 0.85) - rank(shifts, 0.15) < Math.abs(middle(shifts)) * 0.6 ? levelSince : undefined;
+  return rank(shifts, 0.85) - rank(shifts, 0.15) < Math.abs(median(shifts)) * 0.6 ? levelSince : undefined;
 }
 
 /** Whether a level has lasted long enough to be taken as normal unasked. Nothing, or a trickle, never has. */
-export function hasSettled(streak: Streak, { at, value }: Sample, { expected }: Band): boolean {
+export function hasSettled(streak: Streak, { at, value }: Measurement, { expected }: Band): boolean {
   const outage = value === 0 || (value > 0 && value < expected / 5);
   return !outage && hasLasted(streak, at, ADOPTED_AFTER_MS);
 }

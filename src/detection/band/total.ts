@@ -1,7 +1,8 @@
+import type { Measurement } from "../../series/point.ts";
 import { DAY } from "../../time/duration.ts";
-import { compact, middle, remember } from "../numbers.ts";
+import { compact, median, remember } from "../numbers.ts";
 import { across, gapBetween, type Scale } from "./scale.ts";
-import { type Band, type BandSettings, type Sample, STRETCH } from "./types.ts";
+import { type Band, type BandSettings, STRETCH } from "./types.ts";
 
 /** A whole table's row count: where it last stood, and how it has moved from run to run. */
 export interface Total {
@@ -16,7 +17,7 @@ const LEAST_FALL = 0.1;
 const LEAST_RISE = 0.3;
 const DAYS_KEPT = 70;
 
-export const startTotal = ({ at, value }: Sample): Total => ({ at, value, days: [] });
+export const startTotal = ({ at, value }: Measurement): Total => ({ at, value, days: [] });
 
 /** A move that the table has made more than once in three weeks, so that the odd fault sets no precedent. */
 function precedent(values: number[]): number {
@@ -24,11 +25,11 @@ function precedent(values: number[]): number {
   return values.filter((value) => value > 0).sort((a, b) => b - a)[times - 1] ?? 0;
 }
 
-export function totalBand(model: Total, { at, value }: Sample, { sensitivity }: BandSettings): Band {
+export function totalBand(model: Total, { at, value }: Measurement, { sensitivity }: BandSettings): Band {
   const stretch = STRETCH[sensitivity];
   const elapsedDays = (at - model.at) / DAY;
   const recent = model.days.slice(-8);
-  const perDay = middle(recent.slice(1).map(([day, , , growth], index) => growth / (day - (recent[index]?.[0] ?? 0))));
+  const perDay = median(recent.slice(1).map(([day, , , growth], index) => growth / (day - (recent[index]?.[0] ?? 0))));
   const growth = Math.max(0, perDay * elapsedDays);
   const expected = model.value + growth;
   const fall = stretch * Math.max(LEAST_FALL, 1.5 * precedent(model.days.map((day) => day[1])));
@@ -56,18 +57,18 @@ function dayOf(model: Total, at: number): Total["days"][number] {
 }
 
 /** Notes a move that the table made and undid, or made and kept, as something that it does. */
-export function noteMove(model: Total, { at, value }: Sample): void {
+export function noteMove(model: Total, { at, value }: Measurement): void {
   const day = dayOf(model, at);
   day[1] = Math.max(day[1], compact(gapBetween(model.value, value, SCALE), 2));
   day[2] = Math.max(day[2], compact(value - model.value, 2));
 }
 
-export function learnTotal(model: Total, sample: Sample): void {
-  noteMove(model, sample);
-  dayOf(model, sample.at)[3] += sample.value - model.value;
-  moveTotal(model, sample);
+export function learnTotal(model: Total, measurement: Measurement): void {
+  noteMove(model, measurement);
+  dayOf(model, measurement.at)[3] += measurement.value - model.value;
+  moveTotal(model, measurement);
 }
 
-export function moveTotal(model: Total, { at, value }: Sample): void {
+export function moveTotal(model: Total, { at, value }: Measurement): void {
   Object.assign(model, { at, value });
 }

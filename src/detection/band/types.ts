@@ -17,13 +17,6 @@ export interface BandSettings {
   watchedSince?: number;
 }
 
-export interface Sample {
-  at: number;
-  value: number;
-  /** The denominator of a percentage. */
-  rows?: number;
-}
-
 export type BandVerdict =
   | { status: "learning"; remainingMs: number }
   | {
@@ -37,13 +30,13 @@ export type BandVerdict =
       steadySince?: number;
     };
 
-/** What is normal for one sample, on both sides, whichever of them the monitor watches. */
+/** What is normal for one measurement, on both sides, whichever of them the monitor watches. */
 export interface Band {
   expected: number;
   low: number;
   high: number;
   basis: string;
-  /** How far the sample is from the usual level, on the model's scale. Absent when it says nothing of the level. */
+  /** How far the value is from the usual level, on the model's scale. Absent when it says nothing of the level. */
   shift?: number;
 }
 

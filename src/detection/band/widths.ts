@@ -1,11 +1,12 @@
+import type { Measurement } from "../../series/point.ts";
 import { DAY } from "../../time/duration.ts";
-import { clamp, middle } from "../numbers.ts";
+import { clamp, median } from "../numbers.ts";
 import type { Seasonal } from "./model.ts";
 import type { Moment } from "./moment.ts";
 import { chanceDispersion, type Hours, spreadAt } from "./noise.ts";
 import type { Span } from "./span.ts";
 import type { Streak } from "./streak.ts";
-import { type BandSettings, type Sample, STRETCH } from "./types.ts";
+import { type BandSettings, STRETCH } from "./types.ts";
 
 /** How far a band reaches beyond its span, on the model's scale. */
 export interface Widths {
@@ -58,7 +59,7 @@ export function widthsOf(
 
   // The level drifts unseen during a gap or an incident. Allow for that, but never up to the incident's own level.
   const drift = 1.5 * spread * Math.sqrt(clamp((at - model.learnedAt - settings.spacingMs) / DAY, 0, 30));
-  const held = middle(streak?.shifts ?? []);
+  const held = median(streak?.shifts ?? []);
   const drifted = (width: number, side: number): number =>
     Math.max(width, Math.min(width + drift, held * side > 0 ? 0.6 * Math.abs(held) : Infinity));
   return {
@@ -73,7 +74,7 @@ export function widthsOf(
 }
 
 /** How far a value can stray by chance alone, given how few rows it rests on. In the value's own units. */
-export function chanceWidth(model: Seasonal, value: number, { rows }: Sample, settings: BandSettings): number {
+export function chanceWidth(model: Seasonal, value: number, { rows }: Measurement, settings: BandSettings): number {
   const deviations = 4 * STRETCH[settings.sensitivity];
   if (model.scale.kind === "ratio") return deviations * Math.sqrt(chanceDispersion(model.noise) * value);
   if (settings.quantity !== "percent" || !rows) return 0;

@@ -3,7 +3,7 @@ import type { Field } from "../../blocks/form.ts";
 import type { ScalarRequest } from "../../queries/requests.ts";
 import { historyMsOf, judgeBuckets, planBuckets } from "../check-buckets.ts";
 import { BUCKET_WIDTHS, bucketFields, choices, learningFields, limitFields, NONE, typed } from "../fields.ts";
-import { judgeReadings, limitsOf } from "../judge-numbers.ts";
+import { judgeMeasurements, limitsOf } from "../judge-numbers.ts";
 import { bucketKeys, columnName, commonKeys, limitKeys, trainingKey } from "../keys.ts";
 import { ask, askAll, type MonitorType } from "../monitor-type.ts";
 import * as value from "../values.ts";
@@ -71,8 +71,8 @@ export const sql: MonitorType<z.output<typeof schema>> = {
     const how = { limits: limitsOf(spec, check, "number"), wording: { unit: "number" as const, suffix: "" } };
     const named = <Found>(points: Found[]): Found[] => points.map((point) => ({ ...point, column }));
     if (!scanning) {
-      const reading = { at: check.now, value: yield* ask({ kind: "scalar", query }), purpose: "judge" as const };
-      return { points: named(judgeReadings(check, {}, [reading], { ...how, keepFrom: check.now, holdMs: 0 })) };
+      const measurement = { at: check.now, value: yield* ask({ kind: "scalar", query }), purpose: "judge" as const };
+      return { points: named(judgeMeasurements(check, {}, [measurement], { ...how, keepFrom: check.now, holdMs: 0 })) };
     }
     const historyMs = historyMsOf(spec, check, !spec.threshold);
     const affordableMs = spec.training ? Infinity : DEFAULT_HISTORY_BUCKETS * spacingMs;
@@ -81,11 +81,11 @@ export const sql: MonitorType<z.output<typeof schema>> = {
     const values = yield* askAll(
       buckets.map(({ at, until }): ScalarRequest => ({ kind: "scalar", query, window: { at, until }, zone })),
     );
-    const readings = buckets.map((bucket, index) => ({ ...bucket, value: values[index] ?? null }));
+    const measurements = buckets.map((bucket, index) => ({ ...bucket, value: values[index] ?? null }));
     // A query answers 0 for the time before its table began, which would be learned as normal.
-    const begins = readings.findIndex(({ value, purpose }) => value || purpose !== "history");
-    const isAllZero = readings[begins]?.purpose !== "history";
-    const measured = [{ name: {}, readings: isAllZero ? readings : readings.slice(begins) }];
+    const begins = measurements.findIndex(({ value, purpose }) => value || purpose !== "history");
+    const isAllZero = measurements[begins]?.purpose !== "history";
+    const measured = [{ name: {}, measurements: isAllZero ? measurements : measurements.slice(begins) }];
     const learnsFillTime = !spec.threshold && spec.offset === undefined;
     const outcome = judgeBuckets(check, scanning, plan, measured, { ...how, learnsFillTime });
     return { ...outcome, points: named(outcome.points) };

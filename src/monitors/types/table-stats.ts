@@ -4,7 +4,7 @@ import { CheckError } from "../../queries/errors.ts";
 import type { Point } from "../../series/point.ts";
 import { DAY, SECOND } from "../../time/duration.ts";
 import { choices, limitFields, SENSITIVITY_FIELD } from "../fields.ts";
-import { judgeReadings, limitsOf } from "../judge-numbers.ts";
+import { judgeMeasurements, limitsOf } from "../judge-numbers.ts";
 import * as silence from "../judge-silence.ts";
 import { commonKeys, limitKeys, maxStaleness } from "../keys.ts";
 import type { Check, MonitorType } from "../monitor-type.ts";
@@ -119,9 +119,9 @@ export const tableStats: MonitorType<Spec> = {
         return silence.recordSilence(check, { column }, judged);
       }
       const neverHadRows = memory.rowsSince === undefined && !spec.threshold?.min;
-      const reading = { at: now, value: neverHadRows ? null : (stats.rowCount ?? null), emptied: memory.emptied };
+      const measurement = { at: now, value: neverHadRows ? null : (stats.rowCount ?? null), emptied: memory.emptied };
       const judging = { limits: limitsOf(spec, check, "total"), wording: { unit: "count" as const, suffix: " rows" } };
-      return judgeReadings(check, { column }, [{ ...reading, purpose: "judge" }], {
+      return judgeMeasurements(check, { column }, [{ ...measurement, purpose: "judge" }], {
         ...judging,
         keepFrom: now,
         holdMs: 0,
