@@ -1,12 +1,11 @@
 import type { Explanation, Suspect, Writer } from "../incidents/explain.ts";
 import { startedAt, type IncidentWithMonitor } from "../incidents/incident.ts";
-import { formatNumber, formatValue, plural } from "../monitors/words.ts";
+import type { Quantity } from "../monitors/monitor-type.ts";
+import { typeOf } from "../monitors/registry.ts";
 import type { Range } from "../time/ranges.ts";
 import type { Block, Inline, Line } from "../blocks/card.ts";
 import { incidentText, shortName } from "./incident.ts";
 import { listOf, rangeLine, seriesLabel, shorten } from "./wording.ts";
-
-export type Quantity = "rows" | "filled" | "sum" | "average";
 
 /** What the warehouse showed. With neither `buckets` nor `writers`, the monitor has no rows in time to compare. */
 export interface InvestigationResult {
@@ -35,20 +34,10 @@ const text = (line: Line): Block => ({ kind: "text", line });
 const valueLabel = (column: string, group: string | null): string => seriesLabel({ group_by: column }, { group });
 const NO_COLUMNS = "The table has no column with few enough values to break this down by.";
 
-const AMOUNTS: Record<Quantity, (now: number, usual?: number) => [string, string?]> = {
-  rows: (now, usual = 0) => [plural(now, "row"), formatValue(usual, "count")],
-  filled: (now, usual) => [`${formatValue(now, "percent")} non-null`, usual?.toFixed(1).replace(/(\.0)?$/, "%")],
-  sum: (now, usual = 0) => [`a sum of ${formatNumber(now)}`, formatNumber(usual)],
-  average: (now, usual) => [
-    `an average of ${formatNumber(now)}`,
-    usual === undefined ? undefined : formatNumber(usual),
-  ],
-};
-
 function explanationLine({ column, suspects, share, direction }: Explanation, quantity: Quantity): Inline[] {
   const part = share >= 0.97 ? "All" : `${Math.round(share * 100)}%`;
   const describe = ({ value, now, usual }: Suspect, index: number): Inline[] => {
-    const [seen, before] = AMOUNTS[quantity](now, usual);
+    const [seen, before] = quantity.describe(now, usual);
     const comparison = before === undefined ? "and new" : `usually about ${before}`;
     return [index ? "; and " : "", { bold: valueLabel(column, value) }, `: ${seen}, ${comparison}`];
   };
@@ -101,7 +90,7 @@ function nearbyBlocks({ nearby, watchesSchema }: Surroundings): Block[] {
     { time: startedAt(other.incident) },
     `: ${shorten(incidentText(other), 200)}`,
   ];
-  const changes = nearby.filter(({ other, relation }) => other.monitor.spec.type === "schema" && relation);
+  const changes = nearby.filter(({ other, relation }) => typeOf(other.monitor.spec).fault === "shape" && relation);
   const others = nearby.filter((one) => !changes.includes(one));
   const unchanged = watchesSchema ? "None near that time." : "Not known: no schema monitor watches this table.";
   return [

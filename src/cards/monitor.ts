@@ -91,16 +91,11 @@ export function monitorCard(view: MonitorView): Card {
   // No run comes to mark what a paused monitor is missing.
   const gaps = gapsOf(scanning && !active && coverage.due ? cover(scanning, coverage, now, []) : coverage);
   const failing = incident && state.status !== "error";
-  const status = !active
-    ? monitor.paused
-      ? "Paused"
-      : "Disabled"
-    : failing
-      ? "Open incident"
-      : statusLabel(state.status);
+  const inactive = monitor.paused ? "Paused" : "Disabled";
+  const status = !active ? inactive : failing ? "Open incident" : statusLabel(state.status);
   const reason = failing ? incidentText({ monitor, incident }) : (state.error ?? detail);
   const tone = !active || !state.status ? "neutral" : failing ? "bad" : STATUS_WORDS[state.status].tone;
-  const [label, rule] = [typeOf(spec).label, typeOf(spec).describe(spec)];
+  const [label, rule, query] = [typeOf(spec).label, typeOf(spec).describe(spec), typeOf(spec).query?.(spec)];
   const dialog = { opensDialog: true };
   return {
     summary: `${spec.name}: ${status}. ${reason ?? ""}`.trim(),
@@ -108,7 +103,7 @@ export function monitorCard(view: MonitorView): Card {
     tone: tone === "good" && gaps.length ? "warning" : tone,
     blocks: [
       { kind: "text", line: [`${label} ${spec.table ? "of" : "on"} `, ...whereLine(spec), `. ${rule}.`] },
-      ...("query" in spec ? [{ kind: "code" as const, text: shorten(String(spec.query), 600) }] : []),
+      ...(query ? [{ kind: "code" as const, text: shorten(query, 600) }] : []),
       ...(spec.description ? [{ kind: "text" as const, line: spec.description }] : []),
       {
         kind: "text",

@@ -1,3 +1,4 @@
+import { typeOf } from "../monitors/registry.ts";
 import type { Spec } from "../monitors/spec.ts";
 import { nextRunAfter, timingOf } from "../monitors/timing.ts";
 import { durationMs } from "../monitors/values.ts";
@@ -42,7 +43,7 @@ function withoutBuckets(spec: Spec, now: number, count: number): Omit<TimelineTe
   const slots: number[] = [];
   for (let at = now; !hasPlayedEnough(slots.length, at - now);) slots.push((at = nextRunAfter(spec, at) ?? at));
   const longestMs = Math.max(...slots.slice(1).map((slot, index) => slot - (slots[index] ?? slot)));
-  const limitMs = durationMs((spec as { max_staleness?: string }).max_staleness);
+  const limitMs = durationMs(typeOf(spec).maxStaleness?.(spec));
   const worstCase = limitMs
     ? `At worst, a stall is noticed ${formatDuration(limitMs + longestMs)} after the last write.`
     : `At worst, a fault is noticed after ${formatDuration(longestMs)}.`;

@@ -67,9 +67,10 @@ export function rangeLine({ at, until }: Range): Inline[] {
 }
 
 export function pointText(spec: Spec, point: Point): string {
-  const value = point.value === null ? "no value" : formatValue(point.value, typeOf(spec).unit(spec, point.column));
+  const unit = typeOf(spec).unit(spec, point.column, point.statistic);
+  const value = point.value === null ? "no value" : formatValue(point.value, unit);
   const text = point.detail ?? (point.silence ? `Last write ${value} ago.` : `Saw ${value}.`);
-  const label = spec.type === "schema" ? "" : seriesLabel(spec, point);
+  const label = typeOf(spec).detailNamesColumn ? "" : seriesLabel(spec, point);
   return label ? `${label}: ${text}` : text;
 }
 

@@ -3,10 +3,10 @@ import { backtestArrival, backtestBand } from "../detection/backtest.ts";
 import { loadHolidays } from "../detection/holidays.ts";
 import { messageOf, UserError } from "../errors.ts";
 import { readSamplesCsv, readWritesCsv } from "../files/series-csv.ts";
-import { explainIn } from "../monitors/judge-numbers.ts";
 import { silencePoint } from "../monitors/judge-silence.ts";
 import { defaultableKeys } from "../monitors/keys.ts";
 import * as value from "../monitors/values.ts";
+import { explainNumber } from "../monitors/words.ts";
 import type { Point } from "../series/point.ts";
 import { bucketEnd } from "../time/buckets.ts";
 import { DAY, MINUTE, SECOND, WEEK } from "../time/duration.ts";
@@ -34,6 +34,7 @@ export async function backtestCsv(given: CsvOptions): Promise<Point[]> {
   const holidays = await (country === "none" ? undefined : loadHolidays(country))?.catch((cause: unknown) => {
     throw new UserError(`--holidays: ${messageOf(cause)}`, { cause });
   });
+  const shared = { zone, sensitivity, holidays };
 
   if (options.type === "freshness") {
     const writes = await readWritesCsv(csv, zone);
@@ -42,9 +43,7 @@ export async function backtestCsv(given: CsvOptions): Promise<Point[]> {
       throw new UserError(`That is more than ${MAX_POINTS.toLocaleString("en-US")} points. Use a longer --every.`);
     }
     const silences = backtestArrival(writes, everyMs, {
-      zone,
-      sensitivity,
-      holidays,
+      ...shared,
       pattern: "weekly",
       resolutionMs: 0,
       expectsWrites: true,
@@ -64,17 +63,12 @@ export async function backtestCsv(given: CsvOptions): Promise<Point[]> {
       `Rows near ${new Date(crowded.at).toISOString()} are closer together than a bucket. Set --bucket to the time that one row covers.`,
     );
   const quantity = measurements.some((measurement) => measurement.value < 0) ? "number" : "count";
-  return backtestBand(measurements, {
-    zone,
-    spacingMs: grid.widthMs,
-    quantity,
-    sensitivity,
-    direction: "both",
-    holidays,
-  }).map((judged) => ({
-    ...judged,
-    until: bucketEnd(judged.at, grid),
-    detail:
-      judged.status === "ok" ? undefined : explainIn(zone, judged.value, judged, { unit: quantity, suffix: " rows" }),
-  }));
+  const wording = { unit: quantity, suffix: " rows" } as const;
+  return backtestBand(measurements, { ...shared, spacingMs: grid.widthMs, quantity, direction: "both" }).map(
+    (judged) => ({
+      ...judged,
+      until: bucketEnd(judged.at, grid),
+      detail: judged.status === "ok" ? undefined : explainNumber(judged.value, judged, wording, zone),
+    }),
+  );
 }

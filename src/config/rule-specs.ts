@@ -17,10 +17,10 @@ function exactDuration(ms: number): string {
 }
 
 /** What a dbt project already says about a table, as monitor keys. */
-function importedKeys(table: ImportedTable, type: string | undefined): Keys {
+function importedKeys(table: ImportedTable, wanted: readonly string[] = []): Keys {
+  const more: Keys = { where: table.where, max_staleness: table.maxStalenessMs && exactDuration(table.maxStalenessMs) };
   const rowTime = { time_column: table.timeColumn, expression: table.expression };
-  if (type !== "freshness") return rowTime;
-  return { ...rowTime, where: table.where, max_staleness: table.maxStalenessMs && exactDuration(table.maxStalenessMs) };
+  return { ...rowTime, ...Object.fromEntries(wanted.map((key) => [key, more[key]])) };
 }
 
 /** Later keys win, and either way of giving a row time replaces the other. */
@@ -38,7 +38,7 @@ function templatesOf(rule: Rule) {
     const takes = (key: string): boolean => key in (definition?.schema.shape ?? {});
     return {
       keys,
-      type,
+      definition,
       label,
       /** An override with a name or a type is for that monitor alone. */
       answersTo: (override: Keys) =>
@@ -59,8 +59,8 @@ export function ruleInputs(settings: Settings, rule: Rule): (table: ImportedTabl
   }));
   return (table) => {
     const own = overrides.filter(({ matches }) => matches(table.table)).map(({ keys }) => keys);
-    return templates.map(({ keys, type, label, answersTo, taken }) => ({
-      ...layered([taken(importedKeys(table, type)), keys, ...own.filter(answersTo).map(taken)]),
+    return templates.map(({ keys, definition, label, answersTo, taken }) => ({
+      ...layered([taken(importedKeys(table, definition?.importedKeys)), keys, ...own.filter(answersTo).map(taken)]),
       name: `${rule.name}/${table.table}/${label}`,
       source,
       table: table.table,
@@ -101,7 +101,7 @@ export function ruleProblems(settings: Settings, rule: Rule): Problem[] {
     const path = ["overrides", pattern];
     const tuned = templates.filter(({ answersTo }) => answersTo(keys));
     if (!tuned.length) return { path, message: `This is for no monitor of the rule, which has ${labels.join(", ")}.` };
-    const known = tuned.flatMap(({ type }) => Object.keys(findType(type)?.[1].schema.shape ?? {}));
+    const known = tuned.flatMap(({ definition }) => Object.keys(definition?.schema.shape ?? {}));
     return [
       ...misplacedKeys(keys, source, path),
       ...Object.keys(keys)

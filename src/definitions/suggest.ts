@@ -5,7 +5,8 @@ import { median } from "../detection/numbers.ts";
 import { UserError } from "../errors.ts";
 import { chunks } from "../lists.ts";
 import { CHAT_OWNER } from "../monitors/monitor.ts";
-import { likelyTimeColumn, looksRewritten } from "../monitors/rows.ts";
+import { MONITOR_TYPES, typeOf } from "../monitors/registry.ts";
+import { likelyTimeColumn } from "../monitors/rows.ts";
 import { didYouMean, type Spec } from "../monitors/spec.ts";
 import { plural } from "../monitors/words.ts";
 import { transact, type Transaction } from "../outbox/outgoing.ts";
@@ -30,25 +31,15 @@ export interface Suggestion {
 /** A backtest reads a table's history, so one request looks at no more tables than this. */
 const MAX_TABLES = 200;
 const TABLES_A_STEP = 10;
-const MAX_KEY_COLUMNS = 10;
 const BUSY_ROWS_A_DAY = 1000;
-const KEY_COLUMN = /^(id|uuid|ID|UUID)$|_(id|key|uuid|ID|KEY|UUID)$|[a-z]I[dD]$/;
 
-type Keys = { type: string } & Record<string, unknown>;
-
-function proposals(table: Table, watched: ReadonlySet<string>): Keys[] {
-  const time_column = likelyTimeColumn(table)?.name;
-  if (time_column === undefined)
-    return watched.size ? [] : [{ type: table.kind === "view" ? "schema" : "table_stats" }];
-  const keys = table.columns.map(({ name }) => name).filter((name) => KEY_COLUMN.test(name));
-  // Rows move from bucket to bucket under a time that changes with the row.
-  const buckets = !looksRewritten({ name: "", type: "volume", time_column }) && { time_column, bucket: "1d" };
-  const all: Keys[] = [
-    { type: "freshness", time_column },
-    { type: "volume", ...buckets },
-    ...(keys.length ? [{ type: "completeness", ...buckets, columns: keys.slice(0, MAX_KEY_COLUMNS) }] : []),
-  ];
-  return all.filter(({ type }) => !watched.has(type));
+function proposals(table: Table, watched: ReadonlySet<string>): { type: string }[] {
+  // A table without a row time gets one monitor, and only if it has none.
+  if (watched.size && !likelyTimeColumn(table)) return [];
+  return Object.entries(MONITOR_TYPES).flatMap(([type, definition]) => {
+    const keys = !watched.has(type) && definition.suggest?.(table);
+    return keys ? { type, ...keys } : [];
+  });
 }
 
 function tablesIn(all: readonly TableRef[], source: string, typed = ""): TableRef[] {
@@ -90,8 +81,8 @@ async function withFinerBuckets(app: App, results: readonly RunResult[]): Promis
   const lastWeek = ({ points }: RunResult): number[] =>
     points.filter(({ at }) => at >= app.now() - WEEK).map(({ value }) => value ?? 0);
   const busy = results.filter((result) => {
-    const { type, bucket } = result.monitor.spec;
-    return type === "volume" && bucket && median(lastWeek(result)) >= BUSY_ROWS_A_DAY;
+    const { spec } = result.monitor;
+    return typeOf(spec).fault === "rows" && spec.bucket && median(lastWeek(result)) >= BUSY_ROWS_A_DAY;
   });
   const hourly = await backtestAll(
     app,

@@ -1,5 +1,6 @@
 import { hasRowTime } from "../monitors/keys.ts";
 import type { Monitor } from "../monitors/monitor.ts";
+import { typeOf } from "../monitors/registry.ts";
 import type { Spec } from "../monitors/spec.ts";
 import { timingOf } from "../monitors/timing.ts";
 import type { Point } from "../series/point.ts";
@@ -48,19 +49,12 @@ export function catchUpRanges({ spec, state }: Monitor, incident: Incident | und
   // A stall can begin and end between two healthy runs, so freshness goes back to where the last catch-up ended.
   if (!scanning) return [{ at: Math.min(caughtUpTo ?? firstRunAt ?? now, lastHealthyAt ?? now), until: now + 1 }];
   const newest = newestBucket(scanning, now);
-  const starts = [
-    newest.at,
-    coverage.due?.until ?? now,
-    ...(incident ? rerunRanges(incident) : []).map(({ at }) => at),
-  ];
-  return mergeRanges([
-    ...gapsOf(coverage),
-    ...(memory.pending ?? []),
-    { at: Math.min(...starts), until: newest.until },
-  ]);
+  const flagged = incident ? rerunRanges(incident) : [];
+  const from = Math.min(newest.at, coverage.due?.until ?? now, ...flagged.map(({ at }) => at));
+  return mergeRanges([...gapsOf(coverage), ...(memory.pending ?? []), { at: from, until: newest.until }]);
 }
 
-const BUCKETS_A_CHUNK = { aggregate: 1000, sql: 100 };
+const BUCKETS_A_CHUNK = 1000;
 const FRESHNESS_CHUNK_MS = 90 * DAY;
 
 /** Splits ranges, oldest first, into pieces that each make a bounded run. */
@@ -68,14 +62,13 @@ export function splitIntoChunks({ spec }: Monitor, ranges: readonly Range[], now
   const { scanning } = timingOf(spec);
   if (!hasPast(spec)) return [[]];
   const grid = scanning?.grid;
-  const sizeMs = grid ? BUCKETS_A_CHUNK[spec.type === "sql" ? "sql" : "aggregate"] * grid.widthMs : FRESHNESS_CHUNK_MS;
+  const buckets = typeOf(spec).mostBuckets?.aCatchUpChunk ?? BUCKETS_A_CHUNK;
+  const sizeMs = grid ? buckets * grid.widthMs : FRESHNESS_CHUNK_MS;
   const whole = grid
     ? ranges.map(({ at, until }) => ({ at: bucketStart(at, grid), until: bucketEnd(until - 1, grid) }))
     : ranges;
-  let left = clipRanges(mergeRanges(whole), {
-    at: -Infinity,
-    until: scanning ? newestBucket(scanning, now).until : now + 1,
-  });
+  const end = scanning ? newestBucket(scanning, now).until : now + 1;
+  let left = clipRanges(mergeRanges(whole), { at: -Infinity, until: end });
   const pieces: Range[][] = [];
   for (let first; (first = left[0]);) {
     const until = grid ? bucketStart(first.at + sizeMs, grid) : first.at + sizeMs;

@@ -1,5 +1,6 @@
 import { sumSimple as sum } from "simple-statistics";
 import { median } from "../detection/numbers.ts";
+import type { Quantity } from "../monitors/monitor-type.ts";
 import { bucketEnd, bucketStart, type Grid } from "../time/buckets.ts";
 import { DAY, HOUR, WEEK } from "../time/duration.ts";
 import type { Range } from "../time/ranges.ts";
@@ -21,8 +22,7 @@ export interface Breakdown {
   earlier: readonly ReadonlyMap<Value, Cell>[];
 }
 
-/** A `total` is compared as it is; a `rate` as an amount a row, so that more or fewer rows alone change nothing. */
-export type Comparison = "total" | "rate";
+type Comparison = Quantity["comparison"];
 
 export interface Suspect {
   value: Value;

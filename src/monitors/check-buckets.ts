@@ -1,15 +1,14 @@
 import { fillTimeMs, NO_FILLS, recordFill } from "../detection/fill-time.ts";
-import type { Limits } from "../detection/limits.ts";
 import type { Measurement, Point } from "../series/point.ts";
 import { bucketEdges, bucketsBack, bucketStart } from "../time/buckets.ts";
 import { WEEK } from "../time/duration.ts";
 import { clipRanges, covers, mergeRanges, uncovered, type Range } from "../time/ranges.ts";
 import { horizon, MAX_BUCKETS_A_RUN, newestBucket, recheckFrom, type Scanning } from "../time/windows.ts";
-import { isLow, judgeMeasurements } from "./judge-numbers.ts";
+import { isLow, judgeSeries, type MeasuredSeries } from "./judge-numbers.ts";
 import type { BaseSpec } from "./keys.ts";
 import type { Check, Outcome } from "./monitor-type.ts";
-import { LOAD_TIME_NAME, noticeRewrites, trustedMeasurements, type BucketSeries } from "./rewrites.ts";
-import type { Wording } from "./words.ts";
+import { LOAD_TIME_NAME, noticeRewrites, trustedMeasurements } from "./rewrites.ts";
+import type { BucketState } from "./state.ts";
 
 /* What every monitor with buckets shares, however it measures them. */
 
@@ -21,6 +20,7 @@ export interface BucketPlan {
   /** Runs of adjacent buckets, oldest first: one request each. */
   stretches: Bucket[][];
   judged: Range[];
+  scanning: Scanning;
   /** How much history this run reads. */
   historyMs: number;
 }
@@ -29,14 +29,14 @@ const MAX_STRETCHES = 4;
 const MAX_HISTORY_BUCKETS = 4 * MAX_BUCKETS_A_RUN;
 
 /** How far before its first bucket a monitor reads, once. */
-export function historyMsOf(spec: BaseSpec, { timing }: Pick<Check, "timing">, learns: boolean): number {
-  if (learns) return Math.min(timing.trainingMs, MAX_HISTORY_BUCKETS * timing.spacingMs);
+export function historyMsOf(spec: BaseSpec, { timing }: Pick<Check, "timing">, trains = false): number {
+  if (trains || !spec.threshold) return Math.min(timing.trainingMs, MAX_HISTORY_BUCKETS * timing.spacingMs);
   // Groups that have already stopped, and the baseline for a change, are only to be found in earlier buckets.
   const needsSome = spec.group_by !== undefined || spec.threshold?.change !== undefined;
   return needsSome ? Math.min(Math.max(WEEK, 4 * timing.spacingMs), 200 * timing.spacingMs, timing.trainingMs) : 0;
 }
 
-export function planBuckets(check: Check, scanning: Scanning, wantedHistoryMs: number): BucketPlan {
+export function planBuckets(check: Check<BucketState>, scanning: Scanning, wantedHistoryMs: number): BucketPlan {
   const { scope, window, memory, now } = check;
   const { grid } = scanning;
   const asked = scope.kind === "ranges" ? scope.ranges : scope.kind === "backtest" ? [scope.range] : [];
@@ -65,34 +65,32 @@ export function planBuckets(check: Check, scanning: Scanning, wantedHistoryMs: n
   // Past a few scattered stretches, one scan over them all is cheaper. The buckets in between come free, as history.
   const span = { at: wanted[0]?.at ?? 0, until: wanted.at(-1)?.until ?? 0 };
   const stretches = (wanted.length > MAX_STRETCHES ? [span] : wanted).map(toBuckets);
-  return { stretches, judged, historyMs };
+  return { stretches, judged, scanning, historyMs };
 }
-
-export type { BucketSeries };
 
 /** Judges measured buckets, holds those that are still filling, and learns how long filling takes. */
 export function judgeBuckets(
-  check: Check,
-  scanning: Scanning,
+  spec: BaseSpec,
+  check: Check<BucketState>,
   plan: BucketPlan,
-  measured: readonly BucketSeries[],
-  how: { limits: Limits; wording: Wording; learnsFillTime: boolean; timeColumn?: string },
+  measured: MeasuredSeries[],
 ): Outcome {
   const { memory, now } = check;
+  const { scanning } = plan;
+  const learnsFillTime = !spec.threshold && spec.offset === undefined;
   const { grid } = scanning;
-  const fills = memory.fills ?? NO_FILLS;
-  const holdMs = how.learnsFillTime ? fillTimeMs(fills, now, grid.widthMs) : 0;
+  const holdMs = learnsFillTime ? fillTimeMs(memory.fills ?? NO_FILLS, now, grid.widthMs) : 0;
   const end = horizon(scanning, now);
   const keepFrom = Math.min(
     recheckFrom(scanning, bucketsBack(end, 1, grid)),
     plan.judged[0]?.at ?? end,
     check.window?.recheck[0]?.at ?? end,
   );
-  const judging = { ...how, holdMs, keepFrom: check.window ? keepFrom : recheckFrom(scanning, end) };
-  const isYoung = now - (memory.rowsSince ?? now) < WEEK && !how.limits.isFixed;
-  noticeRewrites(check, measured, isYoung || LOAD_TIME_NAME.test(how.timeColumn ?? ""));
+  const judging = { holdMs, keepFrom: check.window ? keepFrom : recheckFrom(scanning, end) };
+  const isYoung = now - (memory.rowsSince ?? now) < WEEK && measured.some(({ limits }) => !limits.isFixed);
+  noticeRewrites(check, measured, isYoung || LOAD_TIME_NAME.test(spec.time_column ?? ""));
   const points = measured.flatMap((one) =>
-    judgeMeasurements(check, one.name, trustedMeasurements(check, one, !how.limits.isFixed), judging),
+    judgeSeries(check, { ...one, measurements: trustedMeasurements(check, one) }, judging),
   );
 
   const remeasured = plan.stretches.flat().filter(({ purpose }) => purpose !== "history");
@@ -104,11 +102,15 @@ export function judgeBuckets(
   if (!plan.historyMs || hasHistory || memory.rowsSince !== undefined)
     memory.trainedMs = Math.max(memory.trainedMs ?? 0, plan.historyMs);
   points.sort((a, b) => a.at - b.at);
-  if (how.learnsFillTime) learnFillTime(check, points, scanning);
+  if (learnsFillTime) learnFillTime(check, points, scanning);
   return { points, judged: plan.judged };
 }
 
-function learnFillTime({ memory, now, standing }: Check, points: readonly Point[], scanning: Scanning): void {
+function learnFillTime(
+  { memory, now, standing }: Check<BucketState>,
+  points: readonly Point[],
+  scanning: Scanning,
+): void {
   const wasLow = new Set(standing.filter(isLow).map(({ at }) => at));
   // Points are oldest first.
   const filled = points.find(

@@ -2,19 +2,18 @@ import type { BandSettings } from "../detection/band.ts";
 import { changeLimits, fixedLimits, learnedLimits, type Limits, type Verdict } from "../detection/limits.ts";
 import type { Measurement, Point, SeriesName } from "../series/point.ts";
 import { foldSeries, putPoints, seriesIn, type SeriesStatus } from "../series/series.ts";
-import { withZone } from "../time/instants.ts";
 import type { BaseSpec } from "./keys.ts";
 import type { Check } from "./monitor-type.ts";
+import type { TrainingState } from "./state.ts";
 import { hasValue, trainerOf } from "./trainer.ts";
 import { EMPTIED, explainNumber, NO_ROWS, type Wording } from "./words.ts";
 
-export interface Judging {
+/** One series' new measurements, and how they are judged. */
+export interface MeasuredSeries {
+  name: SeriesName;
   limits: Limits;
   wording: Wording;
-  /** Points from here on may be measured again, so they stay unsealed. */
-  keepFrom: number;
-  /** A low bucket younger than this is still filling. */
-  holdMs: number;
+  measurements: readonly Measurement<number | null>[];
 }
 
 export function limitsOf(spec: BaseSpec, check: Check, quantity: BandSettings["quantity"]): Limits {
@@ -29,38 +28,30 @@ export function isLow({ value, low }: Pick<Point, "value" | "low">): boolean {
   return value === null || value < (low ?? -Infinity);
 }
 
-export function explainIn(zone: string, value: number, verdict: Verdict, wording: Wording): string {
-  const basis = verdict.status === "learning" ? undefined : verdict.basis;
-  return explainNumber(value, { ...verdict, ...(basis && { basis: withZone(basis, zone) }) }, wording);
-}
-
-type Judged = Omit<Point, "at">;
-
 function verdictFields(
-  measurement: Measurement<number | null>,
+  { value, emptied }: Measurement<number | null>,
   verdict: Verdict | undefined,
-  wording: Wording,
-  zone: string,
-): Judged {
-  const { value, emptied } = measurement;
+  explain: (value: number, verdict: Verdict) => string,
+): Omit<Point, "at"> {
   if (emptied) return { value, status: "anomaly", detail: EMPTIED };
   if (!verdict || value === null) return { value, status: "empty", detail: NO_ROWS };
-  if (verdict.status === "learning") {
-    return { value, status: "learning", detail: explainNumber(value, verdict, wording) };
-  }
+  if (verdict.status === "learning") return { value, status: "learning", detail: explain(value, verdict) };
   const { status, low, high, expected, steadySince, scale = 1 } = verdict;
-  const detail = status === "ok" ? undefined : explainIn(zone, value / scale, verdict, wording);
+  const detail = status === "ok" ? undefined : explain(value / scale, verdict);
   return { value: value / scale, status, low, high, expected, steadySince, detail };
 }
 
-/** Puts measurements into their series, and judges each from the points before it. */
-export function judgeMeasurements(
-  check: Check,
-  name: SeriesName,
-  measurements: readonly Measurement<number | null>[],
-  judging: Judging,
+/**
+ * Puts measurements into their series, and judges each from the points before it. Points from `keepFrom` on may be
+ * measured again, so they stay unsealed. A low bucket younger than `holdMs` is still filling.
+ */
+export function judgeSeries(
+  check: Check<TrainingState>,
+  { name, limits, wording, measurements }: MeasuredSeries,
+  { keepFrom = check.now, holdMs = 0 } = {},
 ): Point[] {
-  const { limits, wording, keepFrom, holdMs } = judging;
+  const explain = (value: number, verdict: Verdict): string =>
+    explainNumber(value, verdict, wording, check.timing.zone);
   const series = seriesIn(check.series, name);
   const trainer = trainerOf(check, series, limits);
   const before = new Map(series.points.map((point) => [point.at, point.status]));
@@ -90,12 +81,7 @@ export function judgeMeasurements(
     }
     if (!isJudgedNow) return;
 
-    const judged = {
-      at: point.at,
-      until: measurement.until,
-      ...name,
-      ...verdictFields(measurement, verdict, wording, check.timing.zone),
-    };
+    const judged = { at: point.at, until: measurement.until, ...name, ...verdictFields(measurement, verdict, explain) };
     const filling = check.now - (measurement.until ?? -Infinity) < holdMs && was !== "anomaly" && !measurement.emptied;
     if (judged.status === "anomaly" && trainer.isExpected(point.at)) {
       Object.assign(judged, { status: "ok", detail: "Marked as expected." });

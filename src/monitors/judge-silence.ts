@@ -1,11 +1,14 @@
-import * as arrival from "../detection/arrival.ts";
+import type { ArrivalSettings, ArrivalVerdict } from "../detection/arrival.ts";
+import { judgeSilence, learnWrite, startArrival } from "../detection/arrival.ts";
 import { overridesFor } from "../series/training-overrides.ts";
 import { seriesKey, type Point, type SeriesName } from "../series/point.ts";
 import { foldSeries, putPoints, seriesIn, type Series } from "../series/series.ts";
-import { formatDuration, HOUR, MINUTE, SECOND } from "../time/duration.ts";
+import { DAY, formatDuration, HOUR, MINUTE, SECOND } from "../time/duration.ts";
 import { withZone } from "../time/instants.ts";
 import type { BaseSpec } from "./keys.ts";
 import type { Check } from "./monitor-type.ts";
+import { isDateColumn, type TimedRows } from "./rows.ts";
+import type { WritesState } from "./state.ts";
 import { durationMs } from "./values.ts";
 
 /* Judging the time since a write, against a fixed limit or the table's own habits. */
@@ -17,29 +20,37 @@ export function isWritesSeries({ column }: SeriesName): boolean {
   return column?.endsWith(WRITES) ?? false;
 }
 
+/** Without writes later than the run: they would hide the real ones until the clock got there. */
 export function writesOf(check: Check, { group, column }: SeriesName): Series {
-  return seriesIn(check.series, { group, column: `${column ?? ""}${WRITES}` });
+  const series = seriesIn(check.series, { group, column: `${column ?? ""}${WRITES}` });
+  series.points = series.points.filter(({ at }) => at <= check.now);
+  return series;
 }
 
-export function arrivalSettings(spec: BaseSpec, check: Check, resolutionMs: number): arrival.ArrivalSettings {
-  const { holidays, timing } = check;
-  const { sensitivity = "medium", type } = spec;
-  return {
-    zone: timing.zone,
-    sensitivity,
-    pattern: "weekly",
-    holidays,
-    resolutionMs,
-    expectsWrites: type === "freshness",
-  };
+export function arrivalSettings({ sensitivity = "medium" }: BaseSpec, { holidays, timing }: Check): ArrivalSettings {
+  return { zone: timing.zone, sensitivity, pattern: "weekly", holidays, resolutionMs: 0 };
 }
 
-/** Hourly, or twice within the limit if that is more often. */
-export function freshnessSchedule(maxStaleness: string | undefined): string {
-  const halfMs = (durationMs(maxStaleness) ?? Infinity) / 2;
-  if (halfMs >= HOUR) return "hourly";
-  return `every ${[30, 20, 15, 12, 10, 6, 5, 4, 3, 2].find((minutes) => minutes * MINUTE <= halfMs) ?? 1} minutes`;
+/** For writes that are read from row times. */
+export function rowTimeSettings(spec: BaseSpec, check: Check, { time }: TimedRows): ArrivalSettings {
+  return { ...arrivalSettings(spec, check), resolutionMs: isDateColumn(time) ? DAY : 0, expectsWrites: true };
 }
+
+/** The hooks that every type which judges silences shares. */
+export const SILENCE_HOOKS = {
+  /** Hourly, or twice within the limit if that is more often. */
+  defaultSchedule(spec: { max_staleness?: string }): string {
+    const halfMs = (durationMs(spec.max_staleness) ?? Infinity) / 2;
+    if (halfMs >= HOUR) return "hourly";
+    return `every ${[30, 20, 15, 12, 10, 6, 5, 4, 3, 2].find((minutes) => minutes * MINUTE <= halfMs) ?? 1} minutes`;
+  },
+  maxStaleness: (spec: { max_staleness?: string }): string | undefined => spec.max_staleness,
+  modelSettings: (spec: { delay_model?: string; max_staleness?: string }): unknown[] => [
+    spec.delay_model,
+    spec.max_staleness,
+  ],
+  forgetLatest: ({ writes, ...rest }: WritesState): WritesState => rest,
+};
 
 export function judgeFixedSilence(now: number, lastWriteAt: number, limitMs: number): Point {
   const late = now - lastWriteAt > limitMs;
@@ -55,7 +66,7 @@ export function judgeFixedSilence(now: number, lastWriteAt: number, limitMs: num
   };
 }
 
-export function silencePoint(now: number, lastWriteAt: number, verdict: arrival.ArrivalVerdict, zone: string): Point {
+export function silencePoint(now: number, lastWriteAt: number, verdict: ArrivalVerdict, zone: string): Point {
   const point = { at: now, value: (now - lastWriteAt) / SECOND };
   if (verdict.status === "learning") {
     const detail = `Last write ${formatDuration(now - lastWriteAt)} ago. Still learning when writes arrive: about ${formatDuration(verdict.remainingMs)} more history is needed.`;
@@ -78,31 +89,25 @@ export function learnAndJudgeSilence(
   check: Check,
   name: SeriesName,
   writes: { lastAt: number; added: readonly number[] },
-  settings: arrival.ArrivalSettings,
+  settings: ArrivalSettings,
 ): Point {
   const series = writesOf(check, name);
   const overrides = overridesFor(check.overrides, seriesKey(name));
   const since = Math.max(overrides.forgetBefore, ...overrides.newNormals.map(({ at }) => at));
   const known = series.points.at(-1)?.at ?? -Infinity;
   const added = writes.added.filter((at) => at > known || series.checkpoint === undefined);
-  if (added.length)
-    putPoints(
-      series,
-      added.map((at) => ({ at, value: null, status: "history" })),
-    );
-  const model = foldSeries(series, arrival.startArrival, check.now, (learning, { at }) => {
+  const points = added.map((at) => ({ at, value: null, status: "history" as const }));
+  if (points.length) putPoints(series, points);
+  const model = foldSeries(series, startArrival, check.now, (learning, { at }) => {
     // The last write always counts, or a table that never writes again would be learning for ever.
-    if (at === writes.lastAt || (at >= since && at < writes.lastAt)) arrival.learnWrite(learning, at, settings);
+    if (at === writes.lastAt || (at >= since && at < writes.lastAt)) learnWrite(learning, at, settings);
   });
-  const judged = silencePoint(
-    check.now,
-    writes.lastAt,
-    arrival.judgeSilence(model, check.now, settings),
-    settings.zone,
-  );
+  const judged = silencePoint(check.now, writes.lastAt, judgeSilence(model, check.now, settings), settings.zone);
   if (judged.status !== "anomaly" || !overrides.isOneOff(check.now)) return judged;
   return { ...judged, status: "pending", detail: "This silence was marked as expected." };
 }
+
+const noModel = (): null => null;
 
 /** Keeps a point for the monitor's chart. */
 export function recordSilence(check: Check, name: SeriesName, judged: Point): Point {
@@ -110,11 +115,6 @@ export function recordSilence(check: Check, name: SeriesName, judged: Point): Po
   const { at, value, high, status } = judged;
   const was = series.points.findLast((point) => point.at === at)?.status;
   putPoints(series, [{ at, value, high, status }]);
-  foldSeries(
-    series,
-    () => null,
-    at,
-    () => undefined,
-  );
+  foldSeries(series, noModel, at, noModel);
   return { ...judged, ...name, was: was === "history" ? undefined : was };
 }

@@ -51,6 +51,8 @@ export const bucketKeys = {
   continuous_scan: value.flag.optional(),
 };
 
+export const aggregateKeys = { ...commonKeys, ...rowKeys, ...bucketKeys };
+
 function limitKeysOf(min: z.ZodType<number>, max = min) {
   const threshold = z
     .strictObject({

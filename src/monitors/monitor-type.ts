@@ -2,41 +2,19 @@ import type * as z from "zod";
 import type { Block } from "../blocks/card.ts";
 import type { Field, Values } from "../blocks/form.ts";
 import type { Holidays } from "../detection/holidays.ts";
-import type { FillHistory } from "../detection/fill-time.ts";
-import type { Column, Table, TableStats } from "../queries/catalog.ts";
-import type { Answer, Request } from "../queries/requests.ts";
+import type { Table } from "../queries/catalog.ts";
+import type { CheckErrorCode } from "../queries/errors.ts";
+import type { Aggregate, Answer, Request } from "../queries/requests.ts";
 import type { TrainingOverride } from "../series/training-overrides.ts";
-import type { Point } from "../series/point.ts";
+import type { Group, Point } from "../series/point.ts";
 import type { SeriesSet } from "../series/series.ts";
 import type { Range } from "../time/ranges.ts";
 import type { RunWindow, Scanning } from "../time/windows.ts";
 import type { BaseSpec, Conflict } from "./keys.ts";
+import type { BucketState, TrainingState } from "./state.ts";
 
-/** What a monitor remembers between runs, besides its series. */
-export interface Memory {
-  /** The earliest time at which the table is known to have had rows. */
-  rowsSince?: number;
-  /** The table had rows and was found with none. */
-  emptied?: boolean;
-  /** History has been read from the table, this far back. */
-  trainedMs?: number;
-  /** The time column changes old rows, so only what runs observe is trusted. */
-  rewritesPast?: boolean;
-  /** The latest runs that found judged buckets with fewer rows. */
-  shrankAt?: number[];
-  fills?: FillHistory;
-  pending?: Range[];
-  /** By series key: the last write, and the counter or row count that showed it. */
-  writes?: Record<string, { at?: number; count?: number }>;
-  /** The two latest runs that no person asked for, older first. */
-  routineRunsAt?: number[];
-  /** From when people were told of what the model flags. */
-  watchedSince?: number;
-  rebuilt?: boolean;
-  /** Table stats as the last run read them. `correction` is what a real count added to the metadata's row count. */
-  stats?: TableStats & { correction?: number };
-  columns?: { accepted: Column[]; seen: Column[] };
-}
+/** What code that serves every type may read of a monitor's state. The rest is its type's own. */
+export type Memory = TrainingState & Pick<BucketState, "pending">;
 
 /** `schedule` is the scheduler; `pipeline` is `tablewatch run` or the API; `person` is a click or a command. */
 export type Trigger = "schedule" | "pipeline" | "person";
@@ -58,7 +36,7 @@ export interface Timing {
 }
 
 /** One monitor's part in a run. A check changes `memory` and `series`, and both are dropped if it throws. */
-export interface Check {
+export interface Check<State = object> {
   now: number;
   trigger: Trigger;
   scope: Scope;
@@ -67,13 +45,13 @@ export interface Check {
   window?: RunWindow;
   table: Table | undefined;
   holidays?: Holidays;
-  memory: Memory;
+  memory: State;
   series: SeriesSet;
   overrides: readonly TrainingOverride[];
   /** The open incident's unrepaired anomalies. */
   standing: readonly Point[];
   /** Groups that are snoozed or retired, and so not judged. */
-  isMuted(group: string | null | undefined): boolean;
+  isMuted(group: Group): boolean;
 }
 
 export interface Outcome {
@@ -110,27 +88,74 @@ export type Unit = "count" | "percent" | "seconds" | "number";
 /** What is wrong with a table when the monitor fails: when and how many rows came, what they hold, or its columns. */
 export type Fault = "rows" | "values" | "shape";
 
-export interface MonitorType<Spec extends BaseSpec = BaseSpec> {
+/** What Investigate breaks down by each column's values. `read` is given the values of `aggregates`. */
+export interface Quantity {
+  aggregates: Aggregate[];
+  read: (first: number, second: number) => { rows: number; amount: number };
+  /** A `total` is compared as it is; a `rate` as an amount a row, so that more or fewer rows alone change nothing. */
+  comparison: "total" | "rate";
+  /** The amount now and the usual one, in words. */
+  describe: (now: number, usual?: number) => [string, string?];
+}
+
+/** `State` is what it remembers besides its series. Name its instants `at`, `until`, `…At` or `…Since`: see `recall`. */
+export interface MonitorType<Spec extends BaseSpec = BaseSpec, State = object> {
   label: string;
   fault: Fault;
   schema: z.ZodObject & z.ZodType<Spec>;
   conflicts?(spec: Spec): Conflict[];
+  /** The keys to propose it with, if it suits the table. */
+  suggest?(table: Table): object | false | undefined;
+  /** The keys besides row time that a rule takes from a dbt project. */
+  importedKeys?: readonly string[];
+  /** It cannot watch a view. */
+  needsStoredTable?: true;
+
   /** The type's own fields. A field's `value` is its default. */
   fields(context: FormContext): (Field | Block)[];
+  tableHint?: string;
+  /** For a picker that offers something other than the table's columns. */
+  choices?(fieldId: string): readonly string[] | undefined;
+  /** For fields that do not show their key as it is stored. */
+  formValues?(spec: Spec): Values;
+  /** Keys that an edit must write out too, since what they mean when left out depends on those that changed. */
+  dependentKeys?(changed: readonly string[]): string[];
+  fieldToBlame?(spec: Spec, code: CheckErrorCode): string | undefined;
+
   /** What it measures, beyond the table, row time, filter and grouping. A change starts a new series. */
   measures?(spec: Spec): unknown;
+  /** Its own settings that a model depends on. A change refits the model. */
+  modelSettings?(spec: Spec): unknown[];
   /** Whether it still has a series for a column. Without this, it has. */
   watches?(spec: Spec, column: string): boolean;
   hasBuckets?(spec: Spec): boolean;
+  /** For a type whose buckets cost more than a row of one statement. */
+  mostBuckets?: { aCatchUpChunk: number; aBacktest: number };
   /** Whether a model sets the limits. */
   learns(spec: Spec): boolean;
   defaultSchedule?(spec: Spec): string;
-  unit(spec: Spec, column?: string): Unit;
-  /** The rule in a few words, for cards. */
-  describe(spec: Spec): string;
+  /** A fixed limit on the time since a write, which adds to how late a fault may be noticed. */
+  maxStaleness?(spec: Spec): string | undefined;
   /** Set where a run may be given a lookback. `fallback` is the one that the definition has. */
   lookback?(spec: Spec): { fallback?: string } | undefined;
+  check(spec: Spec, check: Check<State>): Asking<Outcome>;
+
   /** Makes what was last seen the baseline, or names what the definition itself requires and the table lacks. */
-  accept?(spec: Spec, memory: Memory): { memory: Memory } | { required: string[] };
-  check(spec: Spec, check: Check): Asking<Outcome>;
+  accept?(spec: Spec, memory: State): { memory: State } | { required: string[] };
+  /** The key under which a training override covers a point, if not that of its series. */
+  overrideKey?(point: Point): string;
+  /** Makes the next run read the table's history again. */
+  forgetTraining?(memory: State): State;
+  /** Leaves out what a run as at an earlier time could not have known. */
+  forgetLatest?(memory: State): State;
+
+  unit(spec: Spec, column?: string, statistic?: string): Unit;
+  /** The rule in a few words, for cards. */
+  describe(spec: Spec): string;
+  /** A point's `detail` names its column, so cards put no label before it. */
+  detailNamesColumn?: true;
+  /** The user's own query, which its card and Investigate show. */
+  query?(spec: Spec): string;
+  /** With neither this nor `query`, its incidents have no Investigate. */
+  investigates?(spec: Spec, column?: string): Quantity;
 }

@@ -2,8 +2,15 @@ import type { Table, TableStats } from "../queries/catalog.ts";
 import type { BaseSpec } from "./keys.ts";
 import { ask, type Asking, type Check } from "./monitor-type.ts";
 import { countRows, rowsOf } from "./rows.ts";
+import type { WritesState } from "./state.ts";
 
 /* What a table's metadata says, read beside what it said at the last run. */
+
+export interface StatsState extends WritesState {
+  /** Table stats as the last run read them. `correction` is what a real count added to the metadata's row count. */
+  stats?: TableStats & { correction?: number };
+  rebuilt?: boolean;
+}
 
 export interface TableActivity {
   stats: TableStats;
@@ -16,17 +23,17 @@ export interface TableActivity {
  * What to add to the metadata's row count. An engine that loses its counters may lose that count with them, so a drop
  * that comes with a reset, or that reads as an emptied table, is confirmed by counting.
  */
-function* correctionOf(spec: BaseSpec, check: Check, stats: TableStats, wasReset: boolean): Asking<number> {
+function* correctionOf(spec: BaseSpec, check: Check<StatsState>, stats: TableStats, reset: boolean): Asking<number> {
   const { stats: before, rowsSince, emptied } = check.memory;
   if (!before || rowsSince === undefined) return 0;
   const [was, is] = [before.rowCount ?? 0, stats.rowCount ?? 0];
-  if (is === 0 ? !emptied : wasReset && is < was) return (yield* countRows(rowsOf(spec, check))) - is;
+  if (is === 0 ? !emptied : reset && is < was) return (yield* countRows(rowsOf(spec, check))) - is;
   // A move that writes cannot explain is the engine's own recount.
   const writes = (stats.writeCounter ?? 0) - (before.writeCounter ?? 0);
   return is > 0 && Math.abs(is - was) <= writes ? (before.correction ?? 0) : 0;
 }
 
-export function* readStats(spec: BaseSpec, check: Check, table: Table): Asking<TableActivity> {
+export function* readStats(spec: BaseSpec, check: Check<StatsState>, table: Table): Asking<TableActivity> {
   const { memory, now } = check;
   const told = yield* ask({ kind: "stats", table });
   const before = memory.stats;

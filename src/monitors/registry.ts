@@ -1,3 +1,4 @@
+import type * as z from "zod";
 import { seriesKey, type Point } from "../series/point.ts";
 import type { BaseSpec } from "./keys.ts";
 import type { Memory, MonitorType } from "./monitor-type.ts";
@@ -9,15 +10,12 @@ import { sql } from "./types/sql.ts";
 import { tableStats } from "./types/table-stats.ts";
 import { volume } from "./types/volume.ts";
 
-export const MONITOR_TYPES: Record<string, MonitorType> = {
-  freshness,
-  volume,
-  completeness,
-  schema,
-  sql,
-  metric,
-  table_stats: tableStats,
-};
+const TYPES = { freshness, volume, completeness, schema, sql, metric, table_stats: tableStats };
+
+export const MONITOR_TYPES: Record<string, MonitorType> = TYPES;
+
+/** A valid monitor, with its source settled. Shared keys may be read of any; `type` tells its own. */
+export type Spec = BaseSpec & z.output<(typeof TYPES)[keyof typeof TYPES]["schema"]> & { source: string };
 
 export function typeOf({ type }: Pick<BaseSpec, "type">): MonitorType {
   const found = MONITOR_TYPES[type];
@@ -36,15 +34,15 @@ export function canBeTaught(spec: BaseSpec): boolean {
 }
 
 export function canInvestigate(spec: BaseSpec): boolean {
-  return spec.type !== "schema";
+  return "investigates" in typeOf(spec) || "query" in typeOf(spec);
 }
 
 /** The key under which a training override covers a point's series. */
 export function overrideKey(spec: BaseSpec, point: Point): string {
-  return spec.type === "sql" ? "*" : seriesKey(point);
+  return typeOf(spec).overrideKey?.(point) ?? seriesKey(point);
 }
 
 /** Makes the next run read the table's history again. */
-export function forgetTraining(_spec: BaseSpec, { trainedMs, ...memory }: Memory): Memory {
-  return memory;
+export function forgetTraining(spec: BaseSpec, memory: Memory): Memory {
+  return typeOf(spec).forgetTraining?.(memory) ?? memory;
 }

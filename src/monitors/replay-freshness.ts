@@ -3,11 +3,12 @@ import type { Point } from "../series/point.ts";
 import { DAY, formatDuration, MINUTE, SECOND } from "../time/duration.ts";
 import type { Range } from "../time/ranges.ts";
 import { nextSlot, ON_DEMAND } from "../time/schedule.ts";
-import { arrivalSettings, judgeFixedSilence, silencePoint } from "./judge-silence.ts";
+import { judgeFixedSilence, rowTimeSettings, silencePoint } from "./judge-silence.ts";
 import type { BaseSpec } from "./keys.ts";
 import type { Asking, Check } from "./monitor-type.ts";
+import type { TimedRows } from "./rows.ts";
 import { durationMs } from "./values.ts";
-import { isDateColumn, writesIn, type TimedRows } from "./write-times.ts";
+import { writesIn } from "./write-times.ts";
 
 /* Freshness in the past, from the table's write times: for backtests, and for stalls that no run saw. */
 
@@ -34,7 +35,7 @@ function* replay(
   slotMs: number,
   instantsOf: (writes: readonly number[]) => readonly number[],
 ): Asking<Point[]> {
-  const settings = arrivalSettings(spec, check, isDateColumn(rows.time) ? DAY : 0);
+  const settings = rowTimeSettings(spec, check, rows);
   const groups = yield* writesIn(spec, rows, range, { slotMs, firstToo: true });
   return [...groups]
     .filter(([group]) => !check.isMuted(group))

@@ -1,14 +1,11 @@
 import { seriesKey, type Measurement, type Point, type SeriesName } from "../series/point.ts";
 import type { SeriesStatus } from "../series/series.ts";
 import { DAY } from "../time/duration.ts";
+import type { MeasuredSeries } from "./judge-numbers.ts";
 import type { Check } from "./monitor-type.ts";
+import type { BucketState } from "./state.ts";
 
 /* Row times that move: `updated_at` on a mutable table, `loaded_at` on one that is reloaded whole. */
-
-export interface BucketSeries {
-  name: SeriesName;
-  measurements: Measurement<number | null>[];
-}
 
 /** Rows lost once or twice are a fault. This often in a week, they are how the table works. */
 const SHRINKS_TO_RECOGNISE = 3;
@@ -26,7 +23,7 @@ function hasShrunk({ purpose, rows }: Measurement<number | null>, rowsBefore = 0
 }
 
 /** The bucket that held the table's first row has none, and yet the table has rows. */
-function lostFirstRow({ memory: { rowsSince = NaN } }: Check, measured: readonly BucketSeries[]): boolean {
+function lostFirstRow({ rowsSince = NaN }: BucketState, measured: readonly MeasuredSeries[]): boolean {
   const first = measured.flatMap(({ measurements }) =>
     measurements.filter(({ at, until = at, purpose }) => purpose !== "history" && at <= rowsSince && rowsSince < until),
   );
@@ -34,10 +31,10 @@ function lostFirstRow({ memory: { rowsSince = NaN } }: Check, measured: readonly
 }
 
 /** `mayBeReloaded` lets one sighting decide, where being wrong costs no alert or the column's name agrees. */
-export function noticeRewrites(check: Check, measured: readonly BucketSeries[], mayBeReloaded: boolean): void {
+export function noticeRewrites(check: Check<BucketState>, measured: MeasuredSeries[], mayBeReloaded: boolean): void {
   const { memory, now, timing } = check;
   if (memory.rewritesPast || memory.emptied || !check.window) return;
-  if (mayBeReloaded && lostFirstRow(check, measured)) memory.rewritesPast = true;
+  if (mayBeReloaded && lostFirstRow(memory, measured)) memory.rewritesPast = true;
   const shrank = measured.some(({ name, measurements }) => {
     const stored = storedPoints(check, name);
     return measurements.some((measurement) => hasShrunk(measurement, stored.get(measurement.at)?.rows, TELLING_SHARE));
@@ -51,13 +48,14 @@ export function noticeRewrites(check: Check, measured: readonly BucketSeries[], 
 }
 
 /** The measurements that may replace stored points. Where rows move on, the fullest sight of a bucket stands. */
-export function trustedMeasurements(check: Check, series: BucketSeries, learns: boolean): Measurement<number | null>[] {
-  const { name, measurements } = series;
+export function trustedMeasurements(check: Check<BucketState>, series: MeasuredSeries): Measurement<number | null>[] {
+  const { name, limits, measurements } = series;
   const { rewritesPast, emptied } = check.memory;
   const stored = storedPoints(check, name);
   // When rows always move on before a run gets to them, a model would learn zero as normal.
   const neverSeesRows =
-    learns && (stored.size ? [...stored.values()].every(({ value }) => value === null) : lostFirstRow(check, [series]));
+    !limits.isFixed &&
+    (stored.size ? [...stored.values()].every(({ value }) => value === null) : lostFirstRow(check.memory, [series]));
   return measurements.flatMap((measurement) => {
     const before = stored.get(measurement.at);
     // A bucket that a run has judged changes only by being judged again.

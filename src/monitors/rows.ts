@@ -1,9 +1,11 @@
 import { findByName, isTimeColumn, type Column, type Table } from "../queries/catalog.ts";
 import { CheckError } from "../queries/errors.ts";
 import type { Aggregate, AggregateRequest, AggregateRow, RowTime, Window } from "../queries/requests.ts";
-import type { Point } from "../series/point.ts";
+import type { Group, Point } from "../series/point.ts";
 import type { BaseSpec } from "./keys.ts";
-import { ask, type Asking, type Check, type Outcome } from "./monitor-type.ts";
+import { ask, askAll, type Asking, type Check, type Outcome, type Quantity } from "./monitor-type.ts";
+import type { RowsState } from "./state.ts";
+import { formatValue, plural } from "./words.ts";
 
 /* How a monitor reads a table's rows: its row time, filter and groups, and what it means when there are none. */
 
@@ -31,6 +33,8 @@ export interface Rows {
   partitioned: boolean;
   request(aggregates: readonly Aggregate[], window?: Omit<Window, "time" | "partition">): AggregateRequest;
 }
+
+export type TimedRows = Rows & { time: RowTime };
 
 export function rowsOf(spec: BaseSpec, check: Pick<Check, "table" | "timing">): Rows {
   const table = tableOf(spec, check);
@@ -62,18 +66,35 @@ export function tooManyGroups(spec: BaseSpec): CheckError {
   return new CheckError("too_many_rows", message);
 }
 
-export function groupOf(rows: Rows, row: AggregateRow): string | null | undefined {
+/** Asks for groups, and says which column is to blame when there are too many. */
+export function* askGrouped(spec: BaseSpec, requests: readonly AggregateRequest[]): Asking<AggregateRow[][]> {
+  try {
+    return yield* askAll(requests);
+  } catch (error) {
+    throw error instanceof CheckError && error.code === "too_many_rows" && spec.group_by ? tooManyGroups(spec) : error;
+  }
+}
+
+export function isDateColumn(time: RowTime): boolean {
+  return "column" in time && time.column.kind === "date";
+}
+
+export function groupOf(rows: Rows, row: AggregateRow): Group {
   return rows.grouped ? row.group : undefined;
 }
 
 /** The same table with neither filter nor groups: whether it is empty is a question about all of it. */
-export function unfiltered(rows: Rows): Rows {
-  return {
-    ...rows,
-    grouped: false,
-    request: (...asked) => ({ ...rows.request(...asked), where: undefined, groupBy: undefined }),
-  };
+export function unfiltered<Own extends Rows>(rows: Own): Own {
+  const request: Rows["request"] = (...asked) => ({ ...rows.request(...asked), where: undefined, groupBy: undefined });
+  return { ...rows, grouped: false, request };
 }
+
+export const ROW_COUNT: Quantity = {
+  aggregates: [{ fn: "rows" }],
+  read: (rows) => ({ rows, amount: rows }),
+  comparison: "total",
+  describe: (now, usual = 0) => [plural(now, "row"), formatValue(usual, "count")],
+};
 
 export function* countRows(rows: Rows): Asking<number> {
   return (yield* ask({ ...rows.request([{ fn: "rows" }]), groupBy: undefined }))[0]?.values[0] ?? 0;
@@ -83,7 +104,8 @@ export function* countRows(rows: Rows): Asking<number> {
  * The time of the table's first row, or undefined if it has no rows. Rows that all lack a time are an error. Where any
  * row will do, `recentAt` spares a partitioned table's older partitions.
  */
-export function* firstRowAt(spec: BaseSpec, rows: Rows, time: RowTime, recentAt?: number): Asking<number | undefined> {
+export function* firstRowAt(spec: BaseSpec, rows: TimedRows, recentAt?: number): Asking<number | undefined> {
+  const { time } = rows;
   const windows = rows.partitioned ? [...(recentAt === undefined ? [] : [{ at: recentAt }]), { at: 0 }] : [undefined];
   for (const window of windows) {
     const [first] = yield* ask({ ...rows.request([{ fn: "earliest", time }], window), groupBy: undefined });
@@ -95,7 +117,7 @@ export function* firstRowAt(spec: BaseSpec, rows: Rows, time: RowTime, recentAt?
 }
 
 /** For a table found with no rows: a scheduled run's first sight of that only asks to look again. */
-export function reloadGrace({ memory, trigger }: Check): Outcome | undefined {
+export function reloadGrace({ memory, trigger }: Check<RowsState>): Outcome | undefined {
   if (memory.rowsSince === undefined) return undefined;
   const firstSight = !memory.emptied;
   memory.emptied = true;
@@ -103,13 +125,13 @@ export function reloadGrace({ memory, trigger }: Check): Outcome | undefined {
   return { points: [], lookAgain: true, notes: ["The table is empty. Looking again shortly, in case of a reload."] };
 }
 
-export function sawRows({ memory }: Check, since: number): void {
+export function sawRows({ memory }: Check<RowsState>, since: number): void {
   memory.rowsSince = Math.min(memory.rowsSince ?? since, since);
   delete memory.emptied;
 }
 
 /** Names that say a row's time moves when the row changes. */
-export function looksRewritten(spec: BaseSpec): boolean {
+export function looksRewritten(spec: Pick<BaseSpec, "time_column">): boolean {
   return /updated|modified|changed|last_?(update|seen|sync)/i.test(spec.time_column ?? "");
 }
 
@@ -158,4 +180,11 @@ export function likelyTimeColumn(table: Table): Column | undefined {
   const candidates = timeColumns(table).filter(({ name }) => !NOT_ARRIVAL.test(name));
   const byName = TIME_NAMES.flatMap((pattern) => candidates.filter(({ name }) => pattern.test(name)));
   return candidates.find(({ name }) => name === table.partitionColumn) ?? byName[0] ?? candidates[0];
+}
+
+/** Keys for daily buckets, if the table has a row time. One that changes with the row would move rows between them. */
+export function suggestBuckets(table: Table): object | undefined {
+  const time_column = likelyTimeColumn(table)?.name;
+  if (time_column === undefined) return undefined;
+  return looksRewritten({ time_column }) ? {} : { time_column, bucket: "1d" };
 }

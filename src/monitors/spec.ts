@@ -4,11 +4,10 @@ import type * as z from "zod";
 import type { BaseSpec } from "./keys.ts";
 import type { MonitorType } from "./monitor-type.ts";
 import { timingOf } from "./timing.ts";
-import { MONITOR_TYPES, typeOf } from "./registry.ts";
+import { MONITOR_TYPES, typeOf, type Spec } from "./registry.ts";
 import { normaliseKeyword } from "./values.ts";
 
-/** A valid monitor, with its source settled. */
-export type Spec = BaseSpec & { source: string };
+export type { Spec };
 
 export interface Problem {
   path: PropertyKey[];

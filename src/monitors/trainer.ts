@@ -5,6 +5,7 @@ import type { Series, SeriesStatus } from "../series/series.ts";
 import { bucketStart } from "../time/buckets.ts";
 import { covers } from "../time/ranges.ts";
 import type { Check } from "./monitor-type.ts";
+import type { TrainingState } from "./state.ts";
 
 export function hasValue(point: Point<SeriesStatus>): point is Point<SeriesStatus> & Measurement {
   return point.value !== null;
@@ -18,7 +19,7 @@ export interface Trainer {
 }
 
 /** How a series' model takes in each point: what it leaves out, and where it starts from a new level. */
-export function trainerOf(check: Check, series: Series, limits: Limits): Trainer {
+export function trainerOf(check: Check<TrainingState>, series: Series, limits: Limits): Trainer {
   const { memory, scope, timing } = check;
   const overrides = overridesFor(check.overrides, series.key);
   if (!limits.isFixed && scope.kind !== "backtest") memory.watchedSince ??= check.window?.judge.at ?? check.now;

@@ -1,5 +1,6 @@
 import type { Verdict } from "../detection/limits.ts";
 import { formatDuration, SECOND } from "../time/duration.ts";
+import { withZone } from "../time/instants.ts";
 import type { BaseSpec } from "./keys.ts";
 import type { Unit } from "./monitor-type.ts";
 
@@ -40,7 +41,9 @@ export interface Wording {
   suffix: string;
 }
 
-export function explainNumber(value: number, verdict: Verdict, { unit, suffix }: Wording): string {
+export const ROWS: Wording = { unit: "count", suffix: " rows" };
+
+export function explainNumber(value: number, verdict: Verdict, { unit, suffix }: Wording, zone: string): string {
   if (verdict.status === "learning") {
     return `Saw ${formatValue(value, unit)}${suffix}. Still learning: about ${formatDuration(verdict.remainingMs)} more history is needed.`;
   }
@@ -58,7 +61,7 @@ export function explainNumber(value: number, verdict: Verdict, { unit, suffix }:
   const bounds = `${formatBounds(low, high, unit, format)}${suffix}`;
   const percent = expected && unit !== "percent" ? Math.round(((value - expected) / Math.abs(expected)) * 100) : 0;
   const change = percent ? ` (${percent < 0 ? "−" : "+"}${formatNumber(Math.abs(percent))}%)` : "";
-  if (basis) return `${basis} usually have ${bounds}; this one had ${seen}${change}.`;
+  if (basis) return `${withZone(basis, zone)} usually have ${bounds}; this one had ${seen}${change}.`;
   const baseline = expected === undefined ? "" : `, from the last healthy ${formatValue(expected, unit)}`;
   return `Expected ${bounds}${baseline}; saw ${seen}${change}.`;
 }

@@ -1,21 +1,13 @@
 import { WRITE_SLOT_MS } from "../detection/arrival.ts";
-import type { RowTime } from "../queries/requests.ts";
+import type { Group } from "../series/point.ts";
 import { bucketEdges } from "../time/buckets.ts";
 import { DAY } from "../time/duration.ts";
 import type { Range } from "../time/ranges.ts";
-import { askGrouped } from "./check-aggregates.ts";
 import type { BaseSpec } from "./keys.ts";
 import type { Asking } from "./monitor-type.ts";
-import { groupOf, MAX_GROUPS, tooManyGroups, type Rows } from "./rows.ts";
+import { askGrouped, groupOf, isDateColumn, MAX_GROUPS, tooManyGroups, type TimedRows } from "./rows.ts";
 
 /* When a table was written, as its row times tell it. */
-
-export type Group = string | null | undefined;
-export type TimedRows = Rows & { time: RowTime };
-
-export function isDateColumn(time: RowTime): boolean {
-  return "column" in time && time.column.kind === "date";
-}
 
 function* askLatest(spec: BaseSpec, rows: TimedRows, window?: Partial<Range>): Asking<Map<Group, number | null>> {
   const [answer = []] = yield* askGrouped(spec, [rows.request([{ fn: "latest", time: rows.time }], window)]);

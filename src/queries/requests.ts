@@ -55,10 +55,18 @@ export interface StatsRequest {
   table: Table;
 }
 
-export type Request = AggregateRequest | ScalarRequest | StatsRequest;
+/** Looks a table up in the catalog, by the name that a user typed. */
+export interface DescribeRequest {
+  kind: "describe";
+  name: string;
+}
 
-export type Answer<Asked extends Request = Request> = Asked extends AggregateRequest
-  ? AggregateRow[]
-  : Asked extends ScalarRequest
-    ? number | null
-    : TableStats;
+/** It goes to the monitor's own source, unless it names another. */
+export type Request = (AggregateRequest | ScalarRequest | StatsRequest | DescribeRequest) & { source?: string };
+
+export type Answer<Asked extends Request = Request> = {
+  aggregate: AggregateRow[];
+  scalar: number | null;
+  stats: TableStats;
+  describe: Table | undefined;
+}[Asked["kind"]];

@@ -1,7 +1,8 @@
+import { groupBy } from "../lists.ts";
 import type { Cost } from "../monitors/monitor.ts";
 import { CheckError, isSourceWide } from "../queries/errors.ts";
 import { fuse, unfuse } from "../queries/fuse.ts";
-import type { AggregateRequest, Request, StatsRequest } from "../queries/requests.ts";
+import type { AggregateRequest, Request } from "../queries/requests.ts";
 import type { Asker, Source, Spend } from "../sources/source.ts";
 
 /** Whom a statement is for. */
@@ -17,17 +18,22 @@ interface Waiting<Asked extends Request = Request> {
   reject: (error: unknown) => void;
 }
 
+function ofKind<Kind extends Request["kind"]>(waiting: readonly Waiting[], kind: Kind) {
+  return waiting.filter((one): one is Waiting<Request & { kind: Kind }> => one.request.kind === kind);
+}
+
 const NAMES_IN_A_TAG = 5;
 
 /** Gathers the requests that a batch's monitors make at the same moment, and answers them with the fewest statements. */
 export class BatchAsker {
-  readonly #source: Source;
-  readonly #onSpend: (spend: Spend) => void;
-  #waiting: Waiting[] = [];
+  readonly #sourceOf: (name?: string) => Source;
+  readonly #onSpend: (source: string, spend: Spend) => void;
+  readonly #waiting: Waiting[] = [];
   #started = false;
 
-  constructor(source: Source, onSpend: (spend: Spend) => void) {
-    this.#source = source;
+  /** With no name, `sourceOf` gives the batch's own source. */
+  constructor(sourceOf: (name?: string) => Source, onSpend: (source: string, spend: Spend) => void) {
+    this.#sourceOf = sourceOf;
     this.#onSpend = onSpend;
   }
 
@@ -44,13 +50,13 @@ export class BatchAsker {
     this.#send();
   }
 
-  #askerFor(members: readonly Waiting[]): Asker {
+  #askerFor(source: Source, members: readonly Waiting[]): Asker {
     const accounts = [...new Set(members.map(({ account }) => account))];
     const names = accounts.slice(0, NAMES_IN_A_TAG).map(({ name }) => name);
     return {
       tag: names.join(", ") + (accounts.length > names.length ? ` and ${accounts.length - names.length} more` : ""),
       onSpend: (spend) => {
-        this.#onSpend(spend);
+        this.#onSpend(source.name, spend);
         for (const { cost } of accounts) {
           cost.statements++;
           cost.durationMs += Math.round(spend.durationMs);
@@ -62,37 +68,38 @@ export class BatchAsker {
   }
 
   #send(): void {
-    const waiting = this.#waiting;
-    this.#waiting = [];
-    const stats = waiting.filter((one): one is Waiting<StatsRequest> => one.request.kind === "stats");
-    if (stats.length) void this.#sendStats(stats);
-    const aggregates = waiting.filter((one): one is Waiting<AggregateRequest> => one.request.kind === "aggregate");
-    for (const { request, members } of fuse(aggregates)) {
+    for (const [name, waiting] of groupBy(this.#waiting.splice(0), ({ request }) => request.source ?? "")) {
+      try {
+        this.#sendTo(this.#sourceOf(name || undefined), waiting);
+      } catch (error) {
+        for (const { reject } of waiting) reject(error);
+      }
+    }
+  }
+
+  #sendTo(source: Source, waiting: readonly Waiting[]): void {
+    const [stats, lookUps] = [ofKind(waiting, "stats"), ofKind(waiting, "describe")];
+    const tables = [...new Map(stats.map(({ request: { table } }) => [table.name, table])).values()];
+    const allStats = stats.length ? source.stats(tables, this.#askerFor(source, stats)) : undefined;
+    for (const { request, resolve, reject } of stats)
+      allStats?.then((found) => resolve(found.get(request.table.name) ?? {}), reject);
+    const catalog = lookUps.length ? source.describe(lookUps.map(({ request }) => request.name)) : undefined;
+    for (const { request, resolve, reject } of lookUps)
+      catalog?.then((found) => resolve(found.get(request.name)), reject);
+    for (const { request, members } of fuse(ofKind(waiting, "aggregate"))) {
       const asked = members.map((member) => member.asked);
-      this.#source.aggregate(request, this.#askerFor(asked)).then(
+      source.aggregate(request, this.#askerFor(source, asked)).then(
         (rows) => members.forEach(({ asked, columns }) => asked.resolve(unfuse(rows, columns))),
-        (error: unknown) => asked.forEach((one) => this.#retryAlone(one, asked.length, error)),
+        (error: unknown) => asked.forEach((one) => this.#retryAlone(source, one, asked.length, error)),
       );
     }
-    for (const one of waiting) {
-      if (one.request.kind === "scalar")
-        this.#source.scalar(one.request, this.#askerFor([one])).then(one.resolve, one.reject);
-    }
+    for (const one of ofKind(waiting, "scalar"))
+      source.scalar(one.request, this.#askerFor(source, [one])).then(one.resolve, one.reject);
   }
 
   /** One broken monitor must not fail those that shared its statement. */
-  #retryAlone(one: Waiting<AggregateRequest>, shared: number, error: unknown): void {
+  #retryAlone(source: Source, one: Waiting<AggregateRequest>, shared: number, error: unknown): void {
     if (shared === 1 || (error instanceof CheckError && isSourceWide(error.code))) one.reject(error);
-    else this.#source.aggregate(one.request, this.#askerFor([one])).then(one.resolve, one.reject);
-  }
-
-  async #sendStats(members: readonly Waiting<StatsRequest>[]): Promise<void> {
-    try {
-      const tables = new Map(members.map(({ request: { table } }) => [table.name, table]));
-      const stats = await this.#source.stats([...tables.values()], this.#askerFor(members));
-      for (const { request, resolve } of members) resolve(stats.get(request.table.name) ?? {});
-    } catch (error) {
-      for (const { reject } of members) reject(error);
-    }
+    else source.aggregate(one.request, this.#askerFor(source, [one])).then(one.resolve, one.reject);
   }
 }

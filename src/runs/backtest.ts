@@ -3,6 +3,7 @@ import { newMonitor, startsNewSeries } from "../monitors/changes.ts";
 import { UserError } from "../errors.ts";
 import { hasPast } from "../incidents/catch-up.ts";
 import { CHAT_OWNER, type Monitor } from "../monitors/monitor.ts";
+import { typeOf } from "../monitors/registry.ts";
 import type { Spec } from "../monitors/spec.ts";
 import { timingOf } from "../monitors/timing.ts";
 import { DAY } from "../time/duration.ts";
@@ -26,8 +27,8 @@ function backtestOrder(spec: Spec, now: number, stored?: Monitor): Order {
   const watchedSince = scanning && same?.state.progress.memory.watchedSince;
   monitor.state.progress.memory.watchedSince = watchedSince;
   const end = scanning ? newestBucket(scanning, now).at : now;
-  // A query by bucket is one statement for each.
-  const longestMs = (spec.type === "sql" ? 400 : 4 * MAX_BUCKETS_A_RUN) * (scanning?.grid.widthMs ?? Infinity);
+  const mostBuckets = typeOf(spec).mostBuckets?.aBacktest ?? 4 * MAX_BUCKETS_A_RUN;
+  const longestMs = mostBuckets * (scanning?.grid.widthMs ?? Infinity);
   const at = Math.max((watchedSince ?? end) - (trainingMs || 90 * DAY), end - longestMs);
   return { monitor, scope: { kind: "backtest", range: { at, until: now } }, overridesOf: same?.id };
 }
@@ -35,11 +36,8 @@ function backtestOrder(spec: Spec, now: number, stored?: Monitor): Order {
 /** Each point is judged from earlier data only. Stores nothing. */
 export function backtestAll(app: App, specs: readonly Spec[]): Promise<RunResult[]> {
   const now = app.now();
-  return tryMonitors(
-    app,
-    specs.map((spec) => backtestOrder(spec, now)),
-    now,
-  );
+  const orders = specs.map((spec) => backtestOrder(spec, now));
+  return tryMonitors(app, orders, now);
 }
 
 export async function backtest(app: App, spec: Spec, stored?: Monitor): Promise<RunResult> {

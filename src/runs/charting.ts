@@ -9,7 +9,7 @@ import { shortHash, type Spec } from "../monitors/spec.ts";
 import { timingOf } from "../monitors/timing.ts";
 import { formatValue, plural } from "../monitors/words.ts";
 import { seriesKey, type Point, type SeriesName } from "../series/point.ts";
-import type { SeriesStatus } from "../series/series.ts";
+import { nameOf, type SeriesStatus } from "../series/series.ts";
 import { pointsSince, seriesKeys } from "../store/series.ts";
 import { DAY } from "../time/duration.ts";
 import { clipRanges, type Range } from "../time/ranges.ts";
@@ -36,7 +36,7 @@ async function draw(
   const last = points.at(-1);
   // One healthy point makes no picture.
   if (!last || (points.length < 2 && !last.flagged)) return undefined;
-  const unit = typeOf(spec).unit(spec, name.column);
+  const unit = typeOf(spec).unit(spec, name.column, name.statistic);
   const title = [spec.name, seriesLabel(spec, name)].filter(Boolean).join(": ");
   const chart: Chart = {
     title,
@@ -57,9 +57,7 @@ async function drawStored(
   focus?: Point,
 ): Promise<Image | undefined> {
   const { measure, coverage } = state.progress;
-  const keys = (await seriesKeys(app.store.db, monitorId, measure)).filter(
-    (key) => !isWritesSeries(JSON.parse(key) as SeriesName),
-  );
+  const keys = (await seriesKeys(app.store.db, monitorId, measure)).filter((key) => !isWritesSeries(nameOf({ key })));
   const key = keys.find((candidate) => focus && candidate === seriesKey(focus)) ?? keys[0];
   if (!key) return undefined;
   const { spacingMs } = timingOf(spec);
@@ -67,7 +65,7 @@ async function drawStored(
   const usual = end - spacingMs * POINTS_SHOWN[spacingMs >= DAY ? "daily" : "finer"];
   const since = Math.min(usual, (focus?.at ?? end) - 24 * spacingMs);
   const points = (await pointsSince(app.store.db, { monitorId, measure, key }, since)).slice(-POINTS_SHOWN.most);
-  return draw(spec, JSON.parse(key) as SeriesName, points, gapsOf(coverage));
+  return draw(spec, nameOf({ key }), points, gapsOf(coverage));
 }
 
 /** The stored series that a point belongs to, or else the monitor's first. */
@@ -82,5 +80,5 @@ export function backtestChart(app: App, spec: Spec, points: readonly Point[]): P
     counts.set(seriesKey(point), (counts.get(seriesKey(point)) ?? 0) + Number(point.status === "anomaly"));
   const [key = "{}"] = [...counts].sort((a, b) => b[1] - a[1])[0] ?? [];
   const own = points.filter((point) => seriesKey(point) === key).slice(-POINTS_SHOWN.most);
-  return orNone(app, spec, draw(spec, JSON.parse(key) as SeriesName, own, []));
+  return orNone(app, spec, draw(spec, nameOf({ key }), own, []));
 }

@@ -13,5 +13,6 @@ export async function estimateBytes(
 ): Promise<number | undefined> {
   const step = firstCheck(spec, table, now, DAY).next();
   const request = step.done ? undefined : step.value[0];
-  return request && request.kind !== "stats" ? source.estimateBytes(request) : undefined;
+  const isQuery = request?.kind === "aggregate" || request?.kind === "scalar";
+  return isQuery && !request.source ? source.estimateBytes(request) : undefined;
 }

@@ -1,10 +1,11 @@
 import type { App } from "../app.ts";
 import * as explaining from "../incidents/explain.ts";
 import { leadAnomaly, type Anomaly, type IncidentWithMonitor } from "../incidents/incident.ts";
-import { columnOf, rowsOf, tableOf, type Rows } from "../monitors/rows.ts";
+import { typeOf } from "../monitors/registry.ts";
+import { columnOf, ROW_COUNT, rowsOf, tableOf, type Rows } from "../monitors/rows.ts";
 import type { Spec } from "../monitors/spec.ts";
 import { timingOf } from "../monitors/timing.ts";
-import type { InvestigationResult, Quantity } from "../cards/investigation.ts";
+import type { InvestigationResult } from "../cards/investigation.ts";
 import type { Column, Table } from "../queries/catalog.ts";
 import type { Aggregate, AggregateRequest, AggregateRow } from "../queries/requests.ts";
 import type { Source } from "../sources/source.ts";
@@ -64,30 +65,6 @@ function byValue({ rows }: Inquiry, groupBy: string, aggregates: Aggregate[], wi
   return { ...rows.request(aggregates, window), groupBy, maxRows: 2 * LIMITS.values };
 }
 
-interface Measuring {
-  quantity: Quantity;
-  aggregates: Aggregate[];
-  read: (first: number, second: number) => explaining.Cell;
-}
-
-function measuringOf(spec: Spec, table: Table, lead: Anomaly): Measuring {
-  const column = lead.column === undefined ? undefined : columnOf(table, lead.column).name;
-  const { aggregate = "" } = spec as { aggregate?: string };
-  if (column && spec.type === "completeness") {
-    const aggregates: Aggregate[] = [{ fn: "rows" }, { fn: "count", column }];
-    return { quantity: "filled", aggregates, read: (rows, filled) => ({ rows, amount: 100 * filled }) };
-  }
-  if (column && /sum|avg|min|max/.test(aggregate)) {
-    const aggregates = (["count", "sum"] as const).map((fn) => ({ fn, column }));
-    return {
-      quantity: aggregate === "sum" ? "sum" : "average",
-      aggregates,
-      read: (rows, amount) => ({ rows, amount }),
-    };
-  }
-  return { quantity: "rows", aggregates: [{ fn: "rows" }], read: (rows) => ({ rows, amount: rows }) };
-}
-
 async function compareBuckets(
   inquiry: Inquiry,
   { monitor, incident }: IncidentWithMonitor,
@@ -95,7 +72,9 @@ async function compareBuckets(
 ): Promise<InvestigationResult> {
   const { spec } = monitor;
   const bucket = { at: lead.at, until: lead.until };
-  const { quantity, aggregates, read } = measuringOf(spec, inquiry.table, lead);
+  const column = lead.column === undefined ? undefined : columnOf(inquiry.table, lead.column).name;
+  const quantity = typeOf(spec).investigates?.(spec, column) ?? ROW_COUNT;
+  const { aggregates, read, comparison } = quantity;
   const candidates = candidatesIn(inquiry.table, spec);
   const flagged = incident.anomalies.flatMap(({ at, until }) => (until ? { at, until } : []));
   const grid = timingOf(spec).scanning?.grid;
@@ -116,7 +95,7 @@ async function compareBuckets(
     const [own = new Map(), ...others] = await Promise.all([now, ...earlier].map((one) => cellsOf(column, one)));
     breakdowns.push({ column, now: own, earlier: others });
   }
-  const explanations = explaining.explain(breakdowns, quantity === "rows" || quantity === "sum" ? "total" : "rate");
+  const explanations = explaining.explain(breakdowns, comparison);
   const best = explanations[0]?.column ?? columns[0];
   const request = best ? byValue(inquiry, best, aggregates, bucket) : inquiry.rows.request(aggregates, bucket);
   const comparedWith = earlier.map(({ window }) => window);
@@ -157,7 +136,7 @@ export async function lookInWarehouse(app: App, one: IncidentWithMonitor): Promi
   const { spec } = one.monitor;
   const lead = leadAnomaly(one.incident);
   const source = app.sources.get(spec.source);
-  const { query } = spec as { query?: string };
+  const query = typeOf(spec).query?.(spec);
   const bucket = lead?.until === undefined ? undefined : { at: lead.at, until: lead.until };
   if (query) return { sql: await source.toSql({ kind: "scalar", query, window: bucket }) };
   if (!lead || !spec.table || (!bucket && !lead.silence) || !(spec.time_column ?? spec.expression)) return {};

@@ -5,9 +5,11 @@ import type { Check, Memory, Outcome, Trigger } from "../monitors/monitor-type.t
 import { isMuted, type Cost } from "../monitors/monitor.ts";
 import { typeOf } from "../monitors/registry.ts";
 import type { Spec } from "../monitors/spec.ts";
+import { recall } from "../monitors/state.ts";
 import { timingOf } from "../monitors/timing.ts";
 import type { Table } from "../queries/catalog.ts";
 import { CheckError } from "../queries/errors.ts";
+import type { Source } from "../sources/source.ts";
 import { BatchAsker } from "./asker.ts";
 import { paced } from "./pace.ts";
 import type { Prepared } from "./prepare.ts";
@@ -44,15 +46,11 @@ async function begin(app: App, order: Prepared, batch: Batch): Promise<{ done: P
   const { now, trigger, asker } = batch;
   const account = { name: spec.name, cost: { statements: 0, durationMs: 0 } };
   const table = spec.table === undefined ? undefined : batch.tables.get(spec.table);
-  const failed = (error: unknown): Checked => ({
-    ...order,
-    table,
-    cost: account.cost,
-    error: asCheckError(app, order, error),
-  });
+  const common = { ...order, table, cost: account.cost };
+  const failed = (error: unknown): Checked => ({ ...common, error: asCheckError(app, order, error) });
   try {
     const holidays = await holidaysFor(spec);
-    const memory = JSON.parse(JSON.stringify(monitor.state.progress.memory)) as Memory;
+    const memory = recall(monitor.state.progress.memory, now);
     const context = { now, trigger, scope, window, table, holidays, memory, series, overrides, standing };
     const check: Check = { ...context, timing: timingOf(spec), isMuted: (group) => isMuted(monitor, group, now) };
     const steps = typeOf(spec).check(spec, check);
@@ -64,7 +62,7 @@ async function begin(app: App, order: Prepared, batch: Batch): Promise<{ done: P
           (error: unknown) => steps.throw(error),
         );
       }
-      return { ...order, table, cost: account.cost, outcome: step.value, memory };
+      return { ...common, outcome: step.value, memory };
     };
     return { done: finish().catch(failed) };
   } catch (error) {
@@ -85,7 +83,8 @@ export async function measure(
     const source = app.sources.get(sourceName);
     const names = [...new Set(orders.flatMap(({ monitor }) => monitor.spec.table ?? []))];
     const tables = names.length ? await source.describe(names) : new Map<string, Table>();
-    const asker = new BatchAsker(source, (spend) => app.events.emit("spent", sourceName, spend));
+    const sourceOf = (name?: string): Source => (name === undefined ? source : app.sources.get(name));
+    const asker = new BatchAsker(sourceOf, (name, spend) => app.events.emit("spent", name, spend));
     batch = { now, trigger, tables, asker };
   } catch (error) {
     const cost = { statements: 0, durationMs: 0 };

@@ -2,6 +2,7 @@ import { DETECTOR_VERSION } from "../detection/settings.ts";
 import { unrepaired } from "../incidents/incident.ts";
 import type { Scope } from "../monitors/monitor-type.ts";
 import type { Monitor } from "../monitors/monitor.ts";
+import { typeOf } from "../monitors/registry.ts";
 import { shortHash } from "../monitors/spec.ts";
 import { timingOf } from "../monitors/timing.ts";
 import type { TrainingOverride } from "../series/training-overrides.ts";
@@ -34,8 +35,9 @@ export interface Prepared extends Order {
 function modelKeyOf({ spec, state }: Monitor, overrides: readonly TrainingOverride[]): string {
   const { threshold, sensitivity, direction, holidays, training } = spec;
   const { zone, spacingMs } = timingOf(spec);
-  const { delay_model, max_staleness } = spec as { delay_model?: string; max_staleness?: string };
-  const settings = [threshold, sensitivity, direction, holidays, training, zone, spacingMs, delay_model, max_staleness];
+  // Stored keys hash two empty places for a type that has no settings of its own.
+  const own = typeOf(spec).modelSettings?.(spec) ?? [null, null];
+  const settings = [threshold, sensitivity, direction, holidays, training, zone, spacingMs, ...own];
   return shortHash([DETECTOR_VERSION, settings, state.progress.memory.rewritesPast, overrides.map(({ id }) => id)]);
 }
 

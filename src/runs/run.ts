@@ -1,5 +1,6 @@
 import type { App } from "../app.ts";
 import type { Trigger } from "../monitors/monitor-type.ts";
+import { typeOf } from "../monitors/registry.ts";
 import { openIncidents } from "../store/incidents.ts";
 import { monitorsById } from "../store/monitors.ts";
 import { SECOND } from "../time/duration.ts";
@@ -56,13 +57,12 @@ export async function tryMonitors(app: App, orders: readonly Order[], now = app.
   const results = await inSourceBatches(orders, async (source, batch) => {
     const prepared = await prepare(app.store.db, batch, now);
     for (const { monitor } of prepared) {
-      // What later runs saw was not known at this time.
-      if (now < (monitor.state.lastRunAt ?? now)) delete monitor.state.progress.memory.writes;
+      const { progress, lastRunAt } = monitor.state;
+      if (now < (lastRunAt ?? now))
+        progress.memory = typeOf(monitor.spec).forgetLatest?.(progress.memory) ?? progress.memory;
     }
-    const incidents = await openIncidents(
-      app.store.db,
-      batch.map(({ monitor }) => monitor.id),
-    );
+    const ids = batch.map(({ monitor }) => monitor.id);
+    const incidents = await openIncidents(app.store.db, ids);
     const tried: RunResult[] = [];
     await measure(app, source, prepared, { now, trigger: "person" }, (checked) => {
       tried.push(advance(checked, now, "person", incidents.get(checked.monitor.id)));

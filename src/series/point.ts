@@ -3,14 +3,19 @@ export const STATUSES = ["error", "anomaly", "empty", "learning", "pending", "ok
 export type Status = (typeof STATUSES)[number];
 export type PointStatus = Exclude<Status, "error">;
 
-/** Which of a monitor's series. A `group` of null is the NULL group; without `group_by` there is none. */
+/** Null is the NULL group; without `group_by` there is none. */
+export type Group = string | null | undefined;
+
+/** Which of a monitor's series. */
 export interface SeriesName {
-  group?: string | null;
+  group?: Group;
   column?: string;
+  /** Where a type keeps several values for a column: which of them. */
+  statistic?: string;
 }
 
-export function seriesKey({ group, column }: SeriesName): string {
-  return JSON.stringify({ group, column });
+export function seriesKey({ group, column, statistic }: SeriesName): string {
+  return JSON.stringify({ group, column, statistic });
 }
 
 /** A value before it is judged. Without `until` it describes the table as it was at `at`, not a bucket. */

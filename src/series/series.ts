@@ -27,7 +27,7 @@ export function seriesIn(set: SeriesSet, name: SeriesName): Series {
   return series;
 }
 
-export function nameOf({ key }: Series): SeriesName {
+export function nameOf({ key }: Pick<Series, "key">): SeriesName {
   return JSON.parse(key) as SeriesName;
 }
 

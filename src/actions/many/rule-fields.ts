@@ -3,10 +3,10 @@ import type { Settings } from "../../config/config.ts";
 import { ruleProblems } from "../../config/rule-specs.ts";
 import { keysAt, ruleSchema, type Rule } from "../../config/schema.ts";
 import { choices, typed } from "../../monitors/fields.ts";
-import { SEVERITIES } from "../../monitors/keys.ts";
 import { typeOf } from "../../monitors/registry.ts";
 import { parseWith, type Problem, type Spec } from "../../monitors/spec.ts";
-import { valuesOf } from "../monitor-form/values.ts";
+import { SEVERITY_FIELD, sourceField } from "../monitor-form/fields.ts";
+import { notifyValues } from "../monitor-form/values.ts";
 import { NOTIFY_FIELDS, notifyValuesOf, readNotify } from "./notify.ts";
 
 /* Between a rule and the flat values of its form. */
@@ -29,12 +29,11 @@ const TYPES = {
 };
 const SHARED_KEYS = ["time_column", "max_staleness", "delay_model", "schedule", "timezone", "severity"];
 
-export function ruleFields({ sources }: Settings, isNew: boolean): Field[] {
+export function ruleFields(settings: Settings, isNew: boolean): Field[] {
   const patterns = "One a line. * stands for any text.";
-  const names = Object.keys(sources);
   const opening: (Field | false)[] = [
     isNew && { kind: "text", id: "name", label: "Name", hint: "Leave blank to name it after its first pattern." },
-    names.length > 1 && { kind: "select", id: "source", label: "Source", choices: choices(...names.slice(0, 100)) },
+    Object.keys(settings.sources).length > 1 && sourceField(settings),
   ];
   return [
     ...opening.filter((field) => field !== false),
@@ -63,7 +62,7 @@ export function ruleFields({ sources }: Settings, isNew: boolean): Field[] {
     },
     { kind: "text", id: "schedule", label: "Schedule", placeholder: "@hourly", hint: "Blank: each type's default." },
     { kind: "text", id: "timezone", label: "Time zone", placeholder: "UTC" },
-    { kind: "select", id: "severity", label: "Severity", value: "medium", choices: choices(...SEVERITIES) },
+    SEVERITY_FIELD,
     ...NOTIFY_FIELDS,
   ];
 }
@@ -78,7 +77,7 @@ export function ruleValues(settings: Settings, { name, source = "", match, monit
     "match.type": match.type ?? ANY_TABLE,
     ...Object.fromEntries(Object.keys(TYPES).map((id) => [id, monitors.some(({ type }) => type === id)])),
     ...Object.fromEntries(SHARED_KEYS.flatMap((key) => (shared[key] ? [[key, shared[key]]] : []))),
-    ...notifyValuesOf(valuesOf(settings, { notify: shared.notify })),
+    ...notifyValuesOf(notifyValues(settings, shared.notify)),
   };
 }
 

@@ -1,8 +1,8 @@
 import type { Choice } from "../../blocks/form.ts";
 import { UserError } from "../../errors.ts";
 import { choices, typed } from "../../monitors/fields.ts";
+import { typeOf } from "../../monitors/registry.ts";
 import { timeColumns } from "../../monitors/rows.ts";
-import { STATS_METRICS } from "../../monitors/types/table-stats.ts";
 import { ON_DEMAND, SCHEDULE_PRESETS } from "../../time/schedule.ts";
 import {
   byName,
@@ -19,7 +19,7 @@ import { groups } from "../monitor-groups.ts";
 import { drawMonitorForm } from "./draw.ts";
 import type { FormState } from "./read.ts";
 import { submitMonitorForm } from "./submit.ts";
-import { ALSO_NOTIFY, changedFields, firstValues, forgetStale, SCHEMA_FILTER, valuesOf } from "./values.ts";
+import { ALSO_NOTIFY, changedFields, firstValues, forgetStale, SCHEMA_FILTER, typeNameOf, valuesOf } from "./values.ts";
 
 /** What was typed is offered too, so that the form can say at the field what is wrong with it. */
 function orAsTyped(found: Choice[], query: string): Choice[] {
@@ -34,7 +34,8 @@ async function search(
 ): Promise<Choice[]> {
   if (fieldId === "schedule") return orAsTyped(matching([...SCHEDULE_PRESETS, ON_DEMAND], query), query);
   if (fieldId === "timezone") return orAsTyped(matching(["UTC", ...Intl.supportedValuesOf("timeZone")], query), query);
-  if (fieldId === "metrics") return matching(STATS_METRICS, query);
+  const own = typeOf({ type: typeNameOf(values) }).choices?.(fieldId);
+  if (own) return matching(own, query);
   if (fieldId === ALSO_NOTIFY) return matching(Object.keys(app.config.channels), query);
   const source = app.sources.get(typed(values, "source") ?? "");
   if (fieldId === SCHEMA_FILTER) return matching(new Set((await tablesOf(source)).map(schemaOf)), query);
@@ -46,10 +47,8 @@ async function search(
   const name = typed(values, "table");
   const table = name === undefined ? undefined : await describeTable(source, name);
   const columns = !table ? [] : fieldId === "partition_column" ? timeColumns(table) : table.columns;
-  return matching(
-    columns.map((column) => column.name),
-    query,
-  );
+  const columnNames = columns.map((column) => column.name);
+  return matching(columnNames, query);
 }
 
 const dialog: Dialog<FormState> = {

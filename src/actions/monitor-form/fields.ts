@@ -15,23 +15,16 @@ export interface Hints {
   schedule?: string;
 }
 
-const SEVERITY_FIELD: Field = {
+export const SEVERITY_FIELD: Field = {
   kind: "select",
   id: "severity",
   label: "Severity",
   value: "medium",
   choices: choices(...SEVERITIES),
 };
-const CHANNEL_FIELD: Field = { kind: "channel", id: "notify", label: "Channel" };
 
-function sourceField({ sources }: Settings): Field {
-  return {
-    kind: "select",
-    id: "source",
-    label: "Source",
-    choices: choices(...Object.keys(sources).slice(0, 100)),
-    redraws: true,
-  };
+export function sourceField({ sources }: Settings): Field {
+  return { kind: "select", id: "source", label: "Source", choices: choices(...Object.keys(sources).slice(0, 100)) };
 }
 
 /** The form's fields in order. `timeline` goes under the schedule. */
@@ -48,13 +41,12 @@ export function formItems(
   const types = Object.entries(MONITOR_TYPES).map(([value, { label }]) => ({ value, label }));
   const offsetHint =
     hints.offset ?? (hasBuckets ? "Judge only buckets that ended at least this long ago." : "Delays each run.");
-  const tableHint = values.type === "sql" ? "Optional: the table that the query is about." : undefined;
   const others = values[ALSO_NOTIFY];
   const items: (Page["items"][number] | false)[] = [
     { kind: "select", id: "type", label: "Type", choices: types, redraws: true },
-    sourceField(settings),
+    { ...sourceField(settings), redraws: true },
     { kind: "search", id: SCHEMA_FILTER, label: "Schema", hint: "Narrows the list of tables.", redraws: true },
-    { kind: "search", id: "table", label: "Table", hint: tableHint, redraws: true },
+    { kind: "search", id: "table", label: "Table", hint: type.tableHint, redraws: true },
     ...own,
     { kind: "divider" },
     {
@@ -76,7 +68,7 @@ export function formItems(
     ...timeline,
     { kind: "divider" },
     SEVERITY_FIELD,
-    CHANNEL_FIELD,
+    { kind: "channel", id: "notify", label: "Channel" },
     (advanced || (Array.isArray(others) && others.length > 0)) && {
       kind: "search_many",
       id: ALSO_NOTIFY,

@@ -13,7 +13,7 @@ import type { Db } from "../../store/store.ts";
 import { liveMonitor, type Caller, type Draft, type Page } from "../call.ts";
 import { describeTable, tablesOf } from "../catalog.ts";
 import { formItems, type Hints } from "./fields.ts";
-import { inputOf, onlyChanges, valuesOf } from "./values.ts";
+import { inputOf, onlyChanges, typeNameOf, valuesOf } from "./values.ts";
 
 export interface FormState {
   /** The monitor being edited, as it was when the form opened. */
@@ -68,7 +68,7 @@ async function lookUp(
 export async function readDraft(caller: Caller, draft: Draft<FormState>): Promise<ResolvedDraft> {
   const { config, store } = caller.app;
   const { values, state } = draft;
-  const typeName = typed(values, "type") ?? "freshness";
+  const typeName = typeNameOf(values);
   const type = typeOf({ type: typeName });
   const { sourceError, ...found } = await lookUp(caller, draft);
   const original = state.editing && (await liveMonitor(store.db, state.editing.id));
@@ -94,14 +94,6 @@ export async function readDraft(caller: Caller, draft: Draft<FormState>): Promis
   const fieldOf = ([key, inner]: PropertyKey[]): string =>
     key === "threshold" ? `threshold.${String(inner ?? "min")}` : String(key);
   const errors = Object.fromEntries(problems.toReversed().map(({ path, message }) => [fieldOf(path), message]));
-  return {
-    type,
-    context,
-    hints,
-    original,
-    spec,
-    errors,
-    sourceError,
-    fieldIds: all.filter(isField).map(({ id }) => id),
-  };
+  const fieldIds = all.filter(isField).map(({ id }) => id);
+  return { type, context, hints, original, spec, errors, sourceError, fieldIds };
 }

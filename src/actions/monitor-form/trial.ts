@@ -5,6 +5,7 @@ import { newMonitor } from "../../monitors/changes.ts";
 import { loadHolidays } from "../../detection/holidays.ts";
 import { messageOf } from "../../errors.ts";
 import { CHAT_OWNER } from "../../monitors/monitor.ts";
+import { typeOf } from "../../monitors/registry.ts";
 import { measureOf, type Spec } from "../../monitors/spec.ts";
 import { timingOf } from "../../monitors/timing.ts";
 import { plural } from "../../monitors/words.ts";
@@ -24,7 +25,7 @@ import { remembered } from "../catalog.ts";
 async function tryOnce(app: App, spec: Spec): Promise<RunResult> {
   const monitor = newMonitor(spec, CHAT_OWNER, null, app.now());
   // An on-demand monitor is tried with some lookback even if it has none of its own.
-  const lookbackMs = "lookback" in spec ? undefined : DAY;
+  const lookbackMs = typeOf(spec).lookback?.(spec)?.fallback ? undefined : DAY;
   const [result] = await tryMonitors(app, [{ monitor, scope: { kind: "present", lookbackMs } }]);
   if (!result) throw new Error("A trial gave no result");
   return result;
@@ -33,13 +34,13 @@ async function tryOnce(app: App, spec: Spec): Promise<RunResult> {
 /** The field that a failed trial is most likely about. */
 async function fieldToBlame(app: App, spec: Spec, { errorCode = "failed", error = "" }: RunResult): Promise<string> {
   if (isSourceWide(errorCode)) return "source";
-  if ("query" in spec) return "query";
+  const own = typeOf(spec).fieldToBlame?.(spec, errorCode);
+  if (own) return own;
   const keys = Object.entries(spec).filter(([key]) => /^(time_column|partition_column|group_by|columns?)$/.test(key));
   const named = keys.find(([, value]) => [value].flat().some((name) => error.includes(`"${name as string}"`)))?.[0];
   if (errorCode === "table_missing" || errorCode === "permission_denied") return "table";
   if (errorCode === "too_many_rows" && spec.group_by) return "group_by";
   if (errorCode === "too_costly") return spec.partition_column ? "partition_column" : "table";
-  if (errorCode === "bad_result" && spec.type === "table_stats" && "metrics" in spec) return "metrics";
   if (spec.where && !named && (await tryOnce(app, { ...spec, where: undefined })).error !== error) return "where";
   return (
     named ?? (spec.expression ? "expression" : errorCode === "bad_result" && spec.time_column ? "time_column" : "table")
@@ -77,18 +78,12 @@ export async function trialReport(app: App, result: RunResult, table: Table | un
     spec.expression && table
       ? await app.sources.get(spec.source).sampleTimes(table, spec.expression, timingOf(spec).zone)
       : [];
+  const times = samples.flatMap((time, index) => [index ? ", " : "", { time }]);
   return [
     { kind: "text", line: [{ bold: "Ran once, and saved nothing. " }, verdictText(result)] },
     ...verdictBlocks(result),
     ...(spec.group_by ? [{ kind: "text" as const, line: `${spec.group_by} has ${plural(groups, "value")}.` }] : []),
-    ...(samples.length
-      ? [
-          {
-            kind: "text" as const,
-            line: ["The expression gives ", ...samples.flatMap((time, index) => [index ? ", " : "", { time }])],
-          },
-        ]
-      : []),
+    ...(times.length ? [{ kind: "text" as const, line: ["The expression gives ", ...times] }] : []),
   ];
 }
 
@@ -105,11 +100,11 @@ const MAX_HINT_BYTES = 1e9;
 /** Proposes an offset from how far the table's newest row lags behind now. */
 export async function offsetHint(
   app: App,
-  { source, table, time_column, expression, partition_column, timezone }: Spec,
+  { source, table = "", time_column, expression, partition_column, timezone }: Spec,
   described: Table | undefined,
 ): Promise<string | undefined> {
   const rowTime = { source, table, time_column, expression, partition_column, timezone };
-  const probe = { name: "offset proposal", type: "freshness", max_staleness: "1h", ...rowTime };
+  const probe: Spec = { name: "offset proposal", type: "freshness", max_staleness: "1h", ...rowTime };
   if (((await firstQueryBytes(app, probe, described)) ?? 0) > MAX_HINT_BYTES) return undefined;
   const { points } = await remembered(app.sources.get(source), `lag ${JSON.stringify(rowTime)}`, 5 * MINUTE, () =>
     tryOnce(app, probe),

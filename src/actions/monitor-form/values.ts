@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { isField, type Field, type Values } from "../../blocks/form.ts";
 import { defaultSource, resolveDestination, type Settings } from "../../config/config.ts";
-import { NONE } from "../../monitors/fields.ts";
+import { NONE, typed } from "../../monitors/fields.ts";
+import { typeOf } from "../../monitors/registry.ts";
 import type { Spec } from "../../monitors/spec.ts";
 import type { Page } from "../call.ts";
 
@@ -12,10 +13,12 @@ export const ALSO_NOTIFY = "also_notify";
 /** Narrows the table picker, and is no part of the spec. */
 export const SCHEMA_FILTER = "schema";
 
+export const typeNameOf = (values: Values): string => typed(values, "type") ?? "freshness";
+
 const isPickable = (destination: string | undefined): destination is string =>
   /^(slack:[CG]|teams:19:)/.test(destination ?? "");
 
-function notifyValues(settings: Settings, names: readonly string[]): Values {
+export function notifyValues(settings: Settings, names: readonly string[] = []): Values {
   const picked = names.find((name) => isPickable(resolveDestination(settings, name)));
   return {
     notify: (picked && resolveDestination(settings, picked)) ?? "",
@@ -23,40 +26,29 @@ function notifyValues(settings: Settings, names: readonly string[]): Values {
   };
 }
 
-export function valuesOf(settings: Settings, spec: Partial<Spec>): Values {
-  const {
-    notify = [],
-    owners = [],
-    threshold = {},
-    types,
-    enabled,
-    ...rest
-  } = spec as Partial<Spec> & { types?: object };
+export function valuesOf(settings: Settings, spec: Spec): Values {
+  const { notify, owners = [], threshold = {}, enabled, ...rest } = spec;
   const limits = Object.entries(threshold).map(([key, limit]) => [
     `threshold.${key}`,
     `${String(limit)}${key === "change" ? "%" : ""}`,
   ]);
   return {
-    ...(spec.type && { time_column: NONE }),
-    // Naming columns allows new ones, unless the spec says otherwise.
-    ...(spec.type === "schema" && { allow_new_columns: "columns" in spec }),
+    time_column: NONE,
     ...(rest as Values),
     ...(Object.fromEntries(limits) as Values),
     ...notifyValues(settings, notify),
     owners: owners[0] ?? "",
-    types: Object.entries(types ?? {})
-      .map(([column, type]) => `${column}: ${String(type)}`)
-      .join("\n"),
+    ...typeOf(spec).formValues?.(spec),
   };
 }
 
 /** A new monitor reports where it was asked for, and to the config's default pagers and webhooks. */
 export function firstValues(settings: Settings, here: string): Values {
-  const { notify = [], ...defaults } = settings.defaults;
+  const { notify = [], owners = [], ...defaults } = settings.defaults;
   const isChat = (name: string): boolean => /^(slack|teams):/.test(resolveDestination(settings, name) ?? "");
   const names = isPickable(here) ? [here, ...notify.filter((name) => !isChat(name))] : notify;
   const source = defaultSource(settings) ?? Object.keys(settings.sources)[0] ?? "";
-  return { ...valuesOf(settings, { ...defaults, notify: names }), type: "freshness", source };
+  return { ...defaults, ...notifyValues(settings, names), owners: owners[0] ?? "", type: typeNameOf({}), source };
 }
 
 /**
@@ -97,8 +89,7 @@ export function onlyChanges(
   const changed = Object.keys({ ...untouched, ...input }).filter(
     (key) => !isDeepStrictEqual(untouched[key], input[key]),
   );
-  // What one of these means when left out depends on the other.
-  if (original.type === "schema" && changed.includes("columns")) changed.push("allow_new_columns");
+  changed.push(...(typeOf(original).dependentKeys?.(changed) ?? []));
   return { ...original, ...Object.fromEntries(changed.map((key) => [key, input[key]])) };
 }
 

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { CheckError } from "../../queries/errors.ts";
-import { seriesKey, type Point, type SeriesName } from "../../series/point.ts";
+import { seriesKey, type Group, type Point } from "../../series/point.ts";
+import { nameOf } from "../../series/series.ts";
 import { DAY, formatDuration, MINUTE, SECOND } from "../../time/duration.ts";
 import { toIso } from "../../time/instants.ts";
 import { ON_DEMAND } from "../../time/schedule.ts";
@@ -10,9 +11,10 @@ import { commonKeys, hasRowTime, lookback, maxStaleness, rowKeys, rowTimeConflic
 import type { Asking, Check, MonitorType, Outcome } from "../monitor-type.ts";
 import { backtestFreshness, pastStalls } from "../replay-freshness.ts";
 import * as table from "../rows.ts";
+import { withoutTraining, type WritesState } from "../state.ts";
 import { durationMs, flag, normaliseKeyword } from "../values.ts";
 import { EMPTIED, NO_ROWS } from "../words.ts";
-import { isDateColumn, latestWrites, writesIn, type Group, type TimedRows } from "../write-times.ts";
+import { latestWrites, writesIn } from "../write-times.ts";
 
 const schema = z.strictObject({
   type: z.literal("freshness"),
@@ -23,6 +25,11 @@ const schema = z.strictObject({
   lookback: lookback.optional(),
 });
 type Spec = z.output<typeof schema>;
+
+interface State extends WritesState {
+  /** The two latest runs that no person asked for, older first. */
+  routineRunsAt?: number[];
+}
 
 // Writers' clocks drift, and rows land while a run is on its way.
 const CLOCK_SKEW_MS = 5 * MINUTE;
@@ -48,7 +55,7 @@ function limitMsOf(spec: Spec, { scope }: Check): number | undefined {
   throw new CheckError("failed", "An on-demand check needs a lookback: give one for this run, or set lookback.");
 }
 
-function noRows(spec: Spec, check: Check): Outcome {
+function noRows(spec: Spec, check: Check<State>): Outcome {
   const grace = table.reloadGrace(check);
   if (grace) return grace;
   const { emptied } = check.memory;
@@ -57,7 +64,7 @@ function noRows(spec: Spec, check: Check): Outcome {
 }
 
 /** With no row time, a change in the row count is the only sign of a write. */
-function* checkAllRecords(spec: Spec, check: Check, rows: table.Rows): Asking<Outcome> {
+function* checkAllRecords(spec: Spec, check: Check<State>, rows: table.Rows): Asking<Outcome> {
   const { memory, now } = check;
   const count = yield* table.countRows(rows);
   const before = memory.writes?.[seriesKey({})];
@@ -92,8 +99,8 @@ function* checkAllRecords(spec: Spec, check: Check, rows: table.Rows): Asking<Ou
 /** The writes that the model has not seen: on the first run the table's history, and then those since the last. */
 function* newWrites(
   spec: Spec,
-  check: Check,
-  rows: TimedRows,
+  check: Check<State>,
+  rows: table.TimedRows,
   lastWrites: Map<Group, number>,
 ): Asking<Map<Group, number[]>> {
   const { memory, timing } = check;
@@ -117,14 +124,14 @@ function* newWrites(
   return writes;
 }
 
-function* checkRowTimes(spec: Spec, check: Check, rows: TimedRows): Asking<Outcome> {
+function* checkRowTimes(spec: Spec, check: Check<State>, rows: table.TimedRows): Asking<Outcome> {
   const { memory, now, scope } = check;
   const limitMs = limitMsOf(spec, check);
   if (scope.kind === "backtest")
     return { points: yield* backtestFreshness({ spec, check, rows, limitMs }, scope.range) };
 
   const known = Object.entries(memory.writes ?? {})
-    .map(([key, { at }]): [Group, number | undefined] => [(JSON.parse(key) as SeriesName).group, at])
+    .map(([key, { at }]): [Group, number | undefined] => [nameOf({ key }).group, at])
     .filter(([group]) => !check.isMuted(group));
   const remembered = known.filter((entry): entry is [Group, number] => entry[1] !== undefined);
   const incremental = (spec.cdc || rows.partitioned) && remembered.length > 0;
@@ -139,7 +146,7 @@ function* checkRowTimes(spec: Spec, check: Check, rows: TimedRows): Asking<Outco
     return { points: [{ at: now, value: null, status: "anomaly", detail }], notes };
   }
   if (!byGroup.size) {
-    yield* table.firstRowAt(spec, rows, rows.time);
+    yield* table.firstRowAt(spec, rows);
     return noRows(spec, check);
   }
   table.sawRows(check, now);
@@ -155,16 +162,12 @@ function* checkRowTimes(spec: Spec, check: Check, rows: TimedRows): Asking<Outco
     [...lastWrites.keys(), ...timeless].map((group) => [seriesKey({ group }), { at: lastWrites.get(group) }]),
   );
   const added = limitMs === undefined && lastWrites.size ? yield* newWrites(spec, check, rows, lastWrites) : undefined;
-  const settings = silence.arrivalSettings(spec, check, isDateColumn(rows.time) ? DAY : 0);
+  const settings = silence.rowTimeSettings(spec, check, rows);
   const points: Point[] = [...lastWrites].map(([group, lastAt]) => {
+    const writes = { lastAt, added: [...(added?.get(group) ?? []), lastAt] };
     const point =
       limitMs === undefined
-        ? silence.learnAndJudgeSilence(
-            check,
-            { group },
-            { lastAt, added: [...(added?.get(group) ?? []), lastAt] },
-            settings,
-          )
+        ? silence.learnAndJudgeSilence(check, { group }, writes, settings)
         : silence.judgeFixedSilence(now, lastAt, limitMs);
     return silence.recordSilence(check, { group }, point);
   });
@@ -175,19 +178,21 @@ function* checkRowTimes(spec: Spec, check: Check, rows: TimedRows): Asking<Outco
   if (memory.rewritesPast) notes.push(table.rewriteNote(spec));
   else if (scope.kind === "ranges" && !table.looksRewritten(spec)) {
     for (const range of scope.ranges) {
-      points.unshift(
-        ...(yield* pastStalls({ spec, check, rows, limitMs }, { ...range, until: Math.min(range.until, now + 1) })),
-      );
+      const past = { at: range.at, until: Math.min(range.until, now + 1) };
+      points.unshift(...(yield* pastStalls({ spec, check, rows, limitMs }, past)));
     }
   }
   return { points, notes };
 }
 
-export const freshness: MonitorType<Spec> = {
+export const freshness: MonitorType<Spec, State> = {
+  ...silence.SILENCE_HOOKS,
   label: "Freshness",
   fault: "rows",
   schema,
   conflicts,
+  suggest: (described) => table.likelyTimeColumn(described) && { time_column: table.likelyTimeColumn(described)?.name },
+  importedKeys: ["where", "max_staleness"],
   fields(context) {
     if (normaliseKeyword(typed(context.values, "schedule") ?? "") === ON_DEMAND) {
       const hint = "Passes if any row is newer than this. It is asked again at each run.";
@@ -214,7 +219,8 @@ export const freshness: MonitorType<Spec> = {
     ];
   },
   learns: (spec) => hasRowTime(spec) && !spec.max_staleness && spec.schedule !== ON_DEMAND,
-  defaultSchedule: (spec) => silence.freshnessSchedule(spec.max_staleness),
+  forgetTraining: withoutTraining,
+  investigates: () => table.ROW_COUNT,
   lookback: (spec) => (spec.schedule === ON_DEMAND ? { fallback: spec.lookback ?? spec.max_staleness } : undefined),
   unit: () => "seconds",
   describe(spec) {

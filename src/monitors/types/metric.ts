@@ -1,14 +1,15 @@
 import * as z from "zod";
 import { normalisedLimits } from "../../detection/limits.ts";
 import { CheckError } from "../../queries/errors.ts";
-import { checkAggregates, type Measure } from "../check-aggregates.ts";
+import { AGGREGATE_HOOKS, checkAggregates, type Measure } from "../check-aggregates.ts";
 import { aggregateFields } from "../fields.ts";
 import { limitsOf } from "../judge-numbers.ts";
-import { bucketKeys, columnName, commonKeys, hasRowTime, limitKeys, rowKeys, rowTimeConflicts } from "../keys.ts";
-import type { MonitorType } from "../monitor-type.ts";
-import { columnOf, tableOf } from "../rows.ts";
+import { aggregateKeys, columnName, hasRowTime, limitKeys } from "../keys.ts";
+import type { MonitorType, Quantity } from "../monitor-type.ts";
+import { columnOf, ROW_COUNT, tableOf } from "../rows.ts";
+import type { BucketState } from "../state.ts";
 import { keyword, normaliseKeyword } from "../values.ts";
-import { describeLimits } from "../words.ts";
+import { describeLimits, formatNumber } from "../words.ts";
 
 const LABELS = {
   avg: "Average",
@@ -21,37 +22,30 @@ const LABELS = {
 };
 type Kind = keyof typeof LABELS;
 
-const SYNONYMS = new Map<string, Kind>([
-  ["average", "avg"],
-  ["mean", "avg"],
-  ["distinct", "distinct_count"],
-  ["count_distinct", "distinct_count"],
-  ["duplicates", "duplicate_count"],
-  ["normalized_avg", "normalised_avg"],
-  ["normalised_average", "normalised_avg"],
-  ["normalized_average", "normalised_avg"],
-]);
+const SYNONYMS: [RegExp, Kind][] = [
+  [/^(average|mean)$/, "avg"],
+  [/^(count_)?distinct$/, "distinct_count"],
+  [/^duplicates$/, "duplicate_count"],
+  [/^normali[sz]ed_(avg|average)$/, "normalised_avg"],
+];
+const synonymOf = (typed: string): Kind | undefined =>
+  SYNONYMS.find(([words]) => words.test(normaliseKeyword(typed)))?.[1];
 
 const schema = z.strictObject({
   type: z.literal("metric"),
-  ...commonKeys,
-  ...rowKeys,
-  ...bucketKeys,
+  ...aggregateKeys,
   ...limitKeys,
   aggregate: z.preprocess(
-    (input) => (typeof input === "string" ? (SYNONYMS.get(normaliseKeyword(input)) ?? input) : input),
+    (input) => (typeof input === "string" ? (synonymOf(input) ?? input) : input),
     keyword(Object.keys(LABELS) as [Kind, ...Kind[]]),
   ),
   column: columnName,
 });
 
-function measureOf(kind: Kind, column: string): Measure {
+function measureOf(kind: Kind, column: string): Omit<Measure, "limits" | "wording"> {
   if (kind === "duplicate_count") {
     // Values beyond the first of their kind. NULLs are not duplicates of each other.
-    const aggregates = [
-      { fn: "count" as const, column },
-      { fn: "distinct" as const, column },
-    ];
+    const aggregates = (["count", "distinct"] as const).map((fn) => ({ fn, column }));
     return { column, aggregates, read: (_, [filled, distinct]) => (filled ?? 0) - (distinct ?? 0) };
   }
   const fn = kind === "distinct_count" ? "distinct" : kind === "normalised_avg" ? "avg" : kind;
@@ -60,11 +54,21 @@ function measureOf(kind: Kind, column: string): Measure {
 
 const isCount = (kind: Kind): boolean => kind.endsWith("_count");
 
-export const metric: MonitorType<z.output<typeof schema>> = {
+function quantityOf(kind: Kind, column: string): Quantity {
+  const [comparison, noun] = kind === "sum" ? (["total", "a sum"] as const) : (["rate", "an average"] as const);
+  return {
+    aggregates: (["count", "sum"] as const).map((fn) => ({ fn, column })),
+    read: (rows, amount) => ({ rows, amount }),
+    comparison,
+    describe: (now, usual) => [`${noun} of ${formatNumber(now)}`, usual === undefined ? usual : formatNumber(usual)],
+  };
+}
+
+export const metric: MonitorType<z.output<typeof schema>, BucketState> = {
+  ...AGGREGATE_HOOKS,
   label: "Metric",
   fault: "values",
   schema,
-  conflicts: rowTimeConflicts,
   fields: (context) => [
     {
       kind: "select",
@@ -78,10 +82,9 @@ export const metric: MonitorType<z.output<typeof schema>> = {
     ...aggregateFields(context, ""),
   ],
   measures: ({ aggregate, column }) => [aggregate, column],
-  hasBuckets: hasRowTime,
-  learns: (spec) => !spec.threshold,
   unit: ({ aggregate }) => (isCount(aggregate) ? "count" : "number"),
   describe: (spec) => `${LABELS[spec.aggregate]} of ${spec.column}: ${describeLimits(spec, "number")}`,
+  investigates: ({ aggregate }, column) => (column && !isCount(aggregate) ? quantityOf(aggregate, column) : ROW_COUNT),
   check(spec, check) {
     const column = columnOf(tableOf(spec, check), spec.column);
     const counts = isCount(spec.aggregate);
@@ -91,14 +94,12 @@ export const metric: MonitorType<z.output<typeof schema>> = {
     }
     const normalised = spec.aggregate === "normalised_avg";
     const limits = limitsOf(spec, check, counts ? (hasRowTime(spec) ? "count" : "total") : "number");
-    return checkAggregates(spec, check, {
-      measures: [measureOf(spec.aggregate, column.name)],
+    const suffix = normalised ? " times the usual average" : ` (${LABELS[spec.aggregate].toLowerCase()})`;
+    const measure: Measure = {
+      ...measureOf(spec.aggregate, column.name),
       limits: normalised ? normalisedLimits(limits, check.timing.spacingMs) : limits,
-      wording: {
-        unit: counts ? "count" : "number",
-        suffix: normalised ? " times the usual average" : ` (${LABELS[spec.aggregate].toLowerCase()})`,
-      },
-      trains: !spec.threshold || normalised,
-    });
+      wording: { unit: counts ? "count" : "number", suffix },
+    };
+    return checkAggregates(spec, check, { measures: [measure], trains: normalised });
   },
 };

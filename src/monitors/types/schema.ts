@@ -2,8 +2,8 @@ import * as z from "zod";
 import { findByName, type Column } from "../../queries/catalog.ts";
 import type { Point } from "../../series/point.ts";
 import { columnName, commonKeys } from "../keys.ts";
-import { askAll, type Memory, type MonitorType } from "../monitor-type.ts";
-import { tableOf } from "../rows.ts";
+import { askAll, type MonitorType } from "../monitor-type.ts";
+import { likelyTimeColumn, tableOf } from "../rows.ts";
 import * as value from "../values.ts";
 
 /** A form gives the required types as lines of `column: type`. */
@@ -23,6 +23,11 @@ const specSchema = z.strictObject({
   types: z.preprocess(parseTypeLines, z.record(z.string(), value.text(200))).optional(),
 });
 type Spec = z.output<typeof specSchema>;
+
+interface State {
+  /** The baseline, and while it differs from that, what the table has. */
+  columns?: { accepted: Column[]; seen: Column[] };
+}
 
 const SAME_TYPES = [
   ["integer", "int", "int4"],
@@ -95,17 +100,18 @@ function differences(spec: Spec, accepted: readonly Column[], present: readonly 
  * The memory with the columns last seen as its baseline; or, where the definition itself requires what they lack, the
  * columns that it requires, since accepting would only raise the incident again.
  */
-function accept(spec: Spec, memory: Memory): { memory: Memory } | { required: string[] } {
+function accept(spec: Spec, memory: State): { memory: State } | { required: string[] } {
   const seen = memory.columns?.seen ?? [];
   if (!seen.length) return { memory };
   const required = [...differences(spec, seen, seen).keys()];
   return required.length ? { required } : { memory: { ...memory, columns: { accepted: seen, seen: [] } } };
 }
 
-export const schema: MonitorType<Spec> = {
+export const schema: MonitorType<Spec, State> = {
   label: "Schema",
   fault: "shape",
   schema: specSchema,
+  suggest: (table) => table.kind === "view" && !likelyTimeColumn(table) && {},
   fields: () => [
     { kind: "search_many", id: "columns", label: "Columns", hint: "Leave blank to watch them all." },
     { kind: "toggle", id: "allow_new_columns", label: "Allow new columns", value: false },
@@ -118,6 +124,15 @@ export const schema: MonitorType<Spec> = {
       hint: "One column a line.",
     },
   ],
+  formValues: ({ allow_new_columns, columns, types = {} }) => ({
+    // Naming columns allows new ones, unless the spec says otherwise.
+    allow_new_columns: allow_new_columns ?? columns !== undefined,
+    types: Object.entries(types)
+      .map(([column, type]) => `${column}: ${type}`)
+      .join("\n"),
+  }),
+  dependentKeys: (changed) => (changed.includes("columns") ? ["allow_new_columns"] : []),
+  detailNamesColumn: true,
   accept,
   learns: () => false,
   unit: () => "count",

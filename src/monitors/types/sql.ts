@@ -3,9 +3,10 @@ import type { Field } from "../../blocks/form.ts";
 import type { ScalarRequest } from "../../queries/requests.ts";
 import { historyMsOf, judgeBuckets, planBuckets } from "../check-buckets.ts";
 import { BUCKET_WIDTHS, bucketFields, choices, learningFields, limitFields, NONE, typed } from "../fields.ts";
-import { judgeMeasurements, limitsOf } from "../judge-numbers.ts";
+import { judgeSeries, limitsOf } from "../judge-numbers.ts";
 import { bucketKeys, columnName, commonKeys, limitKeys, trainingKey } from "../keys.ts";
 import { ask, askAll, type MonitorType } from "../monitor-type.ts";
+import { withoutTraining, type BucketState } from "../state.ts";
 import * as value from "../values.ts";
 import { describeLimits } from "../words.ts";
 
@@ -36,7 +37,7 @@ const UNUSED_BUCKET: Field = {
   choices: choices(NONE, ...BUCKET_WIDTHS),
 };
 
-export const sql: MonitorType<z.output<typeof schema>> = {
+export const sql: MonitorType<z.output<typeof schema>, BucketState> = {
   label: "Custom SQL",
   fault: "values",
   schema,
@@ -58,9 +59,16 @@ export const sql: MonitorType<z.output<typeof schema>> = {
     ...limitFields(context, ""),
     ...learningFields(context),
   ],
+  tableHint: "Optional: the table that the query is about.",
+  fieldToBlame: () => "query",
+  query: ({ query }) => query,
   measures: ({ query }) => query,
   watches: (spec, column) => spec.column === column,
   hasBuckets: ({ query }) => hasWindow(query),
+  mostBuckets: { aCatchUpChunk: 100, aBacktest: DEFAULT_HISTORY_BUCKETS },
+  // Its one series has no column, though its points have.
+  overrideKey: () => "*",
+  forgetTraining: withoutTraining,
   learns: (spec) => !spec.threshold,
   unit: () => "number",
   describe: (spec) =>
@@ -68,15 +76,18 @@ export const sql: MonitorType<z.output<typeof schema>> = {
   *check(spec, check) {
     const { query, column } = spec;
     const { scanning, spacingMs, zone } = check.timing;
-    const how = { limits: limitsOf(spec, check, "number"), wording: { unit: "number" as const, suffix: "" } };
+    const series = {
+      name: {},
+      limits: limitsOf(spec, check, "number"),
+      wording: { unit: "number", suffix: "" },
+    } as const;
     const named = <Found>(points: Found[]): Found[] => points.map((point) => ({ ...point, column }));
     if (!scanning) {
-      const measurement = { at: check.now, value: yield* ask({ kind: "scalar", query }), purpose: "judge" as const };
-      return { points: named(judgeMeasurements(check, {}, [measurement], { ...how, keepFrom: check.now, holdMs: 0 })) };
+      const measurements = [{ at: check.now, value: yield* ask({ kind: "scalar", query }) }];
+      return { points: named(judgeSeries(check, { ...series, measurements })) };
     }
-    const historyMs = historyMsOf(spec, check, !spec.threshold);
     const affordableMs = spec.training ? Infinity : DEFAULT_HISTORY_BUCKETS * spacingMs;
-    const plan = planBuckets(check, scanning, Math.min(historyMs, affordableMs));
+    const plan = planBuckets(check, scanning, Math.min(historyMsOf(spec, check), affordableMs));
     const buckets = plan.stretches.flat().filter(({ purpose }) => purpose !== "history" || plan.historyMs);
     const values = yield* askAll(
       buckets.map(({ at, until }): ScalarRequest => ({ kind: "scalar", query, window: { at, until }, zone })),
@@ -85,9 +96,8 @@ export const sql: MonitorType<z.output<typeof schema>> = {
     // A query answers 0 for the time before its table began, which would be learned as normal.
     const begins = measurements.findIndex(({ value, purpose }) => value || purpose !== "history");
     const isAllZero = measurements[begins]?.purpose !== "history";
-    const measured = [{ name: {}, measurements: isAllZero ? measurements : measurements.slice(begins) }];
-    const learnsFillTime = !spec.threshold && spec.offset === undefined;
-    const outcome = judgeBuckets(check, scanning, plan, measured, { ...how, learnsFillTime });
+    const measured = [{ ...series, measurements: isAllZero ? measurements : measurements.slice(begins) }];
+    const outcome = judgeBuckets(spec, check, plan, measured);
     return { ...outcome, points: named(outcome.points) };
   },
 };

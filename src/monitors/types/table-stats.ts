@@ -4,16 +4,16 @@ import { CheckError } from "../../queries/errors.ts";
 import type { Point } from "../../series/point.ts";
 import { DAY, SECOND } from "../../time/duration.ts";
 import { choices, limitFields, SENSITIVITY_FIELD } from "../fields.ts";
-import { judgeMeasurements, limitsOf } from "../judge-numbers.ts";
+import { judgeSeries, limitsOf } from "../judge-numbers.ts";
 import * as silence from "../judge-silence.ts";
 import { commonKeys, limitKeys, maxStaleness } from "../keys.ts";
 import type { Check, MonitorType } from "../monitor-type.ts";
-import { readStats } from "../read-stats.ts";
-import { reloadGrace, sawRows, tableOf } from "../rows.ts";
+import { readStats, type StatsState } from "../read-stats.ts";
+import { likelyTimeColumn, reloadGrace, ROW_COUNT, sawRows, tableOf } from "../rows.ts";
 import { durationMs, keyword, listOf } from "../values.ts";
-import { EMPTIED } from "../words.ts";
+import { EMPTIED, ROWS } from "../words.ts";
 
-export const STATS_METRICS = ["row_count", "delay", "change_delay"] as const;
+const STATS_METRICS = ["row_count", "delay", "change_delay"] as const;
 type Metric = (typeof STATS_METRICS)[number];
 const DEFAULT_METRICS: Metric[] = ["row_count", "delay"];
 
@@ -48,7 +48,7 @@ function availableMetrics(spec: Spec, table: string, stats: TableStats): { metri
   return { metrics, notes: [`${problem}, so only ${metrics.join()} is checked.`] };
 }
 
-function judgeDelay(spec: Spec, check: Check, column: Metric, lastAt: number | undefined, exact: boolean): Point {
+function judgeDelay(spec: Spec, check: Check<StatsState>, column: Metric, exact: boolean, lastAt?: number): Point {
   const { now, memory, timing } = check;
   const watchedSince = memory.watchedSince ?? now;
   const limitMs = durationMs(spec.max_staleness);
@@ -58,7 +58,7 @@ function judgeDelay(spec: Spec, check: Check, column: Metric, lastAt: number | u
     return unknown ? { ...judged, status: "learning", detail: "Waiting to see a first write." } : judged;
   }
   const pattern = spec.delay_model === "DAILY" ? ("daily" as const) : ("weekly" as const);
-  const settings = { ...silence.arrivalSettings(spec, check, exact ? 0 : timing.spacingMs), pattern };
+  const settings = { ...silence.arrivalSettings(spec, check), pattern, resolutionMs: exact ? 0 : timing.spacingMs };
   const learned =
     lastAt === undefined
       ? undefined
@@ -69,10 +69,13 @@ function judgeDelay(spec: Spec, check: Check, column: Metric, lastAt: number | u
   return { ...point, status: "ok", detail: "Static: it has not changed since it was first watched." };
 }
 
-export const tableStats: MonitorType<Spec> = {
+export const tableStats: MonitorType<Spec, StatsState> = {
+  ...silence.SILENCE_HOOKS,
   label: "Table stats",
   fault: "rows",
   schema,
+  needsStoredTable: true,
+  suggest: (table) => table.kind !== "view" && !likelyTimeColumn(table) && {},
   fields: (context) => [
     {
       kind: "search_many",
@@ -91,19 +94,19 @@ export const tableStats: MonitorType<Spec> = {
     { kind: "text", id: "max_staleness", label: "Max staleness", hint: "Leave blank to learn when writes arrive." },
     ...(context.advanced ? [...limitFields(context, " rows"), SENSITIVITY_FIELD] : []),
   ],
+  choices: (fieldId) => (fieldId === "metrics" ? STATS_METRICS : undefined),
+  fieldToBlame: ({ metrics }, code) => (metrics && code === "bad_result" ? "metrics" : undefined),
+  investigates: () => ROW_COUNT,
   watches: (spec, column) => (spec.metrics ?? DEFAULT_METRICS).some((metric) => metric === column),
   learns: (spec) => !spec.threshold || !spec.max_staleness,
-  defaultSchedule: (spec) => silence.freshnessSchedule(spec.max_staleness),
   unit: (_, column) => (column === "row_count" ? "count" : "seconds"),
   describe: (spec) => `Metadata: ${(spec.metrics ?? DEFAULT_METRICS).join(", ").replaceAll("_", " ")}`,
   *check(spec, check) {
     const { memory, now } = check;
     const table = tableOf(spec, check);
     if (table.kind === "view") {
-      throw new CheckError(
-        "bad_result",
-        `${table.name} is a view, which has no table stats. It needs a freshness monitor.`,
-      );
+      const message = `${table.name} is a view, which has no table stats. It needs a freshness monitor.`;
+      throw new CheckError("bad_result", message);
     }
     const { stats, wroteAt, changedAt } = yield* readStats(spec, check, table);
     const { metrics, notes } = availableMetrics(spec, table.name, stats);
@@ -115,17 +118,15 @@ export const tableStats: MonitorType<Spec> = {
     const points = metrics.flatMap((column) => {
       if (column !== "row_count") {
         const exact = column === "delay" && stats.lastWriteAt !== undefined;
-        const judged = judgeDelay(spec, check, column, column === "delay" ? wroteAt : changedAt, exact);
+        const judged = judgeDelay(spec, check, column, exact, column === "delay" ? wroteAt : changedAt);
         return silence.recordSilence(check, { column }, judged);
       }
       const neverHadRows = memory.rowsSince === undefined && !spec.threshold?.min;
-      const measurement = { at: now, value: neverHadRows ? null : (stats.rowCount ?? null), emptied: memory.emptied };
-      const judging = { limits: limitsOf(spec, check, "total"), wording: { unit: "count" as const, suffix: " rows" } };
-      return judgeMeasurements(check, { column }, [{ ...measurement, purpose: "judge" }], {
-        ...judging,
-        keepFrom: now,
-        holdMs: 0,
-      });
+      const measurements = [
+        { at: now, value: neverHadRows ? null : (stats.rowCount ?? null), emptied: memory.emptied },
+      ];
+      const limits = limitsOf(spec, check, "total");
+      return judgeSeries(check, { name: { column }, limits, wording: ROWS, measurements });
     });
     // An emptied table is an anomaly, whichever metrics are watched.
     if (memory.emptied && !metrics.includes("row_count"))

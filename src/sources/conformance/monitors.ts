@@ -29,8 +29,9 @@ const orders = inlineTable(
 );
 
 async function answer(source: Source, request: Request): Promise<unknown> {
-  if (request.kind === "stats") throw new Error("Inline rows have no table stats");
-  return request.kind === "scalar" ? source.scalar(request, ASKER) : source.aggregate(request, ASKER);
+  if (request.kind === "scalar") return source.scalar(request, ASKER);
+  if (request.kind === "aggregate") return source.aggregate(request, ASKER);
+  throw new Error("Inline rows are in no catalog");
 }
 
 /** A monitor's points as `[status, value]`, each with its group if it has one. */
