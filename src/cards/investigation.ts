@@ -1,15 +1,14 @@
 import type { Explanation, Suspect, Writer } from "../incidents/explain.ts";
 import { startedAt, type IncidentWithMonitor } from "../incidents/incident.ts";
-import { formatNumber, formatValue, plural } from "../monitors/words.ts";
+import type { Quantity } from "../monitors/monitor-type.ts";
+import { typeOf } from "../monitors/registry.ts";
 import type { Range } from "../time/ranges.ts";
 import type { Block, Inline, Line } from "../blocks/card.ts";
 import { incidentText, shortName } from "./incident.ts";
 import { listOf, rangeLine, seriesLabel, shorten } from "./wording.ts";
 
-export type Quantity = "rows" | "filled" | "sum" | "average";
-
 /** What the warehouse showed. With neither `buckets` nor `writers`, the monitor has no rows in time to compare. */
-export interface Findings {
+export interface InvestigationResult {
   buckets?: {
     bucket: Range;
     rows: number;
@@ -23,6 +22,8 @@ export interface Findings {
   error?: string;
 }
 
+export type { InvestigationResult as Findings };
+
 export interface Surroundings {
   /** Those on the table or upstream of it come first. */
   nearby: { other: IncidentWithMonitor; relation: "upstream" | "same table" | undefined }[];
@@ -33,27 +34,17 @@ const text = (line: Line): Block => ({ kind: "text", line });
 const valueLabel = (column: string, group: string | null): string => seriesLabel({ group_by: column }, { group });
 const NO_COLUMNS = "The table has no column with few enough values to break this down by.";
 
-const AMOUNTS: Record<Quantity, (now: number, usual?: number) => [string, string?]> = {
-  rows: (now, usual = 0) => [plural(now, "row"), formatValue(usual, "count")],
-  filled: (now, usual) => [`${formatValue(now, "percent")} non-null`, usual?.toFixed(1).replace(/(\.0)?$/, "%")],
-  sum: (now, usual = 0) => [`a sum of ${formatNumber(now)}`, formatNumber(usual)],
-  average: (now, usual) => [
-    `an average of ${formatNumber(now)}`,
-    usual === undefined ? undefined : formatNumber(usual),
-  ],
-};
-
 function explanationLine({ column, suspects, share, direction }: Explanation, quantity: Quantity): Inline[] {
   const part = share >= 0.97 ? "All" : `${Math.round(share * 100)}%`;
   const describe = ({ value, now, usual }: Suspect, index: number): Inline[] => {
-    const [seen, before] = AMOUNTS[quantity](now, usual);
+    const [seen, before] = quantity.describe(now, usual);
     const comparison = before === undefined ? "and new" : `usually about ${before}`;
     return [index ? "; and " : "", { bold: valueLabel(column, value) }, `: ${seen}, ${comparison}`];
   };
   return [`${part} of the ${direction === "down" ? "drop" : "rise"} is `, ...suspects.flatMap(describe), "."];
 }
 
-function bucketBlocks(buckets: NonNullable<Findings["buckets"]>): Block[] {
+function bucketBlocks(buckets: NonNullable<InvestigationResult["buckets"]>): Block[] {
   const { bucket, rows, comparedWith, columns, quantity, explanations } = buckets;
   if (!comparedWith.length)
     return [text("No comparable earlier bucket has rows, so there is nothing to compare with.")];
@@ -71,7 +62,7 @@ function bucketBlocks(buckets: NonNullable<Findings["buckets"]>): Block[] {
   ];
 }
 
-function writerBlocks(writers: NonNullable<Findings["writers"]>): Block[] {
+function writerBlocks(writers: NonNullable<InvestigationResult["writers"]>): Block[] {
   const stopped = writers.flatMap(({ column, stopped }) => stopped.map((writer) => ({ column, ...writer })));
   if (!writers.length) return [text(NO_COLUMNS)];
   if (!stopped.length)
@@ -86,7 +77,7 @@ function writerBlocks(writers: NonNullable<Findings["writers"]>): Block[] {
   ];
 }
 
-function valueBlocks({ buckets, writers, error }: Findings): Block[] {
+function valueBlocks({ buckets, writers, error }: InvestigationResult): Block[] {
   if (error) return [text(`The warehouse could not be asked: ${error}`)];
   if (buckets) return bucketBlocks(buckets);
   return writers ? writerBlocks(writers) : [text("This needs a time column to compare the table's values over time.")];
@@ -99,7 +90,7 @@ function nearbyBlocks({ nearby, watchesSchema }: Surroundings): Block[] {
     { time: startedAt(other.incident) },
     `: ${shorten(incidentText(other), 200)}`,
   ];
-  const changes = nearby.filter(({ other, relation }) => other.monitor.spec.type === "schema" && relation);
+  const changes = nearby.filter(({ other, relation }) => typeOf(other.monitor.spec).fault === "shape" && relation);
   const others = nearby.filter((one) => !changes.includes(one));
   const unchanged = watchesSchema ? "None near that time." : "Not known: no schema monitor watches this table.";
   return [
@@ -110,12 +101,16 @@ function nearbyBlocks({ nearby, watchesSchema }: Surroundings): Block[] {
   ];
 }
 
-export function investigationBlocks(one: IncidentWithMonitor, findings: Findings, surroundings: Surroundings): Block[] {
-  const sql = findings.sql ?? one.monitor.state.progress.cost?.sql;
+export function investigationBlocks(
+  one: IncidentWithMonitor,
+  result: InvestigationResult,
+  surroundings: Surroundings,
+): Block[] {
+  const sql = result.sql ?? one.monitor.state.progress.cost?.sql;
   return [
     text([{ bold: shortName(one.monitor) }, `: ${incidentText(one)}`]),
     { kind: "heading", text: "What changed" },
-    ...valueBlocks(findings),
+    ...valueBlocks(result),
     ...nearbyBlocks(surroundings),
     ...(sql ? [{ kind: "heading", text: "SQL to paste" } as const, { kind: "code", text: sql } as const] : []),
   ];

@@ -3,10 +3,10 @@ import { backtestArrival, backtestBand } from "../detection/backtest.ts";
 import { loadHolidays } from "../detection/holidays.ts";
 import { messageOf, UserError } from "../errors.ts";
 import { readSamplesCsv, readWritesCsv } from "../files/series-csv.ts";
-import { explainIn } from "../monitors/judge-numbers.ts";
 import { silencePoint } from "../monitors/judge-silence.ts";
 import { defaultableKeys } from "../monitors/keys.ts";
 import * as value from "../monitors/values.ts";
+import { explainNumber } from "../monitors/words.ts";
 import type { Point } from "../series/point.ts";
 import { bucketEnd } from "../time/buckets.ts";
 import { DAY, MINUTE, SECOND, WEEK } from "../time/duration.ts";
@@ -34,6 +34,7 @@ export async function backtestCsv(given: CsvOptions): Promise<Point[]> {
   const holidays = await (country === "none" ? undefined : loadHolidays(country))?.catch((cause: unknown) => {
     throw new UserError(`--holidays: ${messageOf(cause)}`, { cause });
   });
+  const shared = { zone, sensitivity, holidays };
 
   if (options.type === "freshness") {
     const writes = await readWritesCsv(csv, zone);
@@ -42,9 +43,7 @@ export async function backtestCsv(given: CsvOptions): Promise<Point[]> {
       throw new UserError(`That is more than ${MAX_POINTS.toLocaleString("en-US")} points. Use a longer --every.`);
     }
     const silences = backtestArrival(writes, everyMs, {
-      zone,
-      sensitivity,
-      holidays,
+      ...shared,
       pattern: "weekly",
       resolutionMs: 0,
       expectsWrites: true,
@@ -55,24 +54,21 @@ export async function backtestCsv(given: CsvOptions): Promise<Point[]> {
   }
 
   const grid = { widthMs: value.durationMs(options.bucket) ?? DAY, zone };
-  const samples = await readSamplesCsv(csv, zone);
-  const crowded = samples.find(({ at }, index) => (samples[index + 1]?.at ?? Infinity) - at < grid.widthMs / 2);
+  const measurements = await readSamplesCsv(csv, zone);
+  const crowded = measurements.find(
+    ({ at }, index) => (measurements[index + 1]?.at ?? Infinity) - at < grid.widthMs / 2,
+  );
   if (crowded)
     throw new UserError(
       `Rows near ${new Date(crowded.at).toISOString()} are closer together than a bucket. Set --bucket to the time that one row covers.`,
     );
-  const quantity = samples.some((sample) => sample.value < 0) ? "number" : "count";
-  return backtestBand(samples, {
-    zone,
-    spacingMs: grid.widthMs,
-    quantity,
-    sensitivity,
-    direction: "both",
-    holidays,
-  }).map((judged) => ({
-    ...judged,
-    until: bucketEnd(judged.at, grid),
-    detail:
-      judged.status === "ok" ? undefined : explainIn(zone, judged.value, judged, { unit: quantity, suffix: " rows" }),
-  }));
+  const quantity = measurements.some((measurement) => measurement.value < 0) ? "number" : "count";
+  const wording = { unit: quantity, suffix: " rows" } as const;
+  return backtestBand(measurements, { ...shared, spacingMs: grid.widthMs, quantity, direction: "both" }).map(
+    (judged) => ({
+      ...judged,
+      until: bucketEnd(judged.at, grid),
+      detail: judged.status === "ok" ? undefined : explainNumber(judged.value, judged, wording, zone),
+    }),
+  );
 }

@@ -1,32 +1,19 @@
 import type { BandSettings } from "../detection/band.ts";
 import { changeLimits, fixedLimits, learnedLimits, type Limits, type Verdict } from "../detection/limits.ts";
-import type { Point, SeriesName } from "../series/point.ts";
-import { foldSeries, putPoints, seriesIn, type StoredPoint } from "../series/series.ts";
-import { withZone } from "../time/instants.ts";
+import type { Measurement, Point, SeriesName } from "../series/point.ts";
+import { foldSeries, putPoints, seriesIn, type SeriesStatus } from "../series/series.ts";
 import type { BaseSpec } from "./keys.ts";
 import type { Check } from "./monitor-type.ts";
-import { isSample, trainerOf } from "./trainer.ts";
+import type { TrainingState } from "./state.ts";
+import { hasValue, trainerOf } from "./trainer.ts";
 import { EMPTIED, explainNumber, NO_ROWS, type Wording } from "./words.ts";
 
-/** A measured number, not yet judged. */
-export interface Reading {
-  at: number;
-  until?: number;
-  /** Null when there were no rows to compute it from. */
-  value: number | null;
-  rows?: number;
-  purpose: "judge" | "recheck" | "history";
-  /** The whole table has lost its rows. */
-  emptied?: boolean;
-}
-
-export interface Judging {
+/** One series' new measurements, and how they are judged. */
+export interface MeasuredSeries {
+  name: SeriesName;
   limits: Limits;
   wording: Wording;
-  /** Points from here on may be measured again, so they stay unsealed. */
-  keepFrom: number;
-  /** A low bucket younger than this is still filling. */
-  holdMs: number;
+  measurements: readonly Measurement<number | null>[];
 }
 
 export function limitsOf(spec: BaseSpec, check: Check, quantity: BandSettings["quantity"]): Limits {
@@ -41,50 +28,52 @@ export function isLow({ value, low }: Pick<Point, "value" | "low">): boolean {
   return value === null || value < (low ?? -Infinity);
 }
 
-export function explainIn(zone: string, value: number, verdict: Verdict, wording: Wording): string {
-  const basis = verdict.status === "learning" ? undefined : verdict.basis;
-  return explainNumber(value, { ...verdict, ...(basis && { basis: withZone(basis, zone) }) }, wording);
-}
-
-type Judged = Omit<Point, "at">;
-
-function verdictFields(reading: Reading, verdict: Verdict | undefined, wording: Wording, zone: string): Judged {
-  const { value, emptied } = reading;
+function verdictFields(
+  { value, emptied }: Measurement<number | null>,
+  verdict: Verdict | undefined,
+  explain: (value: number, verdict: Verdict) => string,
+): Omit<Point, "at"> {
   if (emptied) return { value, status: "anomaly", detail: EMPTIED };
   if (!verdict || value === null) return { value, status: "empty", detail: NO_ROWS };
-  if (verdict.status === "learning") {
-    return { value, status: "learning", detail: explainNumber(value, verdict, wording) };
-  }
+  if (verdict.status === "learning") return { value, status: "learning", detail: explain(value, verdict) };
   const { status, low, high, expected, steadySince, scale = 1 } = verdict;
-  const detail = status === "ok" ? undefined : explainIn(zone, value / scale, verdict, wording);
+  const detail = status === "ok" ? undefined : explain(value / scale, verdict);
   return { value: value / scale, status, low, high, expected, steadySince, detail };
 }
 
-/** Puts readings into their series, and judges each from the points before it. */
-export function judgeReadings(check: Check, name: SeriesName, readings: readonly Reading[], judging: Judging): Point[] {
-  const { limits, wording, keepFrom, holdMs } = judging;
+/**
+ * Puts measurements into their series, and judges each from the points before it. Points from `keepFrom` on may be
+ * measured again, so they stay unsealed. A low bucket younger than `holdMs` is still filling.
+ */
+export function judgeSeries(
+  check: Check<TrainingState>,
+  { name, limits, wording, measurements }: MeasuredSeries,
+  { keepFrom = check.now, holdMs = 0 } = {},
+): Point[] {
+  const explain = (value: number, verdict: Verdict): string =>
+    explainNumber(value, verdict, wording, check.timing.zone);
   const series = seriesIn(check.series, name);
   const trainer = trainerOf(check, series, limits);
   const before = new Map(series.points.map((point) => [point.at, point.status]));
-  const fresh = new Map(readings.map((reading) => [reading.at, reading]));
+  const fresh = new Map(measurements.map((measurement) => [measurement.at, measurement]));
   putPoints(
     series,
-    readings.map(({ at, value, rows }) => ({ at, value, rows, status: before.get(at) ?? "history" })),
+    measurements.map(({ at, value, rows }) => ({ at, value, rows, status: before.get(at) ?? "history" })),
   );
 
   const points: Point[] = [];
-  const step = (model: unknown, point: StoredPoint): void => {
-    const reading = fresh.get(point.at);
+  const step = (model: unknown, point: Point<SeriesStatus>): void => {
+    const measurement = fresh.get(point.at);
     const was = point.status === "history" ? undefined : point.status;
-    const isJudgedNow = reading !== undefined && reading.purpose !== "history";
-    trainer.rebase(model, point);
+    const isJudgedNow = measurement !== undefined && measurement.purpose !== "history";
+    trainer.rebase(model, point.at);
     let verdict: Verdict | undefined;
     let inconclusive = false;
-    if (isSample(point)) {
+    if (hasValue(point)) {
       verdict = limits.judge(model, point);
-      if (!reading?.emptied) inconclusive = trainer.learn(model, point, verdict, isJudgedNow || was !== undefined);
+      if (!measurement?.emptied) inconclusive = trainer.learn(model, point, verdict, isJudgedNow || was !== undefined);
     }
-    if (!reading) return;
+    if (!measurement) return;
     if (verdict && verdict.status !== "learning") {
       // Stored bounds are in the stored value's own terms, for charts.
       const scale = verdict.scale ?? 1;
@@ -92,20 +81,15 @@ export function judgeReadings(check: Check, name: SeriesName, readings: readonly
     }
     if (!isJudgedNow) return;
 
-    const judged = {
-      at: point.at,
-      until: reading.until,
-      ...name,
-      ...verdictFields(reading, verdict, wording, check.timing.zone),
-    };
-    const filling = check.now - (reading.until ?? -Infinity) < holdMs && was !== "anomaly" && !reading.emptied;
+    const judged = { at: point.at, until: measurement.until, ...name, ...verdictFields(measurement, verdict, explain) };
+    const filling = check.now - (measurement.until ?? -Infinity) < holdMs && was !== "anomaly" && !measurement.emptied;
     if (judged.status === "anomaly" && trainer.isExpected(point.at)) {
       Object.assign(judged, { status: "ok", detail: "Marked as expected." });
     } else if (judged.status !== "ok" && filling && isLow(judged)) {
       Object.assign(judged, { status: "pending", detail: "Low, but this table's buckets usually fill later." });
     }
     if (inconclusive) judged.inconclusive = true;
-    const recheck = reading.purpose === "recheck";
+    const recheck = measurement.purpose === "recheck";
     // Only a healthy verdict clears a flagged point, so that it is never announced a second time.
     if (was !== "anomaly" || judged.status === "ok") point.status = judged.status;
     if (!recheck || point.status === judged.status) points.push({ ...judged, was, recheck });

@@ -3,22 +3,39 @@ export const STATUSES = ["error", "anomaly", "empty", "learning", "pending", "ok
 export type Status = (typeof STATUSES)[number];
 export type PointStatus = Exclude<Status, "error">;
 
-/** Which of a monitor's series. A `group` of null is the NULL group; without `group_by` there is none. */
+/** Null is the NULL group; without `group_by` there is none. */
+export type Group = string | null | undefined;
+
+/** Which of a monitor's series. */
 export interface SeriesName {
-  group?: string | null;
+  group?: Group;
   column?: string;
+  /** Where a type keeps several values for a column: which of them. */
+  statistic?: string;
 }
 
-export function seriesKey({ group, column }: SeriesName): string {
-  return JSON.stringify({ group, column });
+export function seriesKey({ group, column, statistic }: SeriesName): string {
+  return JSON.stringify({ group, column, statistic });
 }
 
-/** An observation with its verdict. Without `until` it describes the table as it was at `at`, not a bucket. */
-export interface Point extends SeriesName {
+/** A value before it is judged. Without `until` it describes the table as it was at `at`, not a bucket. */
+export interface Measurement<Value = number> {
   at: number;
   until?: number;
-  value: number | null;
-  status: PointStatus;
+  /** Null, where that is allowed, when there were no rows to compute it from. */
+  value: Value;
+  /** The rows behind a percentage or an average. */
+  rows?: number;
+  /** Why it was taken; by default, to be judged. */
+  purpose?: "judge" | "recheck" | "history";
+  /** The whole table has lost its rows. */
+  emptied?: boolean;
+}
+
+/** A measurement with its verdict. */
+export interface Point<Verdict = PointStatus>
+  extends SeriesName, Omit<Measurement<number | null>, "purpose" | "emptied"> {
+  status: Verdict;
   low?: number;
   high?: number;
   expected?: number;
