@@ -54,7 +54,8 @@ export function failureCard(
   const lasting = all.filter(({ failure }) => failure.endedAt === null);
   const shown = (lasting.length ? lasting : all).map(({ failure }) => failure);
   const { failure: first, monitor } = lasting[0] ?? all[0];
-  const title = titleOf(shown, first);
+  const isLearning = lasting.length > 0 && lasting.every((one) => one.monitor?.state.status === "learning");
+  const title = isLearning ? `No verdict yet: ${namesOf(shown)}` : titleOf(shown, first);
   const since = shown.reduce((earliest, { openedAt }) => Math.min(earliest, openedAt), first.openedAt);
   if (!lasting.length) {
     const until = shown.reduce((latest, { endedAt }) => Math.max(latest, endedAt ?? 0), since);

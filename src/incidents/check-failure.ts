@@ -75,7 +75,7 @@ export function failuresAfter(
   const found = codeAfter(current?.code, run);
   const reason = state.error ?? state.progress.detail ?? state.progress.notes?.at(-1) ?? NO_ROWS;
   if (current && found === current.code)
-    return state.status === "error" && reason !== current.reason ? [{ ...current, reason }] : [];
+    return state.status !== "pending" && reason !== current.reason ? [{ ...current, reason }] : [];
   const ended = current ? [endFailure(current, now, found ? "replaced" : "checked")] : [];
   if (!found) return ended;
   const code = found === "empty" && wasEmptyLately ? "sparse" : found;

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { applyRun } from "../../src/incidents/transitions.ts";
+import { unrepaired } from "../../src/incidents/incident.ts";
+import { anomalyKey, applyRun } from "../../src/incidents/transitions.ts";
 
 /** Bucket `at` with a minimum of 100. */
 const bucket = (at, value, more = {}) => ({
@@ -23,9 +24,20 @@ function replay(...runs) {
     const points = run.rerun ?? run;
     const now = Math.max(0, ...points.map(({ at, until }) => until ?? at));
     const before = incident?.state === "resolved" ? undefined : incident;
-    const transition = applyRun(before, { monitorId: "m", now, points, isPresent: !run.rerun, newId: () => "i" });
-    incident = transition?.incident ?? incident;
-    return transition?.event;
+    const accountedFor = new Set<string>(incident && !before ? unrepaired(incident).map(anomalyKey) : []);
+    const after = applyRun(before, {
+      monitorId: "m",
+      source: "s",
+      now,
+      points,
+      isPresent: !run.rerun,
+      accountedFor,
+      newId: () => "i",
+    });
+    incident = after ?? incident;
+    if (!after) return undefined;
+    if (!before || after.state === "resolved") return before ? "resolved" : "opened";
+    return after.newsCount > before.newsCount ? after.news : "joined";
   });
   return { events, incident, states: incident?.anomalies.map(({ state }) => state) };
 }

@@ -1,24 +1,20 @@
-import { renameSync, writeFileSync } from "node:fs";
+import { renameSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ENGINES, every } from "../support/world.ts";
-import { BAD, gauge, HEALTHY, lastOf, matching, names, onBothPlatforms, WORSE } from "./stage.ts";
-
-const paging = { notify: ["chat", "hook", "pager"] };
-
-/** raw → staged → mart, each a view of orders. */
-async function createLineage({ world, warehouse, configure }) {
-  const node = (name, ...parents) => [
-    name,
-    { resource_type: "model", name, schema: "main", depends_on: { nodes: parents } },
-  ];
-  const nodes = Object.fromEntries([node("raw"), node("staged", "raw"), node("mart", "staged")]);
-  const metadata = { dbt_schema_version: "https://schemas.getdbt.com/dbt/manifest/v12.json" };
-  writeFileSync(join(world.folder, "manifest.json"), JSON.stringify({ metadata, nodes, sources: {} }));
-  for (const name of Object.keys(nodes)) await warehouse.sql(`CREATE VIEW ${name} AS SELECT * FROM orders`);
-  await configure({ sources: { warehouse: { url: warehouse.url, dbt_manifest: "manifest.json" } } });
-}
-const built = (name, keys = {}) => gauge(name, { table: `main.${name}`, ...keys });
+import {
+  BAD,
+  built,
+  createLineage,
+  gauge,
+  HEALTHY,
+  lastOf,
+  matching,
+  names,
+  onBothPlatforms,
+  paging,
+  WORSE,
+} from "./stage.ts";
 
 onBothPlatforms((stage) => {
   test("300 tables that fail together are one summary with the full count, worst first, that pages once", async () => {

@@ -1,4 +1,6 @@
 // One stage for every on-call scenario: the whole product, a chat platform, and monitors that the test can make fail.
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, onTestFinished, vi } from "vitest";
 import { linesIn, show } from "../../demo/slack/display.ts";
 import { reconcile } from "../../src/definitions/reconcile.ts";
@@ -29,6 +31,22 @@ export const hourlyVolume = (keys = {}) => ({
   ...{ schedule: "hourly", threshold: { min: 10 }, ...keys },
 });
 
+export const paging = { notify: ["chat", "hook", "pager"] };
+
+/** raw → staged → mart, each a view of orders. */
+export async function createLineage({ world, warehouse, configure }) {
+  const node = (name, ...parents) => [
+    name,
+    { resource_type: "model", name, schema: "main", depends_on: { nodes: parents } },
+  ];
+  const nodes = Object.fromEntries([node("raw"), node("staged", "raw"), node("mart", "staged")]);
+  const metadata = { dbt_schema_version: "https://schemas.getdbt.com/dbt/manifest/v12.json" };
+  writeFileSync(join(world.folder, "manifest.json"), JSON.stringify({ metadata, nodes, sources: {} }));
+  for (const name of Object.keys(nodes)) await warehouse.sql(`CREATE VIEW ${name} AS SELECT * FROM orders`);
+  await configure({ sources: { warehouse: { url: warehouse.url, dbt_manifest: "manifest.json" } } });
+}
+export const built = (name, keys = {}) => gauge(name, { table: `main.${name}`, ...keys });
+
 /** What differs between the platforms, behind one interface. */
 function inspectorOf(chat) {
   if (chat.platform === "teams") {
@@ -49,12 +67,16 @@ function inspectorOf(chat) {
   };
 }
 
-async function setStage(platform, configure, { at = "2027-01-12T12:00:00Z", store = "sqlite", prepare }: any = {}) {
+async function setStage(
+  platform,
+  configure,
+  { at = "2027-01-12T12:00:00Z", store = "sqlite", prepare, env }: any = {},
+) {
   // A run commits what it has every few seconds, which on a busy machine would split a storm at random.
   vi.useFakeTimers({ toFake: ["setInterval", "clearInterval"] });
   onTestFinished(() => void vi.useRealTimers());
   const chat: any = await DRIVERS[platform]();
-  const world = await createWorld({ at, chat, store, warehouse: store });
+  const world = await createWorld({ at, chat, store, warehouse: store, env });
   const pager = await createReceiver();
   const [kind, address] = chat.otherChannel.split(/:(.*)/);
   const channels = { other: { [kind]: address }, pager: { pagerduty: "k".repeat(32), url: pager.url } };

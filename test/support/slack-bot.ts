@@ -67,7 +67,9 @@ export async function startAdapter(slack: Awaited<ReturnType<typeof startFarSide
     search: unscripted,
     home: unscripted,
   };
-  const adapter = await startSlack(slack.settings, { ...handler, ...script }, log);
+  const done = () => Promise.resolve();
+  const inbox = { keep: done, finish: done, takeAbandoned: () => Promise.resolve([]) };
+  const adapter = await startSlack(slack.settings, { ...handler, ...script }, inbox, log);
   const app = express();
   if (adapter.router) app.use(adapter.router);
   const server = app.listen(0, "127.0.0.1");

@@ -4,7 +4,7 @@ import { pino } from "pino";
 import { expect, onTestFinished, vi } from "vitest";
 import type { ChatHandler } from "../../src/channels/interaction.ts";
 import type { Button, Card } from "../../src/blocks/card.ts";
-import type { Notebook } from "../../src/channels/channel.ts";
+import type { TeamsRecords } from "../../src/channels/channel.ts";
 import { startTeams } from "../../src/channels/teams/app.ts";
 import { createTeamsChannel } from "../../src/channels/teams/channel.ts";
 import { readTeamsSettings, type TeamsSettings } from "../../src/channels/teams/settings.ts";
@@ -24,11 +24,13 @@ export function saying(text: string, ...buttons: Button[]): Card {
 export async function startBot(script: Partial<ChatHandler> = {}, answerWithinMs?: number) {
   const driver = await createTeamsDriver();
   const settings = readTeamsSettings(driver.env) as TeamsSettings;
-  const notes = new Map<string, string>();
-  const notebook: Notebook = {
-    get: (key) => Promise.resolve(notes.get(key)),
-    set: (key, value) => Promise.resolve(void notes.set(key, value)),
-    list: (prefix) => Promise.resolve(new Map([...notes].filter(([key]) => key.startsWith(prefix)))),
+  const kinds = new Map<string, Map<string, string>>();
+  const ofKind = (kind) => kinds.get(kind) ?? (kinds.set(kind, new Map()).get(kind) as Map<string, string>);
+  const records: TeamsRecords = {
+    get: (kind, key) => Promise.resolve(ofKind(kind).get(key)),
+    set: (kind, key, value) =>
+      Promise.resolve(void (value === undefined ? ofKind(kind).delete(key) : ofKind(kind).set(key, value))),
+    list: (kind) => Promise.resolve(ofKind(kind)),
   };
   const logged: string[] = [];
   const log = pino({}, { write: (line) => void logged.push(line) });
@@ -41,9 +43,9 @@ export async function startBot(script: Partial<ChatHandler> = {}, answerWithinMs
     home: vi.fn(script.home),
   };
 
-  /** Starts another process's worth of the bot on the same notebook, and sends all further requests there. */
+  /** Starts another process's worth of the bot on the same records, and sends all further requests there. */
   async function startReplica() {
-    const app = startTeams(settings, handler, notebook, log, answerWithinMs);
+    const app = startTeams(settings, handler, records, log, answerWithinMs);
     const server = express().use(app.router).listen(0, "127.0.0.1");
     await once(server, "listening");
     onTestFinished(() => void server.close().closeAllConnections());
@@ -54,7 +56,7 @@ export async function startBot(script: Partial<ChatHandler> = {}, answerWithinMs
 
   const { url, idle } = await startReplica();
   const openChannel = (changes: Partial<TeamsSettings> = {}) =>
-    createTeamsChannel({ ...settings, ...changes }, notebook, log);
+    createTeamsChannel({ ...settings, ...changes }, records, log);
   const channel = openChannel();
   const address = driver.channel.slice("teams:".length);
   onTestFinished(async () => {

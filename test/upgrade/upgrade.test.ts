@@ -179,7 +179,7 @@ describe.each(ENGINES)("from 0.1.0, on %s", (engine) => {
     expect(pages.filter((page) => !page.startsWith("resolve"))).toEqual([]);
     expect(events).toEqual([
       ...each("incident.resolved", [...tables, "twin_1", "twin_2"]),
-      ...each("monitor.recovered", ["broken", "vacant"]),
+      ...each("monitor.recovered", ["broken"]),
     ]);
     const messages = [
       ...[...alone, "twin_1", "twin_2", ...SLOW.slice(0, 5)].map((name) => old(alertOf(name))),
@@ -190,8 +190,9 @@ describe.each(ENGINES)("from 0.1.0, on %s", (engine) => {
       expect(text).toMatch(/resolved/i);
       expect(buttons.join(), text).not.toMatch(/Acknowledge|Snooze/);
     }
-    for (const words of [/Could not check: broken/, /No rows to judge: vacant/])
-      expect(old(words).buttons).not.toContain("Run now");
+    expect(old(/Could not check: broken/).buttons).not.toContain("Run now");
+    // The empty table has rows now, and its alert stands until its monitor has learned enough to judge them.
+    expect(old(/No rows to judge: vacant/).text).toMatch(/No verdict yet: vacant[^]*Still learning/);
   });
 
   test("a series, its override, gaps and unrepaired buckets are intact", async () => {
