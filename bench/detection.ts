@@ -65,7 +65,7 @@ for (const [name, hours] of [
   const settings: ArrivalSettings = { zone, sensitivity: "medium", pattern: "weekly", resolutionMs: 0, holidays };
   const year = writes(365, () => hours.map((hour) => hour + uniform() / 5), zone).sort((a, b) => a - b);
   const model = startArrival();
-  for (const at of year) learnWrite(model, at, settings);
+  for (const at of year) learnWrite(model, at);
   const [checkpoint, now] = [JSON.stringify(model), (year.at(-1) ?? 0) + MINUTE];
   time(`arrival, ${name}: parse ${checkpoint.length} bytes, judge`, 0.5, 1000, () =>
     judgeSilence(JSON.parse(checkpoint), now, settings),

@@ -18,14 +18,9 @@ async function backtestMonitor(name: string, options: BacktestOptions): Promise<
   ]);
   return withApp(options, async (app) => {
     const { timezone, holidays, sensitivity, bucket } = options;
-    const overrides = Object.entries({ timezone, holidays, sensitivity, bucket }).filter(
-      ([, value]) => value !== undefined,
-    );
+    const given = Object.entries({ timezone, holidays, sensitivity, bucket }).filter(([, set]) => set !== undefined);
     const monitor = await plannedMonitor(app, name);
-    const { value: spec, problems } = settleSpec(app.config, {
-      ...monitor.spec,
-      ...Object.fromEntries(overrides),
-    });
+    const { value: spec, problems } = settleSpec(app.config, { ...monitor.spec, ...Object.fromEntries(given) });
     if (!spec) throw new UserError(problems.map(({ path, message }) => `--${path.join(".")}: ${message}`).join("\n"));
     const caveat = backtestCaveat(spec);
     if (caveat) warn(caveat);
@@ -45,13 +40,10 @@ export async function backtest(name: string | undefined, options: BacktestOption
       const goesOn = silence && before?.status === "anomaly" && before.silence?.lastWriteAt === silence.lastWriteAt;
       return status === "anomaly" && !goesOn;
     });
-    const rows = anomalies.map(({ at, group, column, detail }) => [
-      toIso(at),
-      [group, column, detail]
-        .filter((part) => part !== undefined)
-        .map(String)
-        .join(": "),
-    ]);
+    const rows = anomalies.map(({ at, group, column, detail }) => {
+      const parts = [group, column, detail].filter((part) => part !== undefined);
+      return [toIso(at), parts.map(String).join(": ")];
+    });
     if (rows.length) printTable(["AT", "ANOMALY"], rows);
     const last = points.at(-1);
     print(backtestText(points, last?.until ?? last?.at ?? 0, Infinity));

@@ -40,7 +40,7 @@ export function startArrival(): ArrivalModel {
 }
 
 /** Changes the model. Writes come oldest first, and one that is no later than the last is ignored. */
-export function learnWrite(model: ArrivalModel, at: number, _settings: ArrivalSettings): void {
+export function learnWrite(model: ArrivalModel, at: number): void {
   const { lastAt, gaps } = model;
   if (lastAt !== undefined && at <= lastAt) return;
   model.lastAt = at;

@@ -23,7 +23,7 @@ export function backtestArrival(writes: readonly number[], everyMs: number, sett
   const model = startArrival();
   const points: Silence[] = [];
   for (const [index, write] of writes.entries()) {
-    learnWrite(model, write, settings);
+    learnWrite(model, write);
     const until = writes[index + 1] ?? write + 1;
     for (let at = Math.ceil(write / everyMs) * everyMs; at < until; at += everyMs) {
       points.push({ at, value: (at - write) / SECOND, ...judgeSilence(model, at, settings) });

@@ -1,7 +1,7 @@
 import type { Measurement } from "../series/point.ts";
 import { DAY, HOUR, WEEK } from "../time/duration.ts";
 import { forecast } from "./band/forecast.ts";
-import { learnNormal, learnRepeat, noteSample } from "./band/learn.ts";
+import { learnNormal, learnRepeat, noteMeasurement } from "./band/learn.ts";
 import { type Seasonal, startSeasonal } from "./band/model.ts";
 import { fitScale, rebaseSeasonal, shiftLevel } from "./band/rebase.ts";
 import { belongsTo, extendStreak, hasSettled, steadySince, type Streak } from "./band/streak.ts";
@@ -20,7 +20,7 @@ export interface BandModel {
   total?: Total;
 }
 
-const LEAST_SAMPLES = 5;
+const LEAST_MEASUREMENTS = 5;
 
 export function startBand(): BandModel {
   return { count: 0 };
@@ -34,7 +34,7 @@ function bandOrWait(model: BandModel, measurement: Measurement, settings: BandSe
   // The slack is for a week that a clock change shortened, and for runs that start a little late.
   const leftMs = Math.max(
     spanLeftMs > Math.min(spacingMs / 2, HOUR) ? spanLeftMs : 0,
-    (LEAST_SAMPLES - count) * spacingMs,
+    (LEAST_MEASUREMENTS - count) * spacingMs,
   );
   if (total && leftMs <= 0) return totalBand(total, measurement, settings);
   if (!seasonal || leftMs > 0) return leftMs;
@@ -83,7 +83,7 @@ function foldSeasonal(model: BandModel, measurement: Measurement, verdict: BandV
   const seasonal = (model.seasonal ??= startSeasonal(settings));
   if (verdict.status !== "anomaly") fitScale(seasonal, measurement.value, settings);
   const seen = forecast(seasonal, model.streak, measurement, settings);
-  noteSample(seasonal, model.streak, measurement, seen, settings);
+  noteMeasurement(seasonal, model.streak, measurement, seen, settings);
 
   // A point beyond the side that nobody watches raises no alert, but is no more normal for that.
   const outside = verdict.status === "anomaly" || (verdict.status === "ok" && isOutside(measurement.value, seen));

@@ -35,6 +35,11 @@ export const AGGREGATE_HOOKS = {
   forgetTraining: withoutTraining,
 };
 
+interface Scan extends AggregateCheck {
+  spec: BaseSpec;
+  check: Check<BucketState>;
+}
+
 /** For each group, its rows' values by the start of their bucket. The row count comes first. */
 type Cells = Map<Group, Map<number, AggregateRow["values"]>>;
 
@@ -42,8 +47,8 @@ type Cells = Map<Group, Map<number, AggregateRow["values"]>>;
 const GROUPED_BUCKETS_A_REQUEST = 900;
 const RECENT_MS = 40 * DAY;
 
-function* readCells(spec: BaseSpec, rows: table.Rows, how: AggregateCheck, stretches?: Bucket[][]): Asking<Cells> {
-  const aggregates: Aggregate[] = [{ fn: "rows" }, ...how.measures.flatMap((measure) => measure.aggregates)];
+function* readCells({ spec, measures }: Scan, rows: table.Rows, stretches?: Bucket[][]): Asking<Cells> {
+  const aggregates: Aggregate[] = [{ fn: "rows" }, ...measures.flatMap((measure) => measure.aggregates)];
   const pieces = rows.grouped ? stretches?.flatMap((buckets) => chunks(buckets, GROUPED_BUCKETS_A_REQUEST)) : stretches;
   const requests = pieces?.map((buckets) => {
     const edges = [buckets[0]?.at ?? 0, ...buckets.map(({ until }) => until)];
@@ -61,7 +66,7 @@ function* readCells(spec: BaseSpec, rows: table.Rows, how: AggregateCheck, stret
 }
 
 /** The groups with rows now and those seen before, since one that stops sending rows is the one to catch. */
-function groupsOf(spec: BaseSpec, check: Check, cells: Cells): Group[] {
+function groupsOf({ spec, check }: Scan, cells: Cells): Group[] {
   const known = [...check.series.values()].map((series) => nameOf(series).group).filter((group) => group !== undefined);
   const groups = [...new Set([...known, ...cells.keys()])].filter((group) => !check.isMuted(group));
   if (groups.length > table.MAX_GROUPS) throw table.tooManyGroups(spec);
@@ -69,14 +74,15 @@ function groupsOf(spec: BaseSpec, check: Check, cells: Cells): Group[] {
 }
 
 function readSeries(
-  how: AggregateCheck,
+  { spec, check, measures, countsRows }: Scan,
   group: Group,
   buckets: readonly Omit<Measurement, "value">[],
   valuesAt: (at: number) => AggregateRow["values"] | undefined,
-  noRows: number | null,
 ): MeasuredSeries[] {
+  // A table that never had rows is `empty`, unless a fixed minimum says that this is wrong.
+  const noRows = countsRows && (check.memory.rowsSince !== undefined || (spec.threshold?.min ?? 0) > 0) ? 0 : null;
   let end = 1;
-  return how.measures.map((measure) => {
+  return measures.map((measure) => {
     const { column, statistic, limits, wording } = measure;
     const [from, to] = [end, (end += measure.aggregates.length)];
     const measurements = buckets.map((bucket) => {
@@ -88,53 +94,38 @@ function readSeries(
   });
 }
 
-/** What "no rows" reads as: a table that never had any is `empty`, unless a fixed minimum says that it is wrong. */
-function noRowsValue(spec: BaseSpec, check: Check<BucketState>, how: AggregateCheck): number | null {
-  const neverHadRows = check.memory.rowsSince === undefined;
-  return how.countsRows && (!neverHadRows || (spec.threshold?.min ?? 0) > 0) ? 0 : null;
-}
-
 /** Fixed limits on a filter's count apply to 0 as well: "no failed orders" is an answer, not an empty table. */
-function countsMatches({ where, threshold }: BaseSpec, how: AggregateCheck): boolean {
-  return Boolean(how.countsRows && where && (threshold?.min ?? threshold?.max) !== undefined);
+function countsMatches({ spec: { where, threshold }, countsRows }: Scan): boolean {
+  return Boolean(countsRows && where && (threshold?.min ?? threshold?.max) !== undefined);
 }
 
-function* checkWholeTable(
-  spec: BaseSpec,
-  check: Check<BucketState>,
-  how: AggregateCheck,
-  rows: table.Rows,
-): Asking<Outcome> {
-  const cells = yield* readCells(spec, rows, how);
+function* checkWholeTable(scan: Scan, rows: table.Rows): Asking<Outcome> {
+  const { spec, check } = scan;
+  const cells = yield* readCells(scan, rows);
   const hasRows = cells.size > 0 || (spec.where !== undefined && (yield* table.countRows(table.unfiltered(rows))) > 0);
-  if (cells.size || (hasRows && countsMatches(spec, how))) table.sawRows(check, check.now);
+  if (cells.size || (hasRows && countsMatches(scan))) table.sawRows(check, check.now);
   if (hasRows) delete check.memory.emptied;
   const grace = hasRows ? undefined : table.reloadGrace(check);
   if (grace) return grace;
   const now = [{ at: check.now, emptied: check.memory.emptied }];
-  const points = groupsOf(spec, check, cells)
-    .flatMap((group) => readSeries(how, group, now, () => cells.get(group)?.get(0), noRowsValue(spec, check, how)))
-    .flatMap((series) => judgeSeries(check, series));
-  return { points };
+  const measured = groupsOf(scan, cells).flatMap((group) =>
+    readSeries(scan, group, now, () => cells.get(group)?.get(0)),
+  );
+  return { points: measured.flatMap((series) => judgeSeries(check, series)) };
 }
 
-function* checkByBucket(
-  spec: BaseSpec,
-  check: Check<BucketState>,
-  how: AggregateCheck,
-  rows: table.TimedRows,
-  scanning: Scanning,
-): Asking<Outcome> {
+function* checkByBucket(scan: Scan, rows: table.TimedRows, scanning: Scanning): Asking<Outcome> {
+  const { spec, check } = scan;
   const { memory } = check;
   if ("column" in rows.time && table.isDateColumn(rows.time) && scanning.grid.widthMs < DAY) {
     const message = `"${rows.time.column.name}" holds dates without a time of day, so its bucket must be whole days.`;
     throw new CheckError("bad_result", message);
   }
   if (table.looksRewritten(spec)) memory.rewritesPast = true;
-  const plan = planBuckets(check, scanning, memory.rewritesPast ? 0 : historyMsOf(spec, check, how.trains));
+  const plan = planBuckets(check, scanning, memory.rewritesPast ? 0 : historyMsOf(spec, check, scan.trains));
   const buckets = plan.stretches.flat();
   if (!buckets[0]) return { points: [] };
-  const cells = yield* readCells(spec, rows, how, plan.stretches);
+  const cells = yield* readCells(scan, rows, plan.stretches);
 
   const firstFilled = buckets.find(({ at }) => [...cells.values()].some((values) => values.has(at)));
   if (firstFilled) table.sawRows(check, firstFilled.at);
@@ -143,8 +134,8 @@ function* checkByBucket(
   if (!firstFilled || (memory.rowsSince ?? Infinity) > firstJudged) {
     const recentAt = (memory.rowsSince ?? Infinity) <= firstJudged ? firstJudged - RECENT_MS : undefined;
     const all = table.unfiltered(rows);
-    const isFiltered = spec.where !== undefined && !countsMatches(spec, how);
-    const firstRowAt = yield* table.firstRowAt(spec, countsMatches(spec, how) ? all : rows, recentAt);
+    const isFiltered = spec.where !== undefined && !countsMatches(scan);
+    const firstRowAt = yield* table.firstRowAt(spec, countsMatches(scan) ? all : rows, recentAt);
     if (firstRowAt !== undefined) table.sawRows(check, firstRowAt);
     else if (isFiltered && (yield* table.firstRowAt(spec, all, recentAt)) !== undefined) delete memory.emptied;
     else {
@@ -157,14 +148,14 @@ function* checkByBucket(
   const known = buckets
     .filter(({ until, purpose }) => (rowsSince === undefined ? purpose !== "history" : until > rowsSince))
     .map((bucket) => ({ ...bucket, emptied: emptied && bucket.purpose === "judge" }));
-  const measured = groupsOf(spec, check, cells).flatMap((group) => {
+  const measured = groupsOf(scan, cells).flatMap((group) => {
     const values = cells.get(group);
-    const stored = check.series.get(seriesKey({ ...how.measures[0], group }));
+    const stored = check.series.get(seriesKey({ ...scan.measures[0], group }));
     const storedSince = stored?.checkpoint === undefined ? stored?.points[0]?.at : -Infinity;
     // A group's buckets before its first row are unknown, as a table's are.
     const since = group === undefined ? -Infinity : Math.min(storedSince ?? Infinity, ...(values?.keys() ?? []));
     const own = known.filter(({ at }) => at >= since);
-    return readSeries(how, group, own, (at) => values?.get(at), noRowsValue(spec, check, how));
+    return readSeries(scan, group, own, (at) => values?.get(at));
   });
 
   const outcome = judgeBuckets(spec, check, plan, measured);
@@ -175,11 +166,12 @@ function* checkByBucket(
 
 /** Measures and judges a type whose numbers are aggregates of a table's rows: by bucket, or whole without row time. */
 export function* checkAggregates(spec: BaseSpec, check: Check<BucketState>, how: AggregateCheck): Asking<Outcome> {
+  const scan = { ...how, spec, check };
   const rows = table.rowsOf(spec, check);
   const { scanning } = check.timing;
   const outcome = yield* scanning && rows.time
-    ? checkByBucket(spec, check, how, { ...rows, time: rows.time }, scanning)
-    : checkWholeTable(spec, check, how, rows);
+    ? checkByBucket(scan, { ...rows, time: rows.time }, scanning)
+    : checkWholeTable(scan, rows);
   const notes = [...table.partitionNotes(spec, check, rows), ...table.silentGroupNotes(spec, outcome.points)];
   return { ...outcome, notes: [...(outcome.notes ?? []), ...notes] };
 }

@@ -1,6 +1,6 @@
 import { fillTimeMs, NO_FILLS, recordFill } from "../detection/fill-time.ts";
 import type { Measurement, Point } from "../series/point.ts";
-import { bucketEdges, bucketsBack, bucketStart } from "../time/buckets.ts";
+import { bucketEdges, bucketEnd, bucketsBack, bucketStart } from "../time/buckets.ts";
 import { WEEK } from "../time/duration.ts";
 import { clipRanges, covers, mergeRanges, uncovered, type Range } from "../time/ranges.ts";
 import { horizon, MAX_BUCKETS_A_RUN, newestBucket, recheckFrom, type Scanning } from "../time/windows.ts";
@@ -40,10 +40,7 @@ export function planBuckets(check: Check<BucketState>, scanning: Scanning, wante
   const { scope, window, memory, now } = check;
   const { grid } = scanning;
   const asked = scope.kind === "ranges" ? scope.ranges : scope.kind === "backtest" ? [scope.range] : [];
-  const aligned = asked.map(({ at, until }) => ({
-    at: bucketStart(at, grid),
-    until: bucketEdges({ at: until - 1, until }, grid).at(-1) ?? until,
-  }));
+  const aligned = asked.map(({ at, until }) => ({ at: bucketStart(at, grid), until: bucketEnd(until - 1, grid) }));
   const newest = newestBucket(scanning, now);
   const judged = window ? [window.judge] : clipRanges(mergeRanges(aligned), { at: -Infinity, until: newest.until });
   const recheck = window?.recheck ?? [];
@@ -106,11 +103,7 @@ export function judgeBuckets(
   return { points, judged: plan.judged };
 }
 
-function learnFillTime(
-  { memory, now, standing }: Check<BucketState>,
-  points: readonly Point[],
-  scanning: Scanning,
-): void {
+function learnFillTime({ memory, now, standing }: Check<BucketState>, points: Point[], scanning: Scanning): void {
   const wasLow = new Set(standing.filter(isLow).map(({ at }) => at));
   // Points are oldest first.
   const filled = points.find(

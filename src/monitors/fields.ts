@@ -17,32 +17,31 @@ export function typed(values: Values, id: string): string | undefined {
   return typeof value === "string" && value.trim() && value !== NONE ? value : undefined;
 }
 
-/** Whether the form, with its defaults, has a row time. */
-export function formHasRowTime({ values, table }: FormContext): boolean {
-  if (typed(values, "expression")) return true;
-  return "time_column" in values ? !!typed(values, "time_column") : !table || !!likelyTimeColumn(table);
+/** The form's time column, or its default. */
+function timeColumnOf({ values, table }: FormContext): string | undefined {
+  return "time_column" in values ? typed(values, "time_column") : table && likelyTimeColumn(table)?.name;
+}
+
+/** Whether the form, with its defaults, has a row time. Until a table is chosen, it is taken to have one. */
+export function formHasRowTime(context: FormContext): boolean {
+  const { values, table } = context;
+  return Boolean(typed(values, "expression") ?? timeColumnOf(context) ?? (!table && !("time_column" in values)));
 }
 
 export function rowTimeFields(context: FormContext): (Field | Block)[] {
   const { table, values, timeExamples } = context;
   if (!table) return [];
+  const [timeColumn, expression] = [timeColumnOf(context), typed(values, "expression")];
   const names = new Set([typed(values, "time_column") ?? [], timeColumns(table).map(({ name }) => name)].flat());
+  const offered = [...choices(...names).slice(0, 99), { value: NONE, label: "None: an expression, or all records" }];
+  const value = (expression ? undefined : likelyTimeColumn(table)?.name) ?? NONE;
   const fields: (Field | Block)[] = [
-    {
-      kind: "select",
-      id: "time_column",
-      label: "Time column",
-      redraws: true,
-      value: (typed(values, "expression") ? undefined : likelyTimeColumn(table)?.name) ?? NONE,
-      choices: [...choices(...names).slice(0, 99), { value: NONE, label: "None: an expression, or all records" }],
-    },
+    { kind: "select", id: "time_column", label: "Time column", redraws: true, value, choices: offered },
   ];
-  const hasColumn = "time_column" in values ? !!typed(values, "time_column") : !!likelyTimeColumn(table);
-  if (!hasColumn || typed(values, "expression")) {
+  if (!timeColumn || expression) {
     const hint = `SQL that gives each row's time, such as ${timeExamples.join("  or  ")}`;
     fields.push({ kind: "text", id: "expression", label: "Time expression", hint, redraws: true });
   }
-  const timeColumn = "time_column" in values ? values.time_column : likelyTimeColumn(table)?.name;
   const partition = table.partitionColumn === timeColumn ? undefined : table.partitionColumn;
   if (formHasRowTime(context) && (context.advanced || partition)) {
     // It has no default: a range on a column that does not follow row time would lose rows.
@@ -71,16 +70,10 @@ export const BUCKET_WIDTHS = ["5m", "15m", "30m", "1h", "6h", "1d", "1w"];
 
 export function bucketFields({ values, advanced }: FormContext): Field[] {
   const widths = new Set([...BUCKET_WIDTHS, typed(values, "bucket") ?? "1d"]);
+  const scanHint = "Judge every bucket since the last run, not only the newest.";
   const basic: Field[] = [
     { kind: "select", id: "bucket", label: "Bucket", value: "1d", choices: choices(...widths), redraws: true },
-    {
-      kind: "toggle",
-      id: "continuous_scan",
-      label: "Continuous scan",
-      hint: "Judge every bucket since the last run, not only the newest.",
-      value: true,
-      redraws: true,
-    },
+    { kind: "toggle", id: "continuous_scan", label: "Continuous scan", hint: scanHint, value: true, redraws: true },
   ];
   if (!advanced) return basic;
   return [
@@ -106,21 +99,21 @@ export const SENSITIVITY_FIELD: Field = {
   redraws: true,
 };
 
+export const DELAY_MODEL_FIELD: Field = {
+  kind: "select",
+  id: "delay_model",
+  label: "Delay model",
+  value: "WEEKLY_PATTERN",
+  choices: choices("WEEKLY_PATTERN", "DAILY"),
+};
+
 export function learningFields({ advanced }: FormContext): Field[] {
   if (!advanced) return [];
-  return [
-    SENSITIVITY_FIELD,
-    {
-      kind: "text",
-      id: "training",
-      label: "Training",
-      placeholder: "automatic",
-      hint: "History to learn from, like 90d, or off.",
-    },
-  ];
+  const hint = "History to learn from, like 90d, or off.";
+  return [SENSITIVITY_FIELD, { kind: "text", id: "training", label: "Training", placeholder: "automatic", hint }];
 }
 
-export function limitFields(context: FormContext, unit: string): Field[] {
+export function limitFields({ advanced }: FormContext, unit: string): Field[] {
   const fields: Field[] = [
     {
       kind: "text",
@@ -130,23 +123,12 @@ export function limitFields(context: FormContext, unit: string): Field[] {
     },
     { kind: "text", id: "threshold.max", label: `Maximum${unit}` },
   ];
-  if (!context.advanced) return fields;
+  if (!advanced) return fields;
+  const [hint, directions] = ["From the last healthy point.", choices("both", "down", "up")];
   return [
     ...fields,
-    {
-      kind: "text",
-      id: "threshold.change",
-      label: "Largest change",
-      placeholder: "20%",
-      hint: "From the last healthy point.",
-    },
-    {
-      kind: "select",
-      id: "direction",
-      label: "Direction",
-      hint: "For learned limits.",
-      choices: choices("both", "down", "up"),
-    },
+    { kind: "text", id: "threshold.change", label: "Largest change", placeholder: "20%", hint },
+    { kind: "select", id: "direction", label: "Direction", hint: "For learned limits.", choices: directions },
   ];
 }
 

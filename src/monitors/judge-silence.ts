@@ -45,10 +45,6 @@ export const SILENCE_HOOKS = {
     return `every ${[30, 20, 15, 12, 10, 6, 5, 4, 3, 2].find((minutes) => minutes * MINUTE <= halfMs) ?? 1} minutes`;
   },
   maxStaleness: (spec: { max_staleness?: string }): string | undefined => spec.max_staleness,
-  modelSettings: (spec: { delay_model?: string; max_staleness?: string }): unknown[] => [
-    spec.delay_model,
-    spec.max_staleness,
-  ],
   forgetLatest: ({ writes, ...rest }: WritesState): WritesState => rest,
 };
 
@@ -100,7 +96,7 @@ export function learnAndJudgeSilence(
   if (points.length) putPoints(series, points);
   const model = foldSeries(series, startArrival, check.now, (learning, { at }) => {
     // The last write always counts, or a table that never writes again would be learning for ever.
-    if (at === writes.lastAt || (at >= since && at < writes.lastAt)) learnWrite(learning, at, settings);
+    if (at === writes.lastAt || (at >= since && at < writes.lastAt)) learnWrite(learning, at);
   });
   const judged = silencePoint(check.now, writes.lastAt, judgeSilence(model, check.now, settings), settings.zone);
   if (judged.status !== "anomaly" || !overrides.isOneOff(check.now)) return judged;

@@ -98,7 +98,7 @@ export interface Quantity {
   describe: (now: number, usual?: number) => [string, string?];
 }
 
-/** `State` is what it remembers besides its series. Name its instants `at`, `until`, `…At` or `…Since`: see `recall`. */
+/** `State` is what it remembers between runs. Name its instants `at`, `until`, `…At` or `…Since`, for `recall`. */
 export interface MonitorType<Spec extends BaseSpec = BaseSpec, State = object> {
   label: string;
   fault: Fault;

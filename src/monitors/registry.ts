@@ -1,4 +1,3 @@
-import type * as z from "zod";
 import { seriesKey, type Point } from "../series/point.ts";
 import type { BaseSpec } from "./keys.ts";
 import type { Memory, MonitorType } from "./monitor-type.ts";
@@ -15,7 +14,7 @@ const TYPES = { freshness, volume, completeness, schema, sql, metric, table_stat
 export const MONITOR_TYPES: Record<string, MonitorType> = TYPES;
 
 /** A valid monitor, with its source settled. Shared keys may be read of any; `type` tells its own. */
-export type Spec = BaseSpec & z.output<(typeof TYPES)[keyof typeof TYPES]["schema"]> & { source: string };
+export type Spec = BaseSpec & Parameters<(typeof TYPES)[keyof typeof TYPES]["check"]>[0] & { source: string };
 
 export function typeOf({ type }: Pick<BaseSpec, "type">): MonitorType {
   const found = MONITOR_TYPES[type];
@@ -34,7 +33,7 @@ export function canBeTaught(spec: BaseSpec): boolean {
 }
 
 export function canInvestigate(spec: BaseSpec): boolean {
-  return "investigates" in typeOf(spec) || "query" in typeOf(spec);
+  return typeOf(spec).investigates !== undefined || typeOf(spec).query !== undefined;
 }
 
 /** The key under which a training override covers a point's series. */

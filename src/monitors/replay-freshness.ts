@@ -44,7 +44,7 @@ function* replay(
       let learned = 0;
       return instantsOf(writes).flatMap((at) => {
         for (let next; (next = writes[learned]) !== undefined && next <= at; learned++) {
-          if (limitMs === undefined) learnWrite(model, next, settings);
+          if (limitMs === undefined) learnWrite(model, next);
         }
         const lastWriteAt = writes[learned - 1];
         if (lastWriteAt === undefined) return [];

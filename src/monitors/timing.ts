@@ -21,22 +21,16 @@ export function timingOf(spec: BaseSpec): Timing {
   const zone = spec.timezone ?? "UTC";
   const schedule = spec.schedule ?? type.defaultSchedule?.(spec) ?? "every 6 hours";
   const widthMs = type.hasBuckets?.(spec) ? (durationMs(spec.bucket) ?? DAY) : undefined;
-  const timing = {
-    schedule,
-    zone,
-    scanning:
-      widthMs === undefined
-        ? undefined
-        : {
-            grid: { widthMs, zone },
-            offsetMs: durationMs(spec.offset) ?? 0,
-            ignoreLast: spec.ignore_last_partition ?? false,
-            recheckMs: durationMs(spec.recheck),
-            continuous: spec.continuous_scan ?? true,
-          },
-    spacingMs: widthMs ?? (schedule === ON_DEMAND ? DAY : usualSpacingMs(schedule)),
-    trainingMs: durationMs(spec.training) ?? defaultTrainingMs(widthMs),
+  const scans = {
+    offsetMs: durationMs(spec.offset) ?? 0,
+    ignoreLast: spec.ignore_last_partition ?? false,
+    recheckMs: durationMs(spec.recheck),
+    continuous: spec.continuous_scan ?? true,
   };
+  const scanning = widthMs === undefined ? undefined : { grid: { widthMs, zone }, ...scans };
+  const spacingMs = widthMs ?? (schedule === ON_DEMAND ? DAY : usualSpacingMs(schedule));
+  const trainingMs = durationMs(spec.training) ?? defaultTrainingMs(widthMs);
+  const timing = { schedule, zone, scanning, spacingMs, trainingMs };
   timings.set(spec, timing);
   return timing;
 }

@@ -38,26 +38,19 @@ async function draw(
   if (!last || (points.length < 2 && !last.flagged)) return undefined;
   const unit = typeOf(spec).unit(spec, name.column, name.statistic);
   const title = [spec.name, seriesLabel(spec, name)].filter(Boolean).join(": ");
-  const chart: Chart = {
-    title,
-    unit,
-    zone: timingOf(spec).zone,
-    points,
-    gaps: clipRanges(gaps, { at: points[0]?.at ?? 0, until: Infinity }),
-  };
+  const shownGaps = clipRanges(gaps, { at: points[0]?.at ?? 0, until: Infinity });
+  const chart: Chart = { title, unit, zone: timingOf(spec).zone, points, gaps: shownGaps };
   const flagged = points.filter((point) => point.flagged).length;
   const alt = `Chart of ${title}: ${plural(points.length, "point")}, ${flagged} flagged. The latest is ${formatValue(last.value, unit)}.`;
   const { renderChart } = await import("../charts/render.ts");
   return { kind: "image", key: shortHash(chart), png: await renderChart(chart), alt };
 }
 
-async function drawStored(
-  app: App,
-  { id: monitorId, spec, state }: Monitor,
-  focus?: Point,
-): Promise<Image | undefined> {
+async function drawStored(app: App, monitor: Monitor, focus?: Point): Promise<Image | undefined> {
+  const { id: monitorId, spec, state } = monitor;
   const { measure, coverage } = state.progress;
-  const keys = (await seriesKeys(app.store.db, monitorId, measure)).filter((key) => !isWritesSeries(nameOf({ key })));
+  const stored = await seriesKeys(app.store.db, monitorId, measure);
+  const keys = stored.filter((key) => !isWritesSeries(nameOf({ key })));
   const key = keys.find((candidate) => focus && candidate === seriesKey(focus)) ?? keys[0];
   if (!key) return undefined;
   const { spacingMs } = timingOf(spec);

@@ -100,22 +100,14 @@ export async function loadOverrides(db: Db, monitorIds: readonly string[]): Prom
   );
   const overrides = new Map<string, TrainingOverride[]>();
   for (const { monitorId, id, kind, ranges } of rows) {
-    const override = {
-      id,
-      kind: kind as TrainingOverride["kind"],
-      ranges: JSON.parse(ranges) as TrainingOverride["ranges"],
-    };
+    const override = { id, kind, ranges: JSON.parse(ranges) as unknown } as TrainingOverride;
     overrides.set(monitorId, [...(overrides.get(monitorId) ?? []), override]);
   }
   return overrides;
 }
 
-export async function addOverride(
-  db: Db,
-  monitorId: string,
-  { id, kind, ranges }: TrainingOverride,
-  at: number,
-): Promise<void> {
+export async function addOverride(db: Db, monitorId: string, override: TrainingOverride, at: number): Promise<void> {
+  const { id, kind, ranges } = override;
   await db.lesson.create({ data: { id, monitorId, kind, ranges: JSON.stringify(ranges), at } });
 }
 

@@ -19,7 +19,7 @@ const holidays = await loadHolidays("US");
 
 function fitted(times: number[]) {
   const model = startArrival();
-  for (const at of times) learnWrite(model, at, WEEKLY);
+  for (const at of times) learnWrite(model, at);
   return model;
 }
 
@@ -33,7 +33,7 @@ function lateWrites(times: number[], settings: Partial<ArrivalSettings> = {}) {
   const model = startArrival();
   return times.flatMap((at) => {
     const late = judgeSilence(model, at - 1, { ...WEEKLY, ...settings }).status === "anomaly";
-    learnWrite(model, at, WEEKLY);
+    learnWrite(model, at);
     return late ? [Math.floor((at - START) / DAY)] : [];
   });
 }
@@ -47,7 +47,7 @@ function delays(
   const model = startArrival();
   return times.flatMap((at, index) => {
     const verdict = picks(at, index) && judgeSilence(model, at, { ...WEEKLY, ...settings });
-    learnWrite(model, at, WEEKLY);
+    learnWrite(model, at);
     return verdict ? [((verdict.status === "learning" ? Infinity : verdict.lateAt) - at) / HOUR] : [];
   });
 }
@@ -291,7 +291,7 @@ describe("any writes", () => {
     const property = fc.property(gaps, fc.constantFrom("weekly", "daily"), (steps, pattern) => {
       const [model, settings] = [startArrival(), { ...WEEKLY, zone: NEW_YORK, holidays, pattern }];
       for (const at of timesOf(steps)) {
-        learnWrite(model, at, settings);
+        learnWrite(model, at);
         const verdict = judgeSilence(model, at, settings);
         expect(judgeSilence(JSON.parse(JSON.stringify(model)), at, settings)).toEqual(verdict);
         expect(JSON.stringify(verdict)).not.toMatch(/null|NaN|undefined|anomaly/);

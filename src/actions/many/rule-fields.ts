@@ -2,7 +2,7 @@ import type { Field, Values } from "../../blocks/form.ts";
 import type { Settings } from "../../config/config.ts";
 import { ruleProblems } from "../../config/rule-specs.ts";
 import { keysAt, ruleSchema, type Rule } from "../../config/schema.ts";
-import { choices, typed } from "../../monitors/fields.ts";
+import { DELAY_MODEL_FIELD, typed } from "../../monitors/fields.ts";
 import { typeOf } from "../../monitors/registry.ts";
 import { parseWith, type Problem, type Spec } from "../../monitors/spec.ts";
 import { SEVERITY_FIELD, sourceField } from "../monitor-form/fields.ts";
@@ -53,13 +53,7 @@ export function ruleFields(settings: Settings, isNew: boolean): Field[] {
       hint: "For freshness and volume. Blank: dbt's loaded_at_field, or else the whole table's row count.",
     },
     { kind: "text", id: "max_staleness", label: "Max staleness", hint: "Blank: dbt's limit, or else learned." },
-    {
-      kind: "select",
-      id: "delay_model",
-      label: "Delay model",
-      value: "WEEKLY_PATTERN",
-      choices: choices("WEEKLY_PATTERN", "DAILY"),
-    },
+    DELAY_MODEL_FIELD,
     { kind: "text", id: "schedule", label: "Schedule", placeholder: "@hourly", hint: "Blank: each type's default." },
     { kind: "text", id: "timezone", label: "Time zone", placeholder: "UTC" },
     SEVERITY_FIELD,

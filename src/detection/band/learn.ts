@@ -21,7 +21,7 @@ const PLAIN_FAULT = 12;
 export const withoutLevel = (model: Seasonal, value: number): number => atLevel(value, -model.level, model.scale);
 
 /** Keeps the records that every point adds to, flagged or not: empty runs, occasions and bad days. */
-export function noteSample(
+export function noteMeasurement(
   model: Seasonal,
   streak: Streak | undefined,
   { at, value }: Measurement,
@@ -51,12 +51,8 @@ export function noteSample(
   // An incident counts once, by its first point, so that a long one cannot widen the band.
   if (streak || widths.spread === 0 || (ratio && (value === 0 || span.base === 0))) return;
   const spreads = departure / widths.spread;
-  learnExtreme(
-    model.noise,
-    widths.hours,
-    moment.day,
-    Math.abs(spreads) > PLAIN_FAULT && isOutside(value, seen) ? 0 : spreads,
-  );
+  const isPlainFault = Math.abs(spreads) > PLAIN_FAULT && isOutside(value, seen);
+  learnExtreme(model.noise, widths.hours, moment.day, isPlainFault ? 0 : spreads);
   if (!model.sagging) learnUnrest(model.noise, gapBetween(value, expected, scale) / widths.calmSpread);
 }
 
@@ -95,12 +91,8 @@ export function learnNormal(model: Seasonal, { at, value }: Measurement, seen: F
 }
 
 /** A slot that is flagged three weeks running at much the same value, while the rest of the week is fine, has changed for good. */
-export function learnRepeat(
-  model: Seasonal,
-  streak: Streak,
-  { at, value }: Measurement,
-  { moment, span }: Forecast,
-): void {
+export function learnRepeat(model: Seasonal, streak: Streak, { at, value }: Measurement, seen: Forecast): void {
+  const { moment, span } = seen;
   const repeats = model.repeats[moment.slot] ?? [];
   if (at - streak.since >= 3 * DAY || repeats.some(([day]) => day === moment.day)) return;
   if (model.scale.kind === "ratio" && value < 0) return;

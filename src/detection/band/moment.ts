@@ -19,7 +19,7 @@ interface DayFacts {
   occasions: Occasion[];
 }
 
-/** Where an instant falls in the calendar. A day is cut into parts of an hour or more; a slot is a part of a weekday. */
+/** Where a time falls in the calendar. A day is cut into parts of an hour or more; a slot is a part of a weekday. */
 export interface Moment extends DayFacts {
   day: number;
   weekday: number;

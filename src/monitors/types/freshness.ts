@@ -219,6 +219,7 @@ export const freshness: MonitorType<Spec, State> = {
     ];
   },
   learns: (spec) => hasRowTime(spec) && !spec.max_staleness && spec.schedule !== ON_DEMAND,
+  modelSettings: (spec) => [null, spec.max_staleness],
   forgetTraining: withoutTraining,
   investigates: () => table.ROW_COUNT,
   lookback: (spec) => (spec.schedule === ON_DEMAND ? { fallback: spec.lookback ?? spec.max_staleness } : undefined),

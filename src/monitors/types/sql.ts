@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { Field } from "../../blocks/form.ts";
 import type { ScalarRequest } from "../../queries/requests.ts";
+import type { Point } from "../../series/point.ts";
 import { historyMsOf, judgeBuckets, planBuckets } from "../check-buckets.ts";
 import { BUCKET_WIDTHS, bucketFields, choices, learningFields, limitFields, NONE, typed } from "../fields.ts";
 import { judgeSeries, limitsOf } from "../judge-numbers.ts";
@@ -81,7 +82,7 @@ export const sql: MonitorType<z.output<typeof schema>, BucketState> = {
       limits: limitsOf(spec, check, "number"),
       wording: { unit: "number", suffix: "" },
     } as const;
-    const named = <Found>(points: Found[]): Found[] => points.map((point) => ({ ...point, column }));
+    const named = (points: Point[]): Point[] => points.map((point) => ({ ...point, column }));
     if (!scanning) {
       const measurements = [{ at: check.now, value: yield* ask({ kind: "scalar", query }) }];
       return { points: named(judgeSeries(check, { ...series, measurements })) };

@@ -3,7 +3,7 @@ import type { TableStats } from "../../queries/catalog.ts";
 import { CheckError } from "../../queries/errors.ts";
 import type { Point } from "../../series/point.ts";
 import { DAY, SECOND } from "../../time/duration.ts";
-import { choices, limitFields, SENSITIVITY_FIELD } from "../fields.ts";
+import { DELAY_MODEL_FIELD, limitFields, SENSITIVITY_FIELD } from "../fields.ts";
 import { judgeSeries, limitsOf } from "../judge-numbers.ts";
 import * as silence from "../judge-silence.ts";
 import { commonKeys, limitKeys, maxStaleness } from "../keys.ts";
@@ -83,20 +83,14 @@ export const tableStats: MonitorType<Spec, StatsState> = {
       label: "Metrics",
       hint: "Blank: row_count and delay, as far as the warehouse's metadata has them. Or pick from those and change_delay.",
     },
-    {
-      kind: "select",
-      id: "delay_model",
-      label: "Delay model",
-      value: "WEEKLY_PATTERN",
-      hint: "WEEKLY_PATTERN learns each weekday apart. DAILY expects the same every day.",
-      choices: choices("WEEKLY_PATTERN", "DAILY"),
-    },
+    { ...DELAY_MODEL_FIELD, hint: "WEEKLY_PATTERN learns each weekday apart. DAILY expects the same every day." },
     { kind: "text", id: "max_staleness", label: "Max staleness", hint: "Leave blank to learn when writes arrive." },
     ...(context.advanced ? [...limitFields(context, " rows"), SENSITIVITY_FIELD] : []),
   ],
   choices: (fieldId) => (fieldId === "metrics" ? STATS_METRICS : undefined),
   fieldToBlame: ({ metrics }, code) => (metrics && code === "bad_result" ? "metrics" : undefined),
   investigates: () => ROW_COUNT,
+  modelSettings: (spec) => [spec.delay_model, spec.max_staleness],
   watches: (spec, column) => (spec.metrics ?? DEFAULT_METRICS).some((metric) => metric === column),
   learns: (spec) => !spec.threshold || !spec.max_staleness,
   unit: (_, column) => (column === "row_count" ? "count" : "seconds"),
