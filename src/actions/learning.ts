@@ -12,7 +12,7 @@ import { canBeTaught, forgetTraining, overrideKey, typeOf } from "../monitors/re
 import { timingOf } from "../monitors/timing.ts";
 import { transact, type Transaction } from "../outbox/transaction.ts";
 import { backtest } from "../runs/backtest.ts";
-import { backtestChart } from "../runs/charting.ts";
+import { backtestChart } from "../outbox/charting.ts";
 import type { TrainingOverride } from "../series/training-overrides.ts";
 import { seriesKey } from "../series/point.ts";
 import { monitorsNamed, saveStates } from "../store/monitors.ts";

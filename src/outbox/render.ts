@@ -7,7 +7,7 @@ import { monitorCard } from "../cards/monitor.ts";
 import { destinationsOf } from "../config/config.ts";
 import type { CatchUp } from "../incidents/catch-up.ts";
 import { leadAnomaly } from "../incidents/incident.ts";
-import { storedChart } from "../runs/charting.ts";
+import { storedChart } from "./charting.ts";
 import { toldOf } from "../store/alerts.ts";
 import { findCatchUp } from "../store/documents.ts";
 import { incidentsById, openIncidents, withMonitors } from "../store/incidents.ts";

@@ -13,7 +13,7 @@ import { missingTable } from "../../monitors/rows.ts";
 import type { Spec } from "../../monitors/spec.ts";
 import { timingOf } from "../../monitors/timing.ts";
 import { backtest, canBacktest } from "../../runs/backtest.ts";
-import { backtestChart } from "../../runs/charting.ts";
+import { backtestChart } from "../../outbox/charting.ts";
 import { SECOND } from "../../time/duration.ts";
 import type { Caller, Draft, Page } from "../call.ts";
 import { formItems } from "./fields.ts";
