@@ -1,6 +1,37 @@
 // Imports point from adapters and workflows to the pure core, never back.
 
-const CORE = "^src/(time|detection|queries|series|monitors|incidents|cards)/";
+/** Each folder or file in src/ may import only those before it, so there is no circle between them. */
+const PURE = [
+  "time",
+  "series",
+  "queries",
+  "detection",
+  "blocks",
+  "monitors",
+  "incidents",
+  "lineage",
+  "alerts",
+  "cards",
+];
+const ADAPTERS = ["files", "imports", "sources", "charts", "config", "channels", "store"];
+const WORKFLOWS = ["outbox", "runs", "definitions", "scheduler", "operations", "actions", "http"];
+const HELPERS = ["errors", "lists", "package-root", "log", "tasks"];
+const ORDER = [
+  ...HELPERS,
+  ...PURE,
+  ...ADAPTERS,
+  "services",
+  ...WORKFLOWS,
+  "app",
+  "bot",
+  "doctor",
+  "cli",
+  "main",
+  "launch",
+];
+
+const inSource = (names) => `^src/(${names.join("|")})(/|\\.ts$)`;
+const CORE = inSource(PURE);
 const PURE_HELPERS = "^src/(errors|lists)\\.ts$";
 // For hashing and comparing.
 const PURE_BUILT_INS = "^(crypto|util)$";
@@ -23,7 +54,7 @@ const PURE_PACKAGES = [
 /** Each SDK, and where under src/ it may be imported. */
 const SDKS = {
   "@prisma|prisma": "store/",
-  "pg-boss": "(store|scheduler)/",
+  "pg-boss": "store/",
   pg: "(store|sources/postgres)/",
   "better-sqlite3": "(store|sources/sqlite)/",
   mysql2: "sources/mysql/",
@@ -47,6 +78,15 @@ const rule = (name, from, to) => ({ name, severity: "error", from, to });
 
 export default {
   forbidden: [
+    rule("no circle between files", { path: "^src/" }, { circular: true }),
+    ...ORDER.map((name, place) =>
+      rule(
+        `${name} imports only what comes before it`,
+        { path: inSource([name]) },
+        { path: "^src/", pathNot: inSource(ORDER.slice(0, place + 1)) },
+      ),
+    ),
+    rule("every folder has its place in the order", { path: "^src/", pathNot: inSource(ORDER) }, { path: "." }),
     rule(
       "the core is pure",
       { path: [CORE, PURE_HELPERS] },

@@ -1,4 +1,4 @@
-import type { App } from "../app.ts";
+import type { RunServices, Uses } from "../services.ts";
 import type { Inline } from "../blocks/card.ts";
 import { plainText } from "../blocks/card.ts";
 import type { Choice, Form, Values } from "../blocks/form.ts";
@@ -15,7 +15,7 @@ import type { Actor, Interaction } from "../channels/interaction.ts";
 
 /** A person who has been let in. */
 export interface Caller {
-  app: App;
+  app: RunServices;
   channels: Channels;
   actor: Actor;
   /** Where their request came from, for answers that everyone there should see. */
@@ -74,12 +74,12 @@ export interface Feature {
   dialogs?: Record<string, Dialog>;
 }
 
-export function isEditor({ config }: App, actor: Actor): boolean {
+export function isEditor({ config }: Uses<"config">, actor: Actor): boolean {
   const editors = config.access?.editors;
   return actor.standing !== "outsider" && (editors ? editors.includes(actor.id) : actor.standing === "admin");
 }
 
-export function requirePermission(app: App, actor: Actor, needs: Permission): void {
+export function requirePermission(app: Uses<"config">, actor: Actor, needs: Permission): void {
   if (actor.standing === "outsider") throw new UserError("Only full members of this organisation can use tablewatch.");
   if (needs === "member" || isEditor(app, actor)) return;
   const who = app.config.access?.editors

@@ -1,4 +1,4 @@
-import type { App } from "../app.ts";
+import type { RunServices } from "../services.ts";
 import { say } from "../cards/wording.ts";
 import type { Channels } from "../channels/registry.ts";
 import { UserError } from "../errors.ts";
@@ -34,7 +34,7 @@ function refusal(message: string): Action<void> {
 }
 
 /** The one way in from chat: it drops repeated requests, checks permission, and reports every failure. */
-export function createChatHandler(app: App, channels: Channels): ChatHandler {
+export function createChatHandler(app: RunServices, channels: Channels): ChatHandler {
   const [commands, actions] = [merged("commands"), merged("actions")];
 
   function explain(error: unknown): string {

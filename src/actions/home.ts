@@ -1,4 +1,4 @@
-import type { App } from "../app.ts";
+import type { Uses } from "../services.ts";
 import type { Card } from "../blocks/card.ts";
 import { homeCardOf, type Excerpt } from "../cards/home.ts";
 import { incidentsById, noisiestMonitors, withMonitors } from "../store/incidents.ts";
@@ -14,7 +14,7 @@ const NOISE = { withinMs: 30 * DAY, leastIncidents: 2 };
 const idsOf = (incidents: readonly { id: string }[]): string[] => incidents.map(({ id }) => id);
 
 /** Only the incidents on show are read whole. */
-export async function homeCard(app: App, actor: Actor): Promise<Card> {
+export async function homeCard(app: Uses<"config" | "now" | "store">, actor: Actor): Promise<Card> {
   const { db } = app.store;
   const excerpt = async (ids: readonly string[], shown: number): Promise<Excerpt> => ({
     total: ids.length,

@@ -1,6 +1,6 @@
-import type { App } from "../app.ts";
+import type { Uses } from "../services.ts";
 import type { Block } from "../blocks/card.ts";
-import { investigationBlocks, type Findings, type Surroundings } from "../cards/investigation.ts";
+import { investigationBlocks, type InvestigationResult, type Surroundings } from "../cards/investigation.ts";
 import { incidentTarget } from "../cards/targets.ts";
 import { deedNote } from "../cards/thread-notes.ts";
 import { startedAt, type IncidentWithMonitor } from "../incidents/incident.ts";
@@ -20,7 +20,10 @@ import { incidentsAt, onButton, oneIncidentAt, readTarget, type TargetAction } f
 const NEAR_MS = 6 * HOUR;
 const MOST_NEARBY = 300;
 
-async function surroundingsOf(app: App, { incident, monitor }: IncidentWithMonitor): Promise<Surroundings> {
+async function surroundingsOf(
+  app: Uses<"config" | "log" | "now" | "store">,
+  { incident, monitor }: IncidentWithMonitor,
+): Promise<Surroundings> {
   const { db } = app.store;
   const own = monitor.state.tableId ?? "";
   const window = { at: startedAt(incident) - NEAR_MS, until: incident.openedAt + NEAR_MS };
@@ -60,7 +63,7 @@ export const investigate: TargetAction = {
     const refusal = "There is nothing more to find out: the message shows what has changed.";
     const one = await oneIncidentAt(app.store.db, target, { allows: canInvestigate, refusal, evenResolved: true });
     await transact(app, {}, (transaction) => recordOn(transaction, actor, [one], "investigated the incident"));
-    const findings = await lookInWarehouse(app, one).catch((error: unknown): Findings => {
+    const findings = await lookInWarehouse(app, one).catch((error: unknown): InvestigationResult => {
       if (error instanceof CheckError) return { error: error.message };
       throw error;
     });

@@ -1,10 +1,13 @@
-import type { App } from "../app.ts";
+import type { Uses } from "../services.ts";
 import { planReconcile } from "../definitions/reconcile.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import { selectMonitors } from "../runs/on-request.ts";
 
 /** A monitor as it would be once the file is applied, for commands that store nothing. */
-export async function plannedMonitor(app: App, name: string): Promise<Monitor> {
+export async function plannedMonitor(
+  app: Uses<"config" | "now" | "sources" | "store">,
+  name: string,
+): Promise<Monitor> {
   const { monitors } = await planReconcile(app, { archive: false, adopt: true });
   return selectMonitors(monitors, { names: [name] })[0] as Monitor;
 }

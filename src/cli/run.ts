@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { App } from "../app.ts";
+import type { Uses, WriteServices } from "../services.ts";
 import { fileOwner } from "../config/config.ts";
 import { reconcile } from "../definitions/reconcile.ts";
 import { UserError } from "../errors.ts";
@@ -22,7 +22,7 @@ interface RunOptions extends Options {
   catchUp?: boolean;
 }
 
-function readRequest(app: App, names: string[], options: RunOptions): RunRequest {
+function readRequest(app: Uses<"config" | "now">, names: string[], options: RunOptions): RunRequest {
   const at = options.at === undefined ? undefined : parseInstant(options.at, app.config.defaults.timezone ?? "UTC");
   if (at !== undefined && at > app.now()) throw new UserError(`--at ${options.at} is in the future.`);
   const { data, error } = lookback.optional().safeParse(options.lookback);
@@ -36,7 +36,7 @@ function readRequest(app: App, names: string[], options: RunOptions): RunRequest
 }
 
 /** The outbox is loaded only when there is something to send. */
-async function deliver(app: App, origin: string): Promise<string[]> {
+async function deliver(app: WriteServices & Uses<"leases">, origin: string): Promise<string[]> {
   const { db } = app.store;
   if (!(await hasOutboxWork(db, origin)) && !(await areAlertsDue(db, app.now()))) return [];
   return (await import("../outbox/wait.ts")).deliverOwn(app, origin);

@@ -1,4 +1,4 @@
-import type { App } from "../app.ts";
+import type { RunServices, Uses } from "../services.ts";
 import { defaultSource, fileOwner, routingOf } from "../config/config.ts";
 import type { Rule } from "../config/schema.ts";
 import { refuse } from "../config/yaml-file.ts";
@@ -15,11 +15,11 @@ import { someOf } from "../cards/names.ts";
 import { chatRule, matchRules, ruleOwner, watchesNothing, type MatchedRule, type OwnedRule } from "./wanted.ts";
 
 /** Tells running bots that the file has been applied, so that they read their own copies again. */
-export function markApplied(app: App, db: Db = app.store.db): Promise<number> {
+export function markApplied(app: Uses<"config" | "store">, db: Db = app.store.db): Promise<number> {
   return addToCounter(db, `applied ${fileOwner(app.config)}`, 1);
 }
 
-export async function timesApplied(app: App): Promise<number> {
+export async function timesApplied(app: Uses<"config" | "store">): Promise<number> {
   return (await readCounter(app.store.db, `applied ${fileOwner(app.config)}`)) ?? 0;
 }
 
@@ -49,17 +49,21 @@ interface Stored {
   applied: AppliedConfig;
 }
 
-async function readStored(app: App, db: Db): Promise<Stored> {
+async function readStored(app: Uses<"config">, db: Db): Promise<Stored> {
   return { chat: await storedRules<Rule>(db), applied: await appliedConfig(db, fileOwner(app.config)) };
 }
 
-function toApply({ config }: App): AppliedConfig {
+function toApply({ config }: Uses<"config">): AppliedConfig {
   const defaults = config.rules.length ? { ...config.defaults, source: defaultSource(config) } : {};
   return { rules: config.rules, defaults, routing: routingOf(config) };
 }
 
 /** Of a file's rule and a chat rule with one name, the chat rule stands until the file adopts it. */
-function rulesInForce(app: App, { chat, applied }: Stored, { rulesOnly, adopt }: ReconcileOptions): OwnedRule[] {
+function rulesInForce(
+  app: Uses<"config">,
+  { chat, applied }: Stored,
+  { rulesOnly, adopt }: ReconcileOptions,
+): OwnedRule[] {
   const { rules, defaults } = rulesOnly ? applied : toApply(app);
   const twinOf = ({ name }: Rule): Rule | undefined => chat.find(({ rule }) => rule.name === name)?.rule;
   const differing = rules.filter((rule) => !sameDefinition(rule, twinOf(rule) ?? rule));
@@ -76,7 +80,12 @@ function rulesInForce(app: App, { chat, applied }: Stored, { rulesOnly, adopt }:
   ];
 }
 
-async function planWith(app: App, db: Db, rules: MatchedRule[], options: ReconcileOptions): Promise<Plan> {
+async function planWith(
+  app: Uses<"config" | "now">,
+  db: Db,
+  rules: MatchedRule[],
+  options: ReconcileOptions,
+): Promise<Plan> {
   const { archive, adopt, rulesOnly, delayMs = 0 } = options;
   const file = rulesOnly ? undefined : { home: fileOwner(app.config), monitors: app.config.monitors, archive, adopt };
   const now = app.now();
@@ -98,13 +107,16 @@ async function planWith(app: App, db: Db, rules: MatchedRule[], options: Reconci
 }
 
 /** What `reconcile` would do. */
-export async function planReconcile(app: App, options: ReconcileOptions): Promise<Plan> {
+export async function planReconcile(
+  app: Uses<"config" | "now" | "sources" | "store">,
+  options: ReconcileOptions,
+): Promise<Plan> {
   const { db } = app.store;
   return planWith(app, db, await matchRules(app, rulesInForce(app, await readStored(app, db), options)), options);
 }
 
 /** Makes the store's definitions what the config file and the rules say, all or nothing. */
-export async function reconcile(app: App, options: ReconcileOptions): Promise<Plan> {
+export async function reconcile(app: RunServices, options: ReconcileOptions): Promise<Plan> {
   const stored = await readStored(app, app.store.db);
   const rules = await matchRules(app, rulesInForce(app, stored, options));
   const unlocked = await planWith(app, app.store.db, rules, options);

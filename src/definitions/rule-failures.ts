@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { isChat } from "../alerts/destinations.ts";
-import type { App } from "../app.ts";
+import type { WriteServices } from "../services.ts";
 import { destinationsOf, fileOwner, settleSpec, type Settings } from "../config/config.ts";
 import { ruleInputs, sourceOfRule } from "../config/rule-specs.ts";
 import { endFailure, type CheckFailure, type FailureEnding } from "../incidents/check-failure.ts";
@@ -34,7 +34,7 @@ export async function endRuleFailure(transaction: Transaction, owner: string, en
 const problemOf = (rule: MatchedRule): string | undefined => rule.problem ?? watchesNothing(rule);
 
 /** Keeps a failure open for each rule that watches less than it should. People hear of it if no monitor would say so. */
-export async function recordRuleFailures(app: App, { rules, monitors }: Plan): Promise<void> {
+export async function recordRuleFailures(app: WriteServices, { rules, monitors }: Plan): Promise<void> {
   if (!rules.some(problemOf) && !(await ruleFailures(app.store.db)).size) return;
   const owners = new Set(monitors.map(({ owner }) => owner));
   await transact(app, {}, async (transaction) => {

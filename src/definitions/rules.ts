@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import type { App } from "../app.ts";
+import type { Uses } from "../services.ts";
 import { someOf } from "../cards/names.ts";
 import { settleSpec, type Settings } from "../config/config.ts";
 import { ruleInputs, sourceOfRule } from "../config/rule-specs.ts";
@@ -11,7 +11,11 @@ import { tableMatcher } from "../queries/patterns.ts";
 import { dbtProjectAt } from "../imports/dbt-cache.ts";
 import { paced } from "../runs/pace.ts";
 
-async function importedTables({ config }: App, source: string, rule: Rule): Promise<ImportedTable[] | undefined> {
+async function importedTables(
+  { config }: Uses<"config">,
+  source: string,
+  rule: Rule,
+): Promise<ImportedTable[] | undefined> {
   const { type, path, environment } = rule.match;
   const at = (fallback: string): string => resolve(config.folder, path ?? fallback);
   if (type === "sqlmesh_external") return (await import("../imports/sqlmesh.ts")).readSqlMeshExternals(at("."));
@@ -36,7 +40,7 @@ export interface RuleMatches {
 
 /** The monitors that a rule gives, for the tables that its source has now. */
 export async function matchRule(
-  app: App,
+  app: Uses<"config">,
   settings: Settings,
   rule: Rule,
   listTables: (source: string) => Promise<readonly TableRef[]>,
@@ -55,7 +59,7 @@ export async function matchRule(
   for (const { name, kind } of matches) {
     // A view has no stats, and a rule over a schema should not raise an error for each.
     const inputs = inputsFor({ ...declared?.get(name.toLowerCase()), table: name }).filter(
-      ({ type }) => kind === "table" || findType(type)?.[0] !== "table_stats",
+      ({ type }) => kind === "table" || !findType(type)?.[1].needsStoredTable,
     );
     if (!inputs.length) views.push(name);
     for (const input of inputs) {

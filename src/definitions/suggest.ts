@@ -1,4 +1,4 @@
-import type { App } from "../app.ts";
+import type { RunServices, WriteServices } from "../services.ts";
 import { backtestText } from "../cards/backtest.ts";
 import { settleSpec, sourceProblem } from "../config/config.ts";
 import { median } from "../detection/numbers.ts";
@@ -65,7 +65,7 @@ function freeName(taken: Set<string>, { name, path }: Table, type: string): stri
 }
 
 /** What has no history to replay is run once, so that nothing is proposed that cannot run. */
-async function tryAll(app: App, specs: readonly Spec[]): Promise<RunResult[]> {
+async function tryAll(app: RunServices, specs: readonly Spec[]): Promise<RunResult[]> {
   const once = specs
     .filter((spec) => !canBacktest(spec))
     .map((spec) => ({ monitor: newMonitor(spec, CHAT_OWNER, null, app.now()), scope: { kind: "present" as const } }));
@@ -76,7 +76,7 @@ async function tryAll(app: App, specs: readonly Spec[]): Promise<RunResult[]> {
 }
 
 /** A table with many rows, in nearly every hour of the last week, is counted by the hour. */
-async function withFinerBuckets(app: App, results: readonly RunResult[]): Promise<RunResult[]> {
+async function withFinerBuckets(app: RunServices, results: readonly RunResult[]): Promise<RunResult[]> {
   const lastWeek = ({ points }: RunResult): number[] =>
     points.filter(({ at }) => at >= app.now() - WEEK).map(({ value }) => value ?? 0);
   const busy = results.filter((result) => {
@@ -108,7 +108,7 @@ function verdictOf({ monitor: { spec }, points }: RunResult, now: number): strin
  * already. Stores nothing. `onProgress` counts tables, and `onSkip` says what was left out and why.
  */
 export async function suggestMonitors(
-  app: App,
+  app: RunServices,
   source: string | undefined,
   schema: string | undefined,
   onProgress?: (done: number, total: number) => unknown,
@@ -169,7 +169,7 @@ export async function suggestMonitors(
 
 /** Creates them all or none, to be edited in chat. `also` joins the transaction, and is given their ids. */
 export async function acceptSuggestions(
-  app: App,
+  app: WriteServices,
   specs: readonly Spec[],
   createdBy: string | null,
   also?: (transaction: Transaction, ids: string[]) => Promise<void>,

@@ -1,4 +1,4 @@
-import type { App } from "../app.ts";
+import type { RunServices } from "../services.ts";
 import { loadConfig } from "../config/load.ts";
 import { messageOf } from "../errors.ts";
 import { identifyTables } from "../runs/tables.ts";
@@ -11,14 +11,14 @@ const RETRY_AFTER_MS = MINUTE;
 
 /** Keeps a running bot's definitions current: after `apply`, and as tables come and go under its rules. */
 export class DefinitionUpkeep {
-  readonly #app: App;
+  readonly #app: RunServices;
   readonly #processEnv: NodeJS.ProcessEnv;
   #timesApplied = 0;
   #matchAt = 0;
   #hasNewDefinitions = true;
   #reloading = Promise.resolve();
 
-  constructor(app: App, processEnv: NodeJS.ProcessEnv) {
+  constructor(app: RunServices, processEnv: NodeJS.ProcessEnv) {
     this.#app = app;
     this.#processEnv = processEnv;
   }

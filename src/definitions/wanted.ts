@@ -1,4 +1,4 @@
-import type { App } from "../app.ts";
+import type { Uses } from "../services.ts";
 import type { Settings } from "../config/config.ts";
 import type { Rule } from "../config/schema.ts";
 import { messageOf } from "../errors.ts";
@@ -34,7 +34,7 @@ export function chatRule(rule: Rule, createdBy: string | null): OwnedRule {
 }
 
 /** Matches rules side by side, with one listing of each source. Never rejects. */
-export function matchRules(app: App, rules: readonly OwnedRule[]): Promise<MatchedRule[]> {
+export function matchRules(app: Uses<"config" | "sources">, rules: readonly OwnedRule[]): Promise<MatchedRule[]> {
   const catalogs = new Map<string, Promise<TableRef[]>>();
   const listTables = (source: string): Promise<TableRef[]> => {
     const catalog = catalogs.get(source) ?? app.sources.get(source).listTables();

@@ -1,4 +1,4 @@
-import type { App } from "../app.ts";
+import type { Uses } from "../services.ts";
 import { planReconcile } from "../definitions/reconcile.ts";
 import { messageOf } from "../errors.ts";
 import { CHAT_OWNER, isActive, ownerOf } from "../monitors/monitor.ts";
@@ -13,7 +13,9 @@ import { someOf } from "../cards/names.ts";
 /* What the store holds: monitors, and deliveries. */
 
 /** The active monitors of chat and of this config, as they will be once it is applied. Nothing is changed. */
-export async function checkMonitors(app: App): Promise<{ specs: Spec[]; findings: Finding[] }> {
+export async function checkMonitors(
+  app: Uses<"config" | "now" | "sources" | "store">,
+): Promise<{ specs: Spec[]; findings: Finding[] }> {
   const { monitors, problems } = await planReconcile(app, { archive: true }).catch(async (error: unknown) => ({
     monitors: await liveMonitors(app.store.db),
     problems: [messageOf(error)],
@@ -38,7 +40,7 @@ export async function checkMonitors(app: App): Promise<{ specs: Spec[]; findings
   return { specs, findings };
 }
 
-export async function checkDeliveries({ store: { db } }: App): Promise<Finding[]> {
+export async function checkDeliveries({ store: { db } }: Uses<"store">): Promise<Finding[]> {
   const check = "deliveries";
   const stuck = await stuckDeliveries(db);
   if (!stuck.length) return [{ check, status: "ok", detail: "None is failing, and none was given up on." }];

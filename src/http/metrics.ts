@@ -1,6 +1,6 @@
 import express, { type Router } from "express";
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from "prom-client";
-import type { App } from "../app.ts";
+import type { Uses } from "../services.ts";
 import { promptly } from "../operations/watchdog.ts";
 import { countUnresolved } from "../store/incidents.ts";
 import { outboxBacklog } from "../store/outbox.ts";
@@ -16,7 +16,7 @@ function about(registry: Registry, name: string, help: string, ...labelNames: st
 }
 
 /** What this process has done. */
-function countWork({ events }: App): Registry {
+function countWork({ events }: Uses<"events">): Registry {
   const registry = new Registry();
   const runs = new Counter(about(registry, "runs_total", "Runs recorded.", "source", "status"));
   const billed = new Counter(about(registry, "billed_bytes_total", "Bytes that checks were billed for.", "source"));
@@ -35,7 +35,7 @@ function countWork({ events }: App): Registry {
 }
 
 /** What the store says now, the same on every replica. Without the store these are absent, never stale. */
-async function readStore({ store: { db }, now }: App): Promise<Registry> {
+async function readStore({ store: { db }, now }: Uses<"now" | "store">): Promise<Registry> {
   const registry = new Registry();
   const gauge = (name: string, help: string, ...labels: string[]): Gauge =>
     new Gauge(about(registry, name, help, ...labels));
@@ -55,7 +55,7 @@ async function readStore({ store: { db }, now }: App): Promise<Registry> {
   return registry;
 }
 
-export function metricsRouter(app: App): Router {
+export function metricsRouter(app: Uses<"events" | "now" | "store">): Router {
   const work = countWork(app);
   return express.Router().get("/metrics", async (_request, response) => {
     const all = Registry.merge([work, await readStore(app), processRegistry]);

@@ -1,7 +1,7 @@
 import { createHash, randomUUID, timingSafeEqual } from "node:crypto";
 import express, { type RequestHandler, type Router } from "express";
 import * as z from "zod";
-import type { App } from "../app.ts";
+import type { RunServices, Uses } from "../services.ts";
 import { UserError } from "../errors.ts";
 import { lookback } from "../monitors/keys.ts";
 import { parseWith } from "../monitors/spec.ts";
@@ -23,7 +23,7 @@ const bodySchema = z.strictObject({
 
 const digest = (secret: string): Buffer => createHash("sha256").update(secret).digest();
 
-function requireToken(app: App): RequestHandler {
+function requireToken(app: Uses<"config">): RequestHandler {
   return (request, response, next) => {
     const token = app.config.env.TABLEWATCH_API_TOKEN?.trim();
     const given = /^Bearer +(.+)$/i.exec(request.get("authorization") ?? "")?.[1] ?? "";
@@ -38,7 +38,7 @@ function requireToken(app: App): RequestHandler {
 }
 
 /** `POST /api/runs`: "the load has finished". */
-export function runsRouter(app: App): Router {
+export function runsRouter(app: RunServices): Router {
   // curl -d labels JSON as a form, and a body that was ignored for that would run every monitor.
   const readJson = express.json({ limit: "1mb", type: () => true });
   return express.Router().post("/api/runs", requireToken(app), readJson, async (request, response) => {

@@ -1,13 +1,16 @@
 import { once } from "node:events";
 import type { Server } from "node:http";
 import express, { type ErrorRequestHandler, type Router } from "express";
-import type { App } from "../app.ts";
+import type { Uses } from "../services.ts";
 import { messageOf, UserError } from "../errors.ts";
 
 const DEFAULT_PORT = 3000;
 
 /** Serves the routers on `PORT`, and on `HOST` if that is set. */
-export async function serve({ config: { env }, log }: App, routers: readonly Router[]): Promise<Server> {
+export async function serve(
+  { config: { env }, log }: Uses<"config" | "log">,
+  routers: readonly Router[],
+): Promise<Server> {
   const port = Number(env.PORT?.trim() || DEFAULT_PORT);
   if (!Number.isInteger(port) || port < 0 || port > 65_535)
     throw new UserError(`PORT must be a port number, not "${env.PORT}".`);

@@ -22,7 +22,8 @@ export function anomalyKey(point: Point): string {
 function answers(point: Point, anomaly: Point): boolean {
   return (
     (anomaly.group === undefined || anomaly.group === point.group) &&
-    (anomaly.column === undefined || anomaly.column === point.column)
+    (anomaly.column === undefined || anomaly.column === point.column) &&
+    (anomaly.statistic === undefined || anomaly.statistic === point.statistic)
   );
 }
 

@@ -1,4 +1,4 @@
-import type { App } from "../app.ts";
+import type { WriteServices } from "../services.ts";
 import { downtimeCard } from "../cards/operations.ts";
 import { groupBy } from "../lists.ts";
 import { plainEvent } from "../outbox/events.ts";
@@ -13,7 +13,7 @@ const LATE_MS = MINUTE;
 const CATCH_UP_WAIT_MS = 15 * MINUTE;
 
 /** Once the runs missed in a downtime have been made up, tells each channel that has such a monitor, once. */
-export async function announceDowntime(app: App): Promise<void> {
+export async function announceDowntime(app: WriteServices): Promise<void> {
   const down = await unannouncedDowntime(app.store.db);
   if (!down) return;
   const waiting = await dueBefore(app.store.db, down.until - LATE_MS);

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { App } from "../app.ts";
+import type { Uses } from "../services.ts";
 import { readCounter, setCounter } from "../store/coordination.ts";
 import { dropLease, leaseIn, takeLease } from "../store/leases.ts";
 import { addDowntime, BOTS } from "../store/vitals.ts";
@@ -11,13 +11,13 @@ const ALIVE = "alive";
 
 /** Writes to the store that a bot is running. That proves the store takes writes, and shows later when none ran. */
 export class Liveness {
-  readonly #app: App;
+  readonly #app: Uses<"now" | "store">;
   readonly #lease = leaseIn(BOTS, randomUUID());
   /** On the monotonic clock, so that a clock that is set forward is not taken for downtime. */
   #recordedAt = -Infinity;
   failing = false;
 
-  constructor(app: App) {
+  constructor(app: Uses<"now" | "store">) {
     this.#app = app;
   }
 

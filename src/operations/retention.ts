@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import type { App } from "../app.ts";
+import type { Uses } from "../services.ts";
 import { chunks } from "../lists.ts";
 import { timingOf } from "../monitors/timing.ts";
 import { TOLD_PREFIX } from "../outbox/failures.ts";
@@ -60,7 +60,10 @@ async function trimSeries(db: Db, ages: readonly rows.SeriesAge[], now: number):
 }
 
 /** Deletes what is no longer needed, in pieces that hold up no click. It gives up when `goOn` says to. */
-export async function sweep({ store, now: clock }: App, goOn: () => boolean = () => true): Promise<void> {
+export async function sweep(
+  { store, now: clock }: Uses<"now" | "store">,
+  goOn: () => boolean = () => true,
+): Promise<void> {
   const now = clock();
   for (const expiry of expiries(now)) {
     while (goOn() && (await rows.deleteSome(store.db, expiry, ROWS_AT_ONCE)) === ROWS_AT_ONCE) await nextTurn();
@@ -74,7 +77,7 @@ export async function sweep({ store, now: clock }: App, goOn: () => boolean = ()
 }
 
 /** One replica sweeps, once a day. */
-export async function sweepIfDue(app: App, goOn: () => boolean): Promise<void> {
+export async function sweepIfDue(app: Uses<"leases" | "now" | "store">, goOn: () => boolean): Promise<void> {
   const { db } = app.store;
   if (Math.abs(app.now() - ((await readCounter(db, SWEPT)) ?? 0)) < DAY) return;
   await app.leases.hold("sweep", async () => {

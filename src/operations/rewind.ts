@@ -1,4 +1,4 @@
-import type { App } from "../app.ts";
+import type { WriteServices } from "../services.ts";
 import { dropAnomalies } from "../incidents/transitions.ts";
 import { dueFrom, type Monitor } from "../monitors/monitor.ts";
 import { timingOf } from "../monitors/timing.ts";
@@ -63,7 +63,7 @@ async function rewind(transaction: Transaction, monitors: readonly Monitor[]): P
  * Monitors that ran while the clock was ahead would sleep until it got there again, and take the real outages of that
  * time for ones that they had reported. This forgets what they saw, and makes them due.
  */
-export async function rewindSchedules(app: App): Promise<void> {
+export async function rewindSchedules(app: WriteServices): Promise<void> {
   while ((await lastRunAfter(app.store.db, app.now() + WAITED_OUT_MS, 1)).length) {
     await transact(app, {}, async (transaction) => {
       const { db, at } = transaction;

@@ -1,4 +1,4 @@
-import type { App } from "../app.ts";
+import type { Uses, WriteServices } from "../services.ts";
 import type { Scheduler } from "../scheduler/scheduler.ts";
 import { Tasks } from "../tasks.ts";
 import { earliestSlot } from "../store/vitals.ts";
@@ -23,7 +23,7 @@ export function promptly<Result>(reading: Promise<Result>): Promise<Result> {
 
 /** Watches the bot itself, and does its periodic chores. */
 export class Watchdog {
-  readonly #app: App;
+  readonly #app: WriteServices & Uses<"leases">;
   readonly #scheduler: Scheduler;
   readonly #tasks: Tasks;
   readonly #liveness: Liveness;
@@ -32,7 +32,7 @@ export class Watchdog {
   #committedAt = -Infinity;
   #stopping = false;
 
-  constructor(app: App, scheduler: Scheduler) {
+  constructor(app: WriteServices & Uses<"leases">, scheduler: Scheduler) {
     this.#app = app;
     this.#scheduler = scheduler;
     this.#tasks = new Tasks(app.log);

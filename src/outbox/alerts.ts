@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { FLAPPING } from "../alerts/causes.ts";
 import { decide, type Decision } from "../alerts/decide.ts";
 import { completeUpgrade } from "../alerts/upgrade.ts";
-import type { App } from "../app.ts";
+import type { Uses } from "../services.ts";
 import { fileOwner, routingOf } from "../config/config.ts";
 import { loadAlertMessages, loadAlerts, saveDecision } from "../store/alerts.ts";
 import { appliedRoutings } from "../store/configs.ts";
@@ -10,7 +10,7 @@ import type { Db } from "../store/store.ts";
 import { loadLineage } from "./lineage.ts";
 
 /** Reads how things stand, decides who is told what, and records that they have been. */
-export async function decideAlerts(app: App, db: Db, changedAt: number): Promise<Decision> {
+export async function decideAlerts(app: Uses<"config" | "log" | "now">, db: Db, changedAt: number): Promise<Decision> {
   const now = app.now();
   const since = now - FLAPPING.withinMs;
   const [applied, unapplied] = [await appliedRoutings(db), routingOf(app.config)];

@@ -1,4 +1,4 @@
-import type { App } from "../app.ts";
+import type { Uses } from "../services.ts";
 import type { Block } from "../blocks/card.ts";
 import { seriesLabel } from "../cards/wording.ts";
 import type { Chart, ChartPoint } from "../charts/chart.ts";
@@ -20,7 +20,7 @@ export type Image = Extract<Block, { kind: "image" }>;
 const POINTS_SHOWN = { daily: 60, finer: 170, most: 10_000 };
 
 /** A failed chart is logged and left out: it must never cost an alert. */
-function orNone(app: App, spec: Spec, drawing: Promise<Image | undefined>): Promise<Image | undefined> {
+function orNone(app: Uses<"log">, spec: Spec, drawing: Promise<Image | undefined>): Promise<Image | undefined> {
   return drawing.catch((err: unknown) => void app.log.warn({ err, name: spec.name }, "could not draw a chart"));
 }
 
@@ -46,7 +46,7 @@ async function draw(
   return { kind: "image", key: shortHash(chart), png: await renderChart(chart), alt };
 }
 
-async function drawStored(app: App, monitor: Monitor, focus?: Point): Promise<Image | undefined> {
+async function drawStored(app: Uses<"store">, monitor: Monitor, focus?: Point): Promise<Image | undefined> {
   const { id: monitorId, spec, state } = monitor;
   const { measure, coverage } = state.progress;
   const stored = await seriesKeys(app.store.db, monitorId, measure);
@@ -62,12 +62,12 @@ async function drawStored(app: App, monitor: Monitor, focus?: Point): Promise<Im
 }
 
 /** The stored series that a point belongs to, or else the monitor's first. */
-export function storedChart(app: App, monitor: Monitor, focus?: Point): Promise<Image | undefined> {
+export function storedChart(app: Uses<"log" | "store">, monitor: Monitor, focus?: Point): Promise<Image | undefined> {
   return orNone(app, monitor.spec, drawStored(app, monitor, focus));
 }
 
 /** The series of a backtest that has the most anomalies. */
-export function backtestChart(app: App, spec: Spec, points: readonly Point[]): Promise<Image | undefined> {
+export function backtestChart(app: Uses<"log">, spec: Spec, points: readonly Point[]): Promise<Image | undefined> {
   const counts = new Map<string, number>();
   for (const point of points)
     counts.set(seriesKey(point), (counts.get(seriesKey(point)) ?? 0) + Number(point.status === "anomaly"));

@@ -1,4 +1,4 @@
-import type { App } from "../app.ts";
+import type { Uses } from "../services.ts";
 import type { Card } from "../blocks/card.ts";
 import { SendError, type ChatChannel } from "../channels/channel.ts";
 import type { Channel } from "../channels/registry.ts";
@@ -11,7 +11,7 @@ import { mayHaveChart, renderMessage } from "./render.ts";
 export type Posted = boolean;
 
 interface Sending {
-  app: App;
+  app: Uses<"config" | "log" | "now" | "store">;
   chat: ChatChannel;
   delivery: Delivery;
   marking?: Promise<boolean>;
@@ -76,7 +76,11 @@ async function deliverToChat(sending: Sending, job: Extract<Job, { kind: "sync" 
 }
 
 /** One attempt. It rejects with a `SendError` when the far side is at fault. */
-export async function deliver(app: App, channel: Channel, delivery: Delivery): Promise<Posted> {
+export async function deliver(
+  app: Uses<"config" | "log" | "now" | "store">,
+  channel: Channel,
+  delivery: Delivery,
+): Promise<Posted> {
   const { job, id } = delivery;
   let posted = false;
   if (job.kind === "event") await channel.event?.send({ ...job.event, deliveryId: id });

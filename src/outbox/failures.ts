@@ -1,6 +1,6 @@
 import { routeOf } from "../alerts/routing.ts";
 import { routingOf } from "../config/config.ts";
-import type { App } from "../app.ts";
+import type { WriteServices } from "../services.ts";
 import { undeliverableNote } from "../cards/thread-notes.ts";
 import type { SendError } from "../channels/channel.ts";
 import { readCounter, setCounter } from "../store/coordination.ts";
@@ -42,7 +42,7 @@ async function tellOwners(
 
 /** Decides what follows a failed attempt: waiting as told, backing off, or giving up where people can see it. */
 export async function recordFailure(
-  app: App,
+  app: WriteServices,
   delivery: Delivery,
   { failure, message: error }: SendError,
 ): Promise<void> {

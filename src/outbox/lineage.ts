@@ -1,12 +1,15 @@
 import { resolve } from "node:path";
-import type { App } from "../app.ts";
+import type { Uses } from "../services.ts";
 import { dbtProjectAt } from "../imports/dbt-cache.ts";
 import { lineageAmong, type Lineage } from "../lineage/lineage.ts";
 import { groupBy } from "../lists.ts";
 import type { KnownTable } from "../queries/tables.ts";
 
 /** Undefined without a manifest. One that cannot be read costs only the grouping, never an alert. */
-export async function readUpstream({ config, log }: App, source: string): Promise<Map<string, string[]> | undefined> {
+export async function readUpstream(
+  { config, log }: Uses<"config" | "log">,
+  source: string,
+): Promise<Map<string, string[]> | undefined> {
   const fromRule = config.rules.find(
     ({ match, ...rule }) => match.type?.startsWith("dbt") && (rule.source ?? source) === source,
   );
@@ -19,7 +22,7 @@ export async function readUpstream({ config, log }: App, source: string): Promis
   }
 }
 
-export async function loadLineage(app: App, tables: readonly KnownTable[]): Promise<Lineage> {
+export async function loadLineage(app: Uses<"config" | "log">, tables: readonly KnownTable[]): Promise<Lineage> {
   const lineages: Lineage[] = [];
   for (const [source, own] of groupBy(tables, ({ source }) => source)) {
     const upstream = own.length > 1 ? await readUpstream(app, source) : undefined;

@@ -1,4 +1,4 @@
-import type { App } from "../app.ts";
+import type { Uses } from "../services.ts";
 import type { Card } from "../blocks/card.ts";
 import { catchUpCard } from "../cards/catch-up.ts";
 import { incidentCard } from "../cards/incident-card.ts";
@@ -21,7 +21,11 @@ export function mayHaveChart({ subject: { kind } }: Message): boolean {
   return kind === "table" || kind === "storm" || kind === "monitor";
 }
 
-export async function renderMonitor(app: App, id: string, withChart = true): Promise<Card | undefined> {
+export async function renderMonitor(
+  app: Uses<"config" | "log" | "now" | "store">,
+  id: string,
+  withChart = true,
+): Promise<Card | undefined> {
   const { db } = app.store;
   const monitor = await monitorById(db, id);
   if (!monitor) return undefined;
@@ -37,7 +41,7 @@ export async function renderMonitor(app: App, id: string, withChart = true): Pro
 }
 
 /** One incident by itself, whichever messages show it. */
-export async function renderIncident(app: App, id: string): Promise<Card | undefined> {
+export async function renderIncident(app: Uses<"log" | "now" | "store">, id: string): Promise<Card | undefined> {
   const { db } = app.store;
   const [one] = await withMonitors(db, await incidentsById(db, [id]));
   if (!one) return undefined;
@@ -51,7 +55,11 @@ export async function renderIncident(app: App, id: string): Promise<Card | undef
   });
 }
 
-export async function renderMessage(app: App, message: Message, withChart: boolean): Promise<Card | undefined> {
+export async function renderMessage(
+  app: Uses<"config" | "log" | "now" | "store">,
+  message: Message,
+  withChart: boolean,
+): Promise<Card | undefined> {
   const { db } = app.store;
   const { kind, id } = message.subject;
   if (kind === "monitor") return renderMonitor(app, id, withChart);

@@ -1,4 +1,4 @@
-import type { App } from "../app.ts";
+import type { Uses, WriteServices } from "../services.ts";
 import { SendError } from "../channels/channel.ts";
 import { Channels, notSetUp, type Channel } from "../channels/registry.ts";
 import { Tasks } from "../tasks.ts";
@@ -18,13 +18,13 @@ const READ_AT_ONCE = 200;
  */
 export class Sender {
   readonly channels: Channels;
-  readonly #app: App;
+  readonly #app: WriteServices & Uses<"leases">;
   readonly #tasks: Tasks;
   readonly #isBot: boolean;
   #stopping = false;
 
   /** A command leaves what it cannot send for the bot. The bot has nobody to leave it to, and counts it as failing. */
-  constructor(app: App, role: "bot" | "command") {
+  constructor(app: WriteServices & Uses<"leases">, role: "bot" | "command") {
     this.#app = app;
     this.#isBot = role === "bot";
     this.#tasks = new Tasks(app.log);

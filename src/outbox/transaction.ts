@@ -1,4 +1,4 @@
-import type { App } from "../app.ts";
+import type { WriteServices } from "../services.ts";
 import type { Config } from "../config/config.ts";
 import type { CheckFailure } from "../incidents/check-failure.ts";
 import type { Incident } from "../incidents/incident.ts";
@@ -19,7 +19,7 @@ export interface Transaction {
 
 /** A change to the store and everything that it has to say, committed together. */
 export async function transact<Result>(
-  app: App,
+  app: WriteServices,
   { at: given, origin }: { at?: number; origin?: string },
   work: (transaction: Transaction) => Promise<Result> | Result,
 ): Promise<Result> {

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { App } from "../app.ts";
+import type { Uses, WriteServices } from "../services.ts";
 import { notSetUp } from "../channels/registry.ts";
 import { runningBots } from "../store/vitals.ts";
 import { takeOver, undelivered, waitingDestinations, type Delivery } from "../store/outbox.ts";
@@ -13,7 +13,7 @@ const POLL_MS = 100;
  * Sends what is queued until one command's own deliveries have arrived, by its hand or a running bot's. Gives what has
  * not, in words. Whatever is left stays queued.
  */
-export async function deliverOwn(app: App, origin: string): Promise<string[]> {
+export async function deliverOwn(app: WriteServices & Uses<"leases">, origin: string): Promise<string[]> {
   const { db } = app.store;
   const sender = new Sender(app, "command");
   app.events.on("queued", () => sender.wake());

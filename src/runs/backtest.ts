@@ -1,4 +1,4 @@
-import type { App } from "../app.ts";
+import type { RunServices } from "../services.ts";
 import { newMonitor, startsNewSeries } from "../monitors/changes.ts";
 import { UserError } from "../errors.ts";
 import { hasPast } from "../incidents/catch-up.ts";
@@ -34,13 +34,13 @@ function backtestOrder(spec: Spec, now: number, stored?: Monitor): Order {
 }
 
 /** Each point is judged from earlier data only. Stores nothing. */
-export function backtestAll(app: App, specs: readonly Spec[]): Promise<RunResult[]> {
+export function backtestAll(app: RunServices, specs: readonly Spec[]): Promise<RunResult[]> {
   const now = app.now();
   const orders = specs.map((spec) => backtestOrder(spec, now));
   return tryMonitors(app, orders, now);
 }
 
-export async function backtest(app: App, spec: Spec, stored?: Monitor): Promise<RunResult> {
+export async function backtest(app: RunServices, spec: Spec, stored?: Monitor): Promise<RunResult> {
   if (!hasPast(spec)) throw new UserError(`"${spec.name}" cannot be backtested. ${NO_HISTORY}`);
   const now = app.now();
   const [result] = await tryMonitors(app, [backtestOrder(spec, now, stored)], now);

@@ -45,7 +45,11 @@ export async function inSourceBatches<Result>(
 ): Promise<Result[]> {
   const running = [...groupBy(orders, ({ monitor }) => monitor.spec.source)].flatMap(([source, own]) => {
     const queue = new PQueue({ concurrency: BATCHES_AT_ONCE });
-    const batches = inBatches(own, ({ monitor }) => monitor.spec.table ?? monitor.id, weightOf);
+    const batches = inBatches(
+      own,
+      ({ monitor }) => monitor.state.tableId ?? monitor.spec.table ?? monitor.id,
+      weightOf,
+    );
     return batches.map((batch) => queue.add(() => run(source, batch)));
   });
   // A failure is reported only once nothing is still running, so that nobody takes the same monitors up meanwhile.

@@ -1,4 +1,4 @@
-import type { App } from "../app.ts";
+import type { Uses } from "../services.ts";
 import { plural } from "../monitors/words.ts";
 import { CheckError } from "../queries/errors.ts";
 import type { Spend } from "../sources/source.ts";
@@ -16,7 +16,7 @@ export function budgetDay(now: number): string {
  * that cross that limit still run. A source without a budget never touches the store.
  */
 export async function withinBudget<Result>(
-  app: App,
+  app: Uses<"config" | "now" | "store">,
   source: string,
   statement: () => Promise<Result>,
 ): Promise<Result> {

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { App } from "../app.ts";
+import type { RunServices } from "../services.ts";
 import { UserError } from "../errors.ts";
 import { catchUpRanges, splitIntoChunks, type CatchUp } from "../incidents/catch-up.ts";
 import { anomalyKey } from "../incidents/transitions.ts";
@@ -45,7 +45,7 @@ async function planChunks(
 
 /** Runs the next chunk of each of some monitors. A monitor that fails gives up its other chunks, which stay gaps. */
 async function runStep(
-  app: App,
+  app: RunServices,
   chunks: readonly Chunk[],
   options: RunOptions,
 ): Promise<{ results: RunResult[]; left: Chunk[] }> {
@@ -75,7 +75,7 @@ export function mergeResults(earlier: RunResult | undefined, later: RunResult): 
 
 /** Catches up while the caller waits, and gives each monitor's result by its id. */
 export async function catchUpNow(
-  app: App,
+  app: RunServices,
   monitors: readonly Monitor[],
   options: RunOptions,
 ): Promise<Map<string, RunResult>> {
@@ -131,7 +131,7 @@ function tally(catchUp: CatchUp, results: readonly RunResult[]): void {
 }
 
 /** Works on a stored catch-up until it ends or `goOn` says to stop. Judging a chunk twice after a crash is harmless. */
-export async function continueCatchUp(app: App, id: string, goOn: () => Promise<boolean>): Promise<void> {
+export async function continueCatchUp(app: RunServices, id: string, goOn: () => Promise<boolean>): Promise<void> {
   const catchUp = await findCatchUp<CatchUp>(app.store.db, id);
   while (catchUp?.finishedAt === null && (await goOn())) {
     const { results, left } = await runStep(app, catchUp.chunks, { trigger: "person" });

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { App } from "../app.ts";
+import type { WriteServices } from "../services.ts";
 import type { Incident } from "../incidents/incident.ts";
 import { applyRun } from "../incidents/transitions.ts";
 import type { Trigger } from "../monitors/monitor-type.ts";
@@ -35,7 +35,7 @@ function shownState({ state }: RunResult["monitor"]): string {
  * edited since it was read is left out of both the store and the results.
  */
 export async function commit(
-  app: App,
+  app: WriteServices,
   batch: readonly Checked[],
   { now, trigger, origin }: Commit,
 ): Promise<RunResult[]> {

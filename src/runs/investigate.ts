@@ -1,4 +1,4 @@
-import type { App } from "../app.ts";
+import type { Uses } from "../services.ts";
 import * as explaining from "../incidents/explain.ts";
 import { leadAnomaly, type Anomaly, type IncidentWithMonitor } from "../incidents/incident.ts";
 import { typeOf } from "../monitors/registry.ts";
@@ -132,7 +132,10 @@ async function findStoppedWriters(
 }
 
 /** Looks into an incident's worst anomaly. It rejects with a `CheckError` when the warehouse does not answer. */
-export async function lookInWarehouse(app: App, one: IncidentWithMonitor): Promise<InvestigationResult> {
+export async function lookInWarehouse(
+  app: Uses<"events" | "now" | "sources">,
+  one: IncidentWithMonitor,
+): Promise<InvestigationResult> {
   const { spec } = one.monitor;
   const lead = leadAnomaly(one.incident);
   const source = app.sources.get(spec.source);

@@ -1,4 +1,4 @@
-import type { App } from "../app.ts";
+import type { Uses } from "../services.ts";
 import { loadHolidays, type Holidays } from "../detection/holidays.ts";
 import { messageOf } from "../errors.ts";
 import type { Check, Memory, Outcome, Trigger } from "../monitors/monitor-type.ts";
@@ -26,7 +26,7 @@ async function holidaysFor(spec: Spec): Promise<Holidays | undefined> {
   });
 }
 
-function asCheckError(app: App, order: Prepared, error: unknown): CheckError {
+function asCheckError(app: Uses<"log">, order: Prepared, error: unknown): CheckError {
   if (error instanceof CheckError) return error;
   app.log.error({ err: error, monitor: order.monitor.id }, "a check failed inside tablewatch");
   return new CheckError("failed", "The check failed inside tablewatch. The log has the details.", { cause: error });
@@ -40,7 +40,7 @@ interface Batch {
 }
 
 /** Resolves as soon as the monitor has made its first request; `done` follows with its outcome. */
-async function begin(app: App, order: Prepared, batch: Batch): Promise<{ done: Promise<Checked> }> {
+async function begin(app: Uses<"log">, order: Prepared, batch: Batch): Promise<{ done: Promise<Checked> }> {
   const { monitor, scope, window, series, overrides, standing } = order;
   const { spec } = monitor;
   const { now, trigger, asker } = batch;
@@ -72,7 +72,7 @@ async function begin(app: App, order: Prepared, batch: Batch): Promise<{ done: P
 
 /** Checks one source's monitors together. Each is handed to `onChecked` as it ends, so a slow one holds up no other. */
 export async function measure(
-  app: App,
+  app: Uses<"events" | "log" | "sources">,
   sourceName: string,
   orders: readonly Prepared[],
   { now, trigger }: Pick<Check, "now" | "trigger">,

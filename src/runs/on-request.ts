@@ -1,4 +1,4 @@
-import type { App } from "../app.ts";
+import type { RunServices } from "../services.ts";
 import { UserError } from "../errors.ts";
 import { hasPast } from "../incidents/catch-up.ts";
 import { isActive, type Monitor } from "../monitors/monitor.ts";
@@ -49,7 +49,7 @@ export function selectMonitors(live: readonly Monitor[], request: RunRequest): M
 }
 
 export async function runRequested(
-  app: App,
+  app: RunServices,
   monitors: readonly Monitor[],
   { at, lookbackMs, catchUp, origin }: RunRequest,
 ): Promise<RunResult[]> {
@@ -82,7 +82,7 @@ export async function runRequested(
 }
 
 /** Carries out a run that was asked for without waiting, unless another process has. */
-export async function runStoredRequest(app: App, id: string): Promise<void> {
+export async function runStoredRequest(app: RunServices, id: string): Promise<void> {
   const { db } = app.store;
   const request = await findRequestedRun(db, id);
   if (!request) return;

@@ -1,4 +1,4 @@
-import type { App } from "../app.ts";
+import type { RunServices } from "../services.ts";
 import type { Trigger } from "../monitors/monitor-type.ts";
 import { typeOf } from "../monitors/registry.ts";
 import { openIncidents } from "../store/incidents.ts";
@@ -25,7 +25,7 @@ const COMMIT_WAIT = { quietMs: 3 * SECOND, longestMs: 20 * SECOND };
 const MAX_ATTEMPTS = 5;
 
 /** Measures one source's orders, and commits them in groups while the rest are still being measured. */
-async function runBatch(app: App, source: string, orders: readonly Order[], how: Commit): Promise<RunResult[]> {
+async function runBatch(app: RunServices, source: string, orders: readonly Order[], how: Commit): Promise<RunResult[]> {
   const commits: Promise<RunResult[]>[] = [];
   let ready: Checked[] = [];
   let waitingSince = 0;
@@ -53,7 +53,7 @@ async function runBatch(app: App, source: string, orders: readonly Order[], how:
 }
 
 /** Checks monitors without storing or sending anything: for forms, backtests, and times already past. */
-export async function tryMonitors(app: App, orders: readonly Order[], now = app.now()): Promise<RunResult[]> {
+export async function tryMonitors(app: RunServices, orders: readonly Order[], now = app.now()): Promise<RunResult[]> {
   const results = await inSourceBatches(orders, async (source, batch) => {
     const prepared = await prepare(app.store.db, batch, now);
     for (const { monitor } of prepared) {
@@ -82,7 +82,7 @@ function inOrder(orders: readonly Order[], results: readonly RunResult[]): RunRe
  * a scheduled run gives way, since the store still says whether it is due; any other starts again.
  */
 export async function runMonitors(
-  app: App,
+  app: RunServices,
   orders: readonly Order[],
   { trigger, at, origin }: RunOptions,
 ): Promise<RunResult[]> {

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { App } from "../app.ts";
+import type { Uses } from "../services.ts";
 import { dropLease, leaseIn, leasesIn, takeLease } from "../store/leases.ts";
 import type { Db } from "../store/store.ts";
 
@@ -19,7 +19,7 @@ const IDLE_MS = 50;
  * and revises it while it is busy, so a statement costs no write of its own.
  */
 export class SourceShare {
-  readonly #app: App;
+  readonly #app: Uses<"log" | "now" | "store">;
   readonly #group: string;
   readonly #limit: number;
   readonly #holder = randomUUID();
@@ -31,7 +31,7 @@ export class SourceShare {
   #timer: NodeJS.Timeout | undefined;
   #closed = false;
 
-  constructor(app: App, source: string, limit: number) {
+  constructor(app: Uses<"log" | "now" | "store">, source: string, limit: number) {
     this.#app = app;
     this.#group = `share ${source}`;
     this.#limit = limit;

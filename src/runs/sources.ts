@@ -1,4 +1,4 @@
-import type { App } from "../app.ts";
+import type { Uses } from "../services.ts";
 import { durationMs } from "../monitors/values.ts";
 import { CheckError } from "../queries/errors.ts";
 import { SourceShare } from "./source-share.ts";
@@ -15,9 +15,9 @@ const DEFAULT_CONCURRENCY = 4;
 export class Sources {
   readonly #open = new Map<string, { settings: string; source: Source; share?: SourceShare }>();
   readonly #statements = new Map<string, number>();
-  readonly #app: () => App;
+  readonly #app: () => Uses<"config" | "log" | "now" | "store">;
 
-  constructor(app: () => App) {
+  constructor(app: () => Uses<"config" | "log" | "now" | "store">) {
     this.#app = app;
   }
 

@@ -1,4 +1,4 @@
-import type { App } from "../app.ts";
+import type { Uses } from "../services.ts";
 import { groupBy } from "../lists.ts";
 import { CheckError } from "../queries/errors.ts";
 import { spellingMatcher } from "../queries/patterns.ts";
@@ -9,7 +9,7 @@ import { monitoredTables, setTables, unidentifiedMonitors } from "../store/table
  * Asks the catalog for the tables of monitors that no run has identified yet. Those that it cannot show, or whose
  * source is down, go by their own spelling until it can.
  */
-export async function identifyTables(app: App, only?: string): Promise<void> {
+export async function identifyTables(app: Uses<"sources" | "store">, only?: string): Promise<void> {
   const bySource = groupBy(await unidentifiedMonitors(app.store.db), ({ source }) => source);
   const lookUps = [...bySource]
     .filter(([source]) => (only ?? source) === source)
@@ -32,7 +32,7 @@ export async function identifyTables(app: App, only?: string): Promise<void> {
 }
 
 /** Gives, for a table's name or a pattern, the ids of the live monitors on it. */
-export async function monitorFinder(app: App): Promise<(pattern: string) => string[]> {
+export async function monitorFinder(app: Uses<"sources" | "store">): Promise<(pattern: string) => string[]> {
   await identifyTables(app);
   const tables = await monitoredTables(app.store.db);
   return (pattern) => tables.filter(spellingMatcher([pattern])).map(({ monitorId }) => monitorId);

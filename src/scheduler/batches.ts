@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { App } from "../app.ts";
+import type { RunServices, Uses, WriteServices } from "../services.ts";
 import { chunks } from "../lists.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import { CheckError } from "../queries/errors.ts";
@@ -29,7 +29,7 @@ export async function hasUnclaimed(db: Db, source: string, now: number): Promise
   return !claimed.size || (await dueMonitors(db, source, now)).some(({ id }) => !claimed.has(id));
 }
 
-export function claimBatch(app: App, source: string): Promise<Claim | undefined> {
+export function claimBatch(app: Uses<"now" | "store">, source: string): Promise<Claim | undefined> {
   return app.store.write(async (db) => {
     const takenAt = app.now();
     const claimed = await claimedIds(db, source, takenAt);
@@ -42,7 +42,7 @@ export function claimBatch(app: App, source: string): Promise<Claim | undefined>
   });
 }
 
-async function recordFault(app: App, monitor: Monitor): Promise<void> {
+async function recordFault(app: WriteServices, monitor: Monitor): Promise<void> {
   const error = new CheckError("failed", "The run failed inside tablewatch. The log has the details.");
   const nothing = { standing: [], overrides: [], modelKey: "", whole: false, series: new Map<string, never>() };
   const checked = {
@@ -59,7 +59,7 @@ async function recordFault(app: App, monitor: Monitor): Promise<void> {
  * Runs those that are still due. If the batch fails as a whole while the store works, some monitor's stored data is at
  * fault: halving finds it, and it becomes a visible error while the others run.
  */
-export async function runDue(app: App, ids: readonly string[], isRetry = false): Promise<void> {
+export async function runDue(app: RunServices, ids: readonly string[], isRetry = false): Promise<void> {
   const now = app.now();
   const monitors = (await monitorsById(app.store.db, ids)).filter(({ state }) => (state.nextRunAt ?? Infinity) <= now);
   try {

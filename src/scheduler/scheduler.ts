@@ -1,4 +1,4 @@
-import type { App } from "../app.ts";
+import type { Services } from "../services.ts";
 import { continueCatchUp } from "../runs/catch-up.ts";
 import { runStoredRequest } from "../runs/on-request.ts";
 import { requestedRunIds, unfinishedCatchUps } from "../store/documents.ts";
@@ -26,7 +26,7 @@ const isHung = ({ stillMs }: Batch): boolean => stillMs > HUNG_AFTER_MS;
 
 /** Asks the store what is due, and runs it in batches of one source. It keeps nothing that a restart would lose. */
 export class Scheduler {
-  readonly #app: App;
+  readonly #app: Services;
   readonly #queue: WorkQueue;
   readonly #tasks: Tasks;
   readonly #refreshConfig: () => Promise<void>;
@@ -36,7 +36,7 @@ export class Scheduler {
   #agedAt: number;
 
   /** `refreshConfig` runs before each batch, whose monitors may have been applied a moment ago with a new source. */
-  constructor(app: App, queue: WorkQueue, refreshConfig = (): Promise<void> => Promise.resolve()) {
+  constructor(app: Services, queue: WorkQueue, refreshConfig = (): Promise<void> => Promise.resolve()) {
     this.#refreshConfig = refreshConfig;
     this.#app = app;
     this.#queue = queue;

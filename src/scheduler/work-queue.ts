@@ -1,4 +1,4 @@
-import type { App } from "../app.ts";
+import type { Uses } from "../services.ts";
 import type { WorkQueue } from "../store/job-queue.ts";
 
 function localQueue(): WorkQueue {
@@ -14,7 +14,7 @@ function localQueue(): WorkQueue {
   };
 }
 
-export async function openWorkQueue({ store: { address }, log }: App): Promise<WorkQueue> {
+export async function openWorkQueue({ store: { address }, log }: Uses<"log" | "store">): Promise<WorkQueue> {
   if (address.kind === "sqlite") return localQueue();
   return (await import("../store/job-queue.ts")).openJobQueue(address.url, address.schema, log);
 }

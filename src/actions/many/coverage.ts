@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { App } from "../../app.ts";
+import type { Uses } from "../../services.ts";
 import type { Block } from "../../blocks/card.ts";
 import { button, buttons, listOf, shorten } from "../../cards/wording.ts";
 import { messageOf } from "../../errors.ts";
@@ -27,7 +27,7 @@ interface SourceCoverage {
   unwatched: TableRef[];
 }
 
-async function coverageOf(app: App, name: string): Promise<SourceCoverage> {
+async function coverageOf(app: Uses<"sources" | "store">, name: string): Promise<SourceCoverage> {
   const source = app.sources.get(name);
   const [tables] = await Promise.all([
     remembered(source, "coverage", MINUTE, () => source.listTables()),
@@ -39,7 +39,7 @@ async function coverageOf(app: App, name: string): Promise<SourceCoverage> {
   return { source: name, text, unwatched };
 }
 
-function coverageOfSources(app: App): Promise<SourceCoverage[]> {
+function coverageOfSources(app: Uses<"config" | "sources" | "store">): Promise<SourceCoverage[]> {
   return Promise.all(
     Object.keys(app.config.sources).map((source) => {
       const unknown = (why: string): SourceCoverage => ({ source, text: `Coverage is unknown. ${why}`, unwatched: [] });

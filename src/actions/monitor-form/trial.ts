@@ -1,4 +1,4 @@
-import type { App } from "../../app.ts";
+import type { RunServices, Uses } from "../../services.ts";
 import type { Block } from "../../blocks/card.ts";
 import { verdictBlocks, verdictText } from "../../cards/result.ts";
 import { newMonitor } from "../../monitors/changes.ts";
@@ -22,7 +22,7 @@ import { remembered } from "../catalog.ts";
 
 /* Trying a monitor against the warehouse before it is saved. */
 
-async function tryOnce(app: App, spec: Spec): Promise<RunResult> {
+async function tryOnce(app: RunServices, spec: Spec): Promise<RunResult> {
   const monitor = newMonitor(spec, CHAT_OWNER, null, app.now());
   // An on-demand monitor is tried with some lookback even if it has none of its own.
   const lookbackMs = typeOf(spec).lookback?.(spec)?.fallback ? undefined : DAY;
@@ -32,7 +32,11 @@ async function tryOnce(app: App, spec: Spec): Promise<RunResult> {
 }
 
 /** The field that a failed trial is most likely about. */
-async function fieldToBlame(app: App, spec: Spec, { errorCode = "failed", error = "" }: RunResult): Promise<string> {
+async function fieldToBlame(
+  app: RunServices,
+  spec: Spec,
+  { errorCode = "failed", error = "" }: RunResult,
+): Promise<string> {
   if (isSourceWide(errorCode)) return "source";
   const own = typeOf(spec).fieldToBlame?.(spec, errorCode);
   if (own) return own;
@@ -53,7 +57,7 @@ export interface Trial {
 }
 
 /** `quick` leaves out training, which the first real run does anyway. */
-export async function tryOut(app: App, spec: Spec, quick: boolean): Promise<Trial> {
+export async function tryOut(app: RunServices, spec: Spec, quick: boolean): Promise<Trial> {
   try {
     if (spec.holidays && spec.holidays !== "none") await loadHolidays(spec.holidays);
   } catch (error) {
@@ -71,7 +75,7 @@ export async function channelProblem({ app, channels }: Caller, spec: Spec): Pro
   return (await channels.get(app.config, destination))?.chat?.diagnose(splitDestination(destination).address);
 }
 
-export async function trialReport(app: App, result: RunResult, table: Table | undefined): Promise<Block[]> {
+export async function trialReport(app: Uses<"sources">, result: RunResult, table: Table | undefined): Promise<Block[]> {
   const { spec } = result.monitor;
   const groups = new Set(result.points.flatMap(({ group }) => (group === undefined ? [] : [group]))).size;
   const samples =
@@ -88,7 +92,11 @@ export async function trialReport(app: App, result: RunResult, table: Table | un
 }
 
 /** Kept, so that an estimate too slow for one drawing of the form is there for the next. */
-export function firstQueryBytes(app: App, spec: Spec, table: Table | undefined): Promise<number | undefined> {
+export function firstQueryBytes(
+  app: Uses<"now" | "sources">,
+  spec: Spec,
+  table: Table | undefined,
+): Promise<number | undefined> {
   const source = app.sources.get(spec.source);
   const key = `bytes ${JSON.stringify([measureOf(spec), spec.partition_column, spec.training, spec.threshold])}`;
   return remembered(source, key, 5 * MINUTE, () => estimateBytes(source, spec, table, app.now()));
@@ -99,7 +107,7 @@ const MAX_HINT_BYTES = 1e9;
 
 /** Proposes an offset from how far the table's newest row lags behind now. */
 export async function offsetHint(
-  app: App,
+  app: RunServices,
   { source, table = "", time_column, expression, partition_column, timezone }: Spec,
   described: Table | undefined,
 ): Promise<string | undefined> {

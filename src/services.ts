@@ -1,0 +1,36 @@
+import type { EventEmitter } from "node:events";
+import type { Logger } from "pino";
+import type { Config } from "./config/config.ts";
+import type { Monitor } from "./monitors/monitor.ts";
+import type { Status } from "./series/point.ts";
+import type { Source, Spend } from "./sources/source.ts";
+import type { LeaseKeeper } from "./store/lease-keeper.ts";
+import type { Store } from "./store/store.ts";
+
+interface Events {
+  /** Work was stored: whoever polls for it need not wait for the next tick. */
+  queued: [];
+  due: [];
+  committed: [results: readonly { monitor: Monitor; status: Status }[]];
+  spent: [source: string, spend: Spend];
+}
+
+/** The adapters that workflows are given. Each function names those that it uses. */
+export interface Services {
+  /** Replaced when a running bot reloads its file. */
+  config: Config;
+  store: Store;
+  sources: { get(name: string): Source; isWorking(name: string): boolean };
+  leases: LeaseKeeper;
+  log: Logger;
+  events: EventEmitter<Events>;
+  now: () => number;
+}
+
+export type Uses<Name extends keyof Services> = Pick<Services, Name>;
+
+/** What it takes to change the store and tell people of it. */
+export type WriteServices = Uses<"config" | "events" | "log" | "now" | "store">;
+
+/** The same, and to read the warehouse. */
+export type RunServices = WriteServices & Uses<"sources">;
