@@ -1,5 +1,5 @@
 import type { RunServices } from "../services.ts";
-import { say } from "../cards/wording.ts";
+import { noteBlock, say } from "../cards/wording.ts";
 import type { Channels } from "../channels/registry.ts";
 import { UserError } from "../errors.ts";
 import { didYouMean } from "../monitors/spec.ts";
@@ -25,7 +25,7 @@ function helpAction(commands: Record<string, Command>, opening: string): Action<
   const items = Object.values(commands).map(({ usage, about }) => [{ code: usage }, ` ${about}`]);
   const inThreads =
     "In an incident's thread, mention the bot with run, ack, rerun, catchup, snooze 2h, assign me, investigate or resolve.";
-  const card = say(opening, opening, { kind: "list", items }, { kind: "note", line: inThreads });
+  const card = say(opening, opening, { kind: "list", items }, noteBlock(inThreads));
   return { needs: "member", run: ({ interaction }) => interaction.tell(card) };
 }
 

@@ -4,6 +4,7 @@ import { UserError } from "../errors.ts";
 import { findDraft, removeDraft, saveDraft } from "../store/documents.ts";
 import type { Db } from "../store/store.ts";
 import { requirePermission, type Caller, type Dialog, type Draft, type NewDraft, type Page } from "./call.ts";
+import { textBlock } from "../cards/wording.ts";
 
 type FormUser = Omit<Caller, "thread">;
 
@@ -59,7 +60,7 @@ export class Drafts {
     try {
       return await work();
     } catch (error) {
-      return { draftId: "", ...readOnly("tablewatch", { kind: "text", line: this.#explain(error) }) };
+      return { draftId: "", ...readOnly("tablewatch", textBlock(this.#explain(error))) };
     }
   }
 

@@ -1,9 +1,10 @@
-import { browsing } from "./browse.ts";
 import type { Feature } from "./call.ts";
 import { catchingUp } from "./catch-up.ts";
 import { onCall } from "./incidents.ts";
 import { investigating } from "./investigate.ts";
 import { learning } from "./learning.ts";
+import { covering } from "./many/coverage.ts";
+import { listing } from "./many/list.ts";
 import { monitorForm } from "./monitor-form/feature.ts";
 import { managing } from "./monitors.ts";
 import { operating } from "./operate.ts";
@@ -15,7 +16,8 @@ import { suggesting } from "./suggest.ts";
 /** In the order that `help` lists their commands. */
 export const FEATURES: readonly Feature[] = [
   monitorForm,
-  browsing,
+  listing,
+  covering,
   managing,
   running,
   catchingUp,

@@ -7,11 +7,10 @@ import { coverage, neverRepairedIds, unresolvedByUrgency } from "../store/overvi
 import { DAY } from "../time/duration.ts";
 import { isEditor } from "./call.ts";
 import type { Actor } from "../channels/interaction.ts";
+import { idsOf } from "../lists.ts";
 
 const SHOWN = { open: 8, others: 4 };
 const NOISE = { withinMs: 30 * DAY, leastIncidents: 2 };
-
-const idsOf = (incidents: readonly { id: string }[]): string[] => incidents.map(({ id }) => id);
 
 /** Only the incidents on show are read whole. */
 export async function homeCard(app: Uses<"config" | "now" | "store">, actor: Actor): Promise<Card> {

@@ -16,6 +16,7 @@ import { HOUR } from "../time/duration.ts";
 import type { Dialog, Feature } from "./call.ts";
 import { recordOn, tellThreads } from "./incident-changes.ts";
 import { incidentsAt, onButton, oneIncidentAt, readTarget, type TargetAction } from "./targets.ts";
+import { noteBlock } from "../cards/wording.ts";
 
 const NEAR_MS = 6 * HOUR;
 const MOST_NEARBY = 300;
@@ -79,10 +80,7 @@ const investigation: Dialog<Investigation> = {
   needs: "editor",
   draw: (_, { state }) => ({
     title: "Investigate",
-    items: [
-      ...state.blocks,
-      { kind: "note", line: "Only you see this. Share posts all of it in the incident's thread." },
-    ],
+    items: [...state.blocks, noteBlock("Only you see this. Share posts all of it in the incident's thread.")],
     submits: [{ id: "share", label: "Share" }],
   }),
   async submit(caller, { state }, _, finish) {

@@ -3,7 +3,7 @@ import { backtestBlocks, backtestText, recentPoints } from "../cards/backtest.ts
 import type { Block } from "../blocks/card.ts";
 import { incidentTarget } from "../cards/targets.ts";
 import { deedNote } from "../cards/thread-notes.ts";
-import { button, buttons, say } from "../cards/wording.ts";
+import { button, buttons, noteBlock, say, textBlock } from "../cards/wording.ts";
 import { UserError } from "../errors.ts";
 import { unrepaired, type Anomaly, type IncidentWithMonitor } from "../incidents/incident.ts";
 import { groupBy } from "../lists.ts";
@@ -103,12 +103,9 @@ const expectedDialog: IncidentDialog = {
         text: (await oneIncidentAt(caller.app.store.db, await readTarget(caller, state.subject), TEACHABLE)).monitor
           .spec.name,
       },
-      {
-        kind: "text",
-        line: [{ bold: "One-off" }, " keeps these points out of training, and the limits stay as they are."],
-      },
-      { kind: "text", line: [{ bold: "New normal" }, " makes this level what the model expects from now on."] },
-      { kind: "note", line: "Either resolves the incident, and can be undone from its thread." },
+      textBlock([{ bold: "One-off" }, " keeps these points out of training, and the limits stay as they are."]),
+      textBlock([{ bold: "New normal" }, " makes this level what the model expects from now on."]),
+      noteBlock("Either resolves the incident, and can be undone from its thread."),
     ],
     submits: [
       { id: "one_off", label: "One-off" },

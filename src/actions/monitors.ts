@@ -1,5 +1,5 @@
 import { deedNote } from "../cards/thread-notes.ts";
-import { button, buttons, say } from "../cards/wording.ts";
+import { button, buttons, noteBlock, say, textBlock } from "../cards/wording.ts";
 import type { Rule } from "../config/schema.ts";
 import { storeChanges } from "../definitions/change.ts";
 import { archived, withPause } from "../monitors/changes.ts";
@@ -110,8 +110,8 @@ const showSql: Action = {
   async open({ app }, id) {
     const sql = (await liveMonitor(app.store.db, id)).state.progress.cost?.sql;
     const note = "The first statement of its latest run. Monitors that were due together on the table share it.";
-    if (!sql) return readOnly("SQL", { kind: "text", line: "It has sent no statement of its own yet." });
-    return readOnly("SQL", { kind: "note", line: note }, { kind: "code", text: sql });
+    if (!sql) return readOnly("SQL", textBlock("It has sent no statement of its own yet."));
+    return readOnly("SQL", noteBlock(note), { kind: "code", text: sql });
   },
 };
 

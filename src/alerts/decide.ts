@@ -1,5 +1,5 @@
 import { severityRank } from "../incidents/incident.ts";
-import { groupBy } from "../lists.ts";
+import { byId, groupBy, idsOf } from "../lists.ts";
 import { isLive, isSnoozed, type Alert, type AlertFacts, type AlertMessage, type Told } from "./alert.ts";
 import { assignCauses, type Moment } from "./causes.ts";
 import { isPager, isWebhook } from "./destinations.ts";
@@ -64,10 +64,10 @@ class Messages {
   readonly #situation: Situation;
 
   constructor(situation: Situation, alerts: readonly Alert[]) {
-    const byId = new Map(alerts.map((alert) => [alert.id, alert]));
+    const known = byId(alerts);
     this.#situation = situation;
     this.changes = situation.messages.map((message) => {
-      const kept = message.alertIds.flatMap((id) => byId.get(id) ?? []);
+      const kept = message.alertIds.flatMap((id) => known.get(id) ?? []);
       return { message, isNew: false, kept, joined: [], moved: [], followUps: [] };
     });
     this.#byCause = groupBy(this.changes, ({ message }) => `${message.subject.id} ${message.destination}`);
@@ -154,7 +154,7 @@ export function decide(situation: Situation): Decision {
     const gone = new Set(moved);
     decision.notices.push(...noticesOf({ ...change, kept: change.kept.filter((alert) => !gone.has(alert)) }, now));
     if (joined.length || moved.length)
-      decision.messages.push({ message, isNew, joined: joined.map(({ id }) => id), moved: moved.map(({ id }) => id) });
+      decision.messages.push({ message, isNew, joined: idsOf(joined), moved: idsOf(moved) });
   }
   return decision;
 }

@@ -1,5 +1,5 @@
 import { severityRank } from "../incidents/incident.ts";
-import { groupBy } from "../lists.ts";
+import { groupBy, idsOf } from "../lists.ts";
 import { HOUR } from "../time/duration.ts";
 import { isLive, isWaiting, type Alert, type AlertMessage } from "./alert.ts";
 import { isChat, isPager, isWebhook } from "./destinations.ts";
@@ -106,7 +106,7 @@ export function noticesOf(change: MessageChange, now: number): Notice[] {
     .map(({ kind, alerts, broadcast = false, mentions = [] }) => ({
       kind,
       messageId: change.message.id,
-      alertIds: alerts.map(({ id }) => id),
+      alertIds: idsOf(alerts),
       broadcast,
       mentions,
     }));

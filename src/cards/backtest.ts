@@ -7,7 +7,7 @@ import { plural } from "../monitors/words.ts";
 import type { Point } from "../series/point.ts";
 import { DAY } from "../time/duration.ts";
 import type { Block } from "../blocks/card.ts";
-import { listOf, pointLine } from "./wording.ts";
+import { listOf, noteBlock, pointLine, textBlock } from "./wording.ts";
 
 const SHOWN_MS = 90 * DAY;
 
@@ -58,8 +58,8 @@ export function backtestBlocks(spec: Spec, points: readonly Point[], now: number
   const alerts = wouldAlert(recentPoints(points, now)).reverse();
   const caveat = backtestCaveat(spec);
   return [
-    { kind: "text", line: [{ bold: backtestText(points, now) }] },
-    ...(caveat ? [{ kind: "note" as const, line: caveat }] : []),
+    textBlock([{ bold: backtestText(points, now) }]),
+    ...(caveat ? [noteBlock(caveat)] : []),
     ...(chart ? [chart] : []),
     ...listOf(alerts, 5, (point) => [...(point.until ? [] : [{ time: point.at }, " · "]), ...pointLine(spec, point)]),
   ];

@@ -4,7 +4,7 @@ import { groupBy } from "../lists.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import { plural } from "../monitors/words.ts";
 import { someOf } from "./names.ts";
-import { button, buttons, listOf, mentionLine, say, shorten, whereLine } from "./wording.ts";
+import { button, buttons, listOf, mentionLine, noteBlock, say, shorten, textBlock, whereLine } from "./wording.ts";
 
 /** A rule's failure has no monitor. */
 export interface FailureWithMonitor {
@@ -70,7 +70,7 @@ export function failureCard(
   const oneReason = shown.every(({ reason }) => reason === first.reason);
   const affected: Block[] =
     shown.length === 1
-      ? [{ kind: "note", line: [`${first.name}, `, ...whereLine(monitor.spec)] }]
+      ? [noteBlock([`${first.name}, `, ...whereLine(monitor.spec)])]
       : listOf(shown, 10, ({ name, reason }) => [{ bold: name }, oneReason ? "" : `: ${shorten(reason, 200)}`]);
   const unchecked = `${plural(shown.length, "monitor has", "monitors have")} had no verdict since `;
   return {
@@ -78,8 +78,8 @@ export function failureCard(
     title,
     tone: "warning",
     blocks: [
-      ...(oneReason ? [{ kind: "text" as const, line: first.reason }] : []),
-      { kind: "text", line: [unchecked, { time: since }, ". That is not the same as healthy."] },
+      ...(oneReason ? [textBlock(first.reason)] : []),
+      textBlock([unchecked, { time: since }, ". That is not the same as healthy."]),
       ...affected,
       ...mentionLine(mentions),
       ...buttons(button("Run now", "run", target)),

@@ -4,7 +4,7 @@ import { plural } from "../monitors/words.ts";
 import type { Status } from "../series/point.ts";
 import { plainText, type Block, type Card, type Inline } from "../blocks/card.ts";
 import { incidentText, resolutionLine } from "./incident.ts";
-import { shorten, statusLabel } from "./wording.ts";
+import { noteBlock, shorten, statusLabel } from "./wording.ts";
 
 /** Each list is newest first. */
 export interface History {
@@ -36,7 +36,7 @@ function changesBetween(before: string, after: string): string {
 
 function section(heading: string, lines: readonly { at: number; line: Inline[] }[]): Block[] {
   const items = lines.slice(0, HISTORY_LINES).map(({ at, line }) => [{ time: at }, " · ", ...line]);
-  return [{ kind: "heading", text: heading }, items.length ? { kind: "list", items } : { kind: "note", line: "None." }];
+  return [{ kind: "heading", text: heading }, items.length ? { kind: "list", items } : noteBlock("None.")];
 }
 
 export function historyCard({ monitor, incidents, activities, versions, runs }: History): Card {

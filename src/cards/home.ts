@@ -5,7 +5,7 @@ import { STATUSES, type Status } from "../series/point.ts";
 import type { Block, Button, Card } from "../blocks/card.ts";
 import { incidentRow, shortName } from "./incident.ts";
 import { incidentTarget } from "./targets.ts";
-import { button, buttons, statusLabel } from "./wording.ts";
+import { button, buttons, statusLabel, textBlock } from "./wording.ts";
 
 /** The first of a longer list. */
 export interface Excerpt {
@@ -50,14 +50,14 @@ function section(
 
 function coverageBlocks({ tables, groups }: HomeView["coverage"]): Block[] {
   const total = groups.reduce((sum, { monitors }) => sum + monitors, 0);
-  if (!total) return [{ kind: "text", line: "Nothing is watched yet." }];
+  if (!total) return [textBlock("Nothing is watched yet.")];
   const withGaps = groups.reduce((sum, group) => sum + group.withGaps, 0);
   const states = [...STATUSES, null, "off" as const].flatMap((status) => {
     const count = groups.find((group) => group.status === status)?.monitors;
     return count ? `${status === "off" ? "Paused or disabled" : statusLabel(status)}: ${formatNumber(count)}` : [];
   });
   return [
-    { kind: "text", line: `${plural(total, "monitor")} on ${plural(tables, "table")}.` },
+    textBlock(`${plural(total, "monitor")} on ${plural(tables, "table")}.`),
     {
       kind: "list",
       items: [...states, ...(withGaps ? [`With stretches not scanned: ${formatNumber(withGaps)}`] : [])],

@@ -13,9 +13,11 @@ import {
   gapsNote,
   listOf,
   mentionLine,
+  noteBlock,
   pointLine,
   seriesLabel,
   shorten,
+  textBlock,
   whereLine,
 } from "./wording.ts";
 
@@ -105,8 +107,7 @@ function anomalyBlocks({ incident, monitor: { spec } }: IncidentWithMonitor): Bl
   const anomalies = incident.anomalies.filter(({ state }) => state !== "dropped");
   if (!lead) return [];
   const facts = resolved ? [] : silenceFacts(lead);
-  if (anomalies.length <= 1)
-    return [{ kind: "text", line: [resolved ? "It was: " : "", ...pointLine(spec, lead)] }, ...facts];
+  if (anomalies.length <= 1) return [textBlock([resolved ? "It was: " : "", ...pointLine(spec, lead)]), ...facts];
   const left = unrepaired(incident);
   const repaired = anomalies.length - left.length;
   const shown = left.length ? left : anomalies;
@@ -114,7 +115,7 @@ function anomalyBlocks({ incident, monitor: { spec } }: IncidentWithMonitor): Bl
     shown.length > LISTED && shown.includes(lead) ? [lead, ...shown.filter((one) => one !== lead)] : shown;
   const heading = `${plural(shown.length, "anomaly", "anomalies")}${!left.length ? ", repaired" : resolved ? ", never repaired" : ""}`;
   return [
-    { kind: "text", line: [{ bold: heading }, repaired && left.length ? ` (${repaired} more repaired)` : ""] },
+    textBlock([{ bold: heading }, repaired && left.length ? ` (${repaired} more repaired)` : ""]),
     ...listOf(ordered, LISTED, (anomaly) => pointLine(spec, anomaly)),
     ...facts,
   ];
@@ -130,7 +131,7 @@ function caveats({ monitor, incident, related, notes = [] }: IncidentView): Bloc
     progress.notes ?? [],
   ];
   const lines = [...(incident.state === "resolved" ? [] : whileUnresolved.flat()), ...notes];
-  return [...lines.map((line): Block => ({ kind: "note", line })), ...gapsNote(gapsOf(progress.coverage))];
+  return [...lines.map(noteBlock), ...gapsNote(gapsOf(progress.coverage))];
 }
 
 /** Green only when every point has been measured healthy. */
@@ -164,9 +165,9 @@ export function incidentCard(view: IncidentView): Card {
       now,
     ),
     blocks: [
-      { kind: "text", line: [...(sameTable.length ? [{ bold: shortName(monitor) }, "\n"] : []), ...where] },
+      textBlock([...(sameTable.length ? [{ bold: shortName(monitor) }, "\n"] : []), ...where]),
       ...anomalyBlocks(view),
-      ...stateLines(view).map((line): Block => ({ kind: "text", line })),
+      ...stateLines(view).map(textBlock),
       ...sameTable.slice(0, LISTED).map((one) => incidentRow(one, now)),
       ...(rest > 0
         ? [

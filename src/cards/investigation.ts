@@ -3,9 +3,9 @@ import { startedAt, type IncidentWithMonitor } from "../incidents/incident.ts";
 import type { Quantity } from "../monitors/monitor-type.ts";
 import { typeOf } from "../monitors/registry.ts";
 import type { Range } from "../time/ranges.ts";
-import type { Block, Inline, Line } from "../blocks/card.ts";
+import type { Block, Inline } from "../blocks/card.ts";
 import { incidentText, shortName } from "./incident.ts";
-import { listOf, rangeLine, seriesLabel, shorten } from "./wording.ts";
+import { listOf, noteBlock, rangeLine, seriesLabel, shorten, textBlock } from "./wording.ts";
 
 /** What the warehouse showed. With neither `buckets` nor `writers`, the monitor has no rows in time to compare. */
 export interface InvestigationResult {
@@ -30,7 +30,6 @@ export interface Surroundings {
   watchesSchema: boolean;
 }
 
-const text = (line: Line): Block => ({ kind: "text", line });
 const valueLabel = (column: string, group: string | null): string => seriesLabel({ group_by: column }, { group });
 const NO_COLUMNS = "The table has no column with few enough values to break this down by.";
 
@@ -47,7 +46,7 @@ function explanationLine({ column, suspects, share, direction }: Explanation, qu
 function bucketBlocks(buckets: NonNullable<InvestigationResult["buckets"]>): Block[] {
   const { bucket, rows, comparedWith, columns, quantity, explanations } = buckets;
   if (!comparedWith.length)
-    return [text("No comparable earlier bucket has rows, so there is nothing to compare with.")];
+    return [textBlock("No comparable earlier bucket has rows, so there is nothing to compare with.")];
   const unexplained = !rows
     ? "The bucket has no rows at all, so the whole load is missing, not a part of it."
     : columns.length
@@ -56,19 +55,21 @@ function bucketBlocks(buckets: NonNullable<InvestigationResult["buckets"]>): Blo
   const starts = comparedWith.flatMap(({ at }, index): Inline[] => [index ? ", " : "", { time: at }]);
   return [
     ...(explanations.length
-      ? explanations.slice(0, 3).map((one) => text(explanationLine(one, quantity)))
-      : [text(unexplained)]),
-    { kind: "note", line: ["Compared ", ...rangeLine(bucket), " with the buckets from ", ...starts, "."] },
+      ? explanations.slice(0, 3).map((one) => textBlock(explanationLine(one, quantity)))
+      : [textBlock(unexplained)]),
+    noteBlock(["Compared ", ...rangeLine(bucket), " with the buckets from ", ...starts, "."]),
   ];
 }
 
 function writerBlocks(writers: NonNullable<InvestigationResult["writers"]>): Block[] {
   const stopped = writers.flatMap(({ column, stopped }) => stopped.map((writer) => ({ column, ...writer })));
-  if (!writers.length) return [text(NO_COLUMNS)];
+  if (!writers.length) return [textBlock(NO_COLUMNS)];
   if (!stopped.length)
-    return [text(`Every value of ${writers.map(({ column }) => column).join(", ")} stopped at about the same time.`)];
+    return [
+      textBlock(`Every value of ${writers.map(({ column }) => column).join(", ")} stopped at about the same time.`),
+    ];
   return [
-    text("These stopped writing before the rest:"),
+    textBlock("These stopped writing before the rest:"),
     ...listOf(stopped, 8, ({ column, value, lastAt }) => [
       { bold: valueLabel(column, value) },
       ": last row ",
@@ -78,9 +79,11 @@ function writerBlocks(writers: NonNullable<InvestigationResult["writers"]>): Blo
 }
 
 function valueBlocks({ buckets, writers, error }: InvestigationResult): Block[] {
-  if (error) return [text(`The warehouse could not be asked: ${error}`)];
+  if (error) return [textBlock(`The warehouse could not be asked: ${error}`)];
   if (buckets) return bucketBlocks(buckets);
-  return writers ? writerBlocks(writers) : [text("This needs a time column to compare the table's values over time.")];
+  return writers
+    ? writerBlocks(writers)
+    : [textBlock("This needs a time column to compare the table's values over time.")];
 }
 
 function nearbyBlocks({ nearby, watchesSchema }: Surroundings): Block[] {
@@ -95,9 +98,9 @@ function nearbyBlocks({ nearby, watchesSchema }: Surroundings): Block[] {
   const unchanged = watchesSchema ? "None near that time." : "Not known: no schema monitor watches this table.";
   return [
     { kind: "heading", text: "Schema changes" },
-    ...(changes.length ? listOf(changes, 4, lineOf) : [text(unchanged)]),
+    ...(changes.length ? listOf(changes, 4, lineOf) : [textBlock(unchanged)]),
     { kind: "heading", text: "Other incidents" },
-    ...(others.length ? listOf(others, 6, lineOf) : [text("None on this source near that time.")]),
+    ...(others.length ? listOf(others, 6, lineOf) : [textBlock("None on this source near that time.")]),
   ];
 }
 
@@ -108,7 +111,7 @@ export function investigationBlocks(
 ): Block[] {
   const sql = result.sql ?? one.monitor.state.progress.cost?.sql;
   return [
-    text([{ bold: shortName(one.monitor) }, `: ${incidentText(one)}`]),
+    textBlock([{ bold: shortName(one.monitor) }, `: ${incidentText(one)}`]),
     { kind: "heading", text: "What changed" },
     ...valueBlocks(result),
     ...nearbyBlocks(surroundings),

@@ -10,12 +10,14 @@ import {
   button,
   buttons,
   gapsNote,
+  noteBlock,
   runNowButton,
   scheduleText,
   seriesLabel,
   shorten,
   STATUS_WORDS,
   statusLabel,
+  textBlock,
   whereLine,
 } from "./wording.ts";
 
@@ -83,7 +85,7 @@ export function monitorCard(view: MonitorView): Card {
   const { id, spec, state } = monitor;
   if (monitor.archivedAt !== null) {
     const summary = `${spec.name} was deleted. Its incidents and history are kept.`;
-    return { summary, title: spec.name, tone: "neutral", blocks: [{ kind: "text", line: summary }] };
+    return { summary, title: spec.name, tone: "neutral", blocks: [textBlock(summary)] };
   }
   const { scanning } = timingOf(spec);
   const active = isActive(monitor);
@@ -102,9 +104,9 @@ export function monitorCard(view: MonitorView): Card {
     title: spec.name,
     tone: tone === "good" && gaps.length ? "warning" : tone,
     blocks: [
-      { kind: "text", line: [`${label} ${spec.table ? "of" : "on"} `, ...whereLine(spec), `. ${rule}.`] },
+      textBlock([`${label} ${spec.table ? "of" : "on"} `, ...whereLine(spec), `. ${rule}.`]),
       ...(query ? [{ kind: "code" as const, text: shorten(query, 600) }] : []),
-      ...(spec.description ? [{ kind: "text" as const, line: spec.description }] : []),
+      ...(spec.description ? [textBlock(spec.description)] : []),
       {
         kind: "text",
         line: [
@@ -115,11 +117,11 @@ export function monitorCard(view: MonitorView): Card {
       },
       facts(view),
       ...gapsNote(gaps),
-      ...notes.map((line): Block => ({ kind: "note", line })),
+      ...notes.map(noteBlock),
       ...mutedNote(monitor, now),
       ...(chart ? [chart] : []),
       ...costBlocks(monitor),
-      { kind: "note", line: homeOf(monitor) },
+      noteBlock(homeOf(monitor)),
       ...buttons(
         runNowButton(monitor),
         gaps.length > 0 && button("Catch up", "catch_up", `monitor:${id}`),

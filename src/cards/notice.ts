@@ -95,7 +95,7 @@ export function noticeNote(notice: Notice, view: MessageView, now: number): Card
   const failures = view.failures.map(({ failure }) => failure).filter(({ id }) => ids.has(id));
   if (kind === "ended" || kind === "over") return say(failureEndText(failures));
   return say(
-    `Also without a verdict: ${someOf(failures.map(({ name }) => name))}.`,
+    `${kind === "raised" ? "Still" : "Also"} without a verdict: ${someOf(failures.map(({ name }) => name))}.`,
     undefined,
     ...mentionLine(mentions),
   );

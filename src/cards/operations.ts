@@ -2,7 +2,7 @@ import { plural } from "../monitors/words.ts";
 import { formatDuration } from "../time/duration.ts";
 import type { Range } from "../time/ranges.ts";
 import type { Card, Inline } from "../blocks/card.ts";
-import { button, buttons, listOf, rangeLine, say } from "./wording.ts";
+import { button, buttons, listOf, noteBlock, rangeLine, say, textBlock } from "./wording.ts";
 
 /* What the bot says about itself. */
 
@@ -24,11 +24,10 @@ export function downtimeCard(down: Range, statuses: readonly (string | undefined
     title,
     tone: "warning",
     blocks: [
-      { kind: "text", line: [...rangeLine(down), `. ${caughtUp}`] },
-      {
-        kind: "note",
-        line: "Continuous scan has judged the buckets in between. Catch up finds freshness stalls that began and ended meanwhile.",
-      },
+      textBlock([...rangeLine(down), `. ${caughtUp}`]),
+      noteBlock(
+        "Continuous scan has judged the buckets in between. Catch up finds freshness stalls that began and ended meanwhile.",
+      ),
     ],
   };
 }

@@ -4,7 +4,7 @@ import type { Monitor } from "../monitors/monitor.ts";
 import { STATUSES, type Point, type Status } from "../series/point.ts";
 import { gapsOf } from "../time/windows.ts";
 import type { Block, Card, Inline } from "../blocks/card.ts";
-import { gapsNote, listOf, pointLine, pointText, say, shorten, STATUS_WORDS } from "./wording.ts";
+import { gapsNote, listOf, noteBlock, pointLine, pointText, say, shorten, STATUS_WORDS } from "./wording.ts";
 
 /* The answer to Run now, Rerun and Run once. */
 
@@ -35,7 +35,7 @@ export function verdictBlocks(result: Verdicts): Block[] {
   const listed = status === "ok" || telling(result).length < 2 ? [] : telling(result);
   return [
     ...listOf(listed, 8, (point) => pointLine(monitor.spec, point)),
-    ...notes.map((line): Block => ({ kind: "note", line })),
+    ...notes.map(noteBlock),
     ...gapsNote(gapsOf(monitor.state.progress.coverage)),
   ];
 }

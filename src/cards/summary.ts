@@ -5,7 +5,7 @@ import { plural } from "../monitors/words.ts";
 import { toneOf } from "./incident-card.ts";
 import { incidentRow, incidentText, severityLabel, shortName } from "./incident.ts";
 import { endingText } from "./thread-notes.ts";
-import { button, buttons, mentionLine } from "./wording.ts";
+import { button, buttons, mentionLine, noteBlock, textBlock } from "./wording.ts";
 
 export interface SummaryView {
   isDigest: boolean;
@@ -42,8 +42,8 @@ export function summaryCard({ isDigest, incidents, now, target, mentions, notes 
     title,
     tone: isDigest && tone === "bad" ? "warning" : tone,
     blocks: [
-      { kind: "text", line: [`${counts.join(", ")}. `, ...(isDigest ? [] : ["Since ", { time: since }, ". "])] },
-      ...(closed.length ? [{ kind: "text" as const, line: endingText(closed) }] : []),
+      textBlock([`${counts.join(", ")}. `, ...(isDigest ? [] : ["Since ", { time: since }, ". "])]),
+      ...(closed.length ? [textBlock(endingText(closed))] : []),
       ...(worst && !isDigest ? mentionLine(mentions) : []),
       // Above the list, which is longer than a phone's screen.
       ...buttons(
@@ -57,7 +57,7 @@ export function summaryCard({ isDigest, incidents, now, target, mentions, notes 
       ...(incidents.length > LISTED
         ? [{ kind: "text" as const, line: more, button: button("List all", "list_incidents", `0 ${target}`) }]
         : []),
-      ...notes.map((line): Block => ({ kind: "note", line })),
+      ...notes.map(noteBlock),
     ],
   };
 }

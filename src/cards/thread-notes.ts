@@ -5,7 +5,7 @@ import { groupBy } from "../lists.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import { typeOf } from "../monitors/registry.ts";
 import { resolutionLine } from "./incident.ts";
-import { button, buttons, runNowButton, say, scheduleText } from "./wording.ts";
+import { button, buttons, runNowButton, say, scheduleText, textBlock } from "./wording.ts";
 
 /* Short messages in a thread. */
 
@@ -20,7 +20,7 @@ export function threadOpener(...monitors: Monitor[]): Card {
       spec.description ? `${spec.description}\n` : "",
       `${typeOf(spec).describe(spec)}. ${scheduleText(spec)}.`,
     ];
-    return [{ kind: "text" as const, line }, ...buttons(runNowButton(monitor))];
+    return [textBlock(line), ...buttons(runNowButton(monitor))];
   });
   return { summary: `About ${monitors[0]?.spec.name}`, blocks };
 }

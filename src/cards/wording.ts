@@ -30,6 +30,9 @@ export function say(summary: string, line: Line = summary, ...more: Block[]): Ca
   return { summary, blocks: [{ kind: "text", line }, ...more] };
 }
 
+export const textBlock = (line: Line): Block => ({ kind: "text", line });
+export const noteBlock = (line: Line): Block => ({ kind: "note", line });
+
 export function button(label: string, action: string, target: string, extra?: Partial<Button>): Button {
   return { label, action, target, ...extra };
 }

@@ -7,6 +7,7 @@ import { storeFailures, storeIncidents, type Transaction } from "../outbox/trans
 import { openFailures } from "../store/failures.ts";
 import { openIncidents } from "../store/incidents.ts";
 import { saveMonitors } from "../store/monitors.ts";
+import { idsOf } from "../lists.ts";
 
 /** A monitor that measures something else now has no last run. */
 function isStillJudged({ spec, state, mutes, archivedAt }: Monitor, { column, group }: Anomaly): boolean {
@@ -35,7 +36,7 @@ export async function storeChanges(
 ): Promise<void> {
   const { db, outgoing, at } = transaction;
   const existing = monitors.filter(({ state }) => state.version > 0);
-  const ids = existing.map(({ id }) => id);
+  const ids = idsOf(existing);
   const [incidents, failures] = [await openIncidents(db, ids), await openFailures(db, ids)];
   await saveMonitors(db, monitors, by, at);
   for (const id of ids) outgoing.refresh(id);

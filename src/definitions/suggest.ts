@@ -3,7 +3,7 @@ import { backtestText } from "../cards/backtest.ts";
 import { settleSpec, sourceProblem } from "../config/config.ts";
 import { median } from "../detection/numbers.ts";
 import { UserError } from "../errors.ts";
-import { chunks, groupBy } from "../lists.ts";
+import { chunks, groupBy, idsOf } from "../lists.ts";
 import { CHAT_OWNER } from "../monitors/monitor.ts";
 import { MONITOR_TYPES, typeOf } from "../monitors/registry.ts";
 import { likelyTimeColumn } from "../monitors/rows.ts";
@@ -176,7 +176,7 @@ export async function acceptSuggestions(
 ): Promise<void> {
   await transact(app, {}, async (transaction) => {
     const monitors = specs.map((spec) => newMonitor(spec, CHAT_OWNER, createdBy, transaction.at));
-    const ids = monitors.map(({ id }) => id);
+    const ids = idsOf(monitors);
     await also?.(transaction, ids);
     const names = specs.map(({ name }) => name);
     const [clash] = await monitorsNamed(transaction.db, names);

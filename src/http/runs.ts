@@ -11,6 +11,7 @@ import { exitCodeOf, resultJson } from "../runs/result.ts";
 import { monitorFinder } from "../runs/tables.ts";
 import { saveRequestedRun } from "../store/documents.ts";
 import { liveMonitors, monitorsNamed } from "../store/monitors.ts";
+import { idsOf } from "../lists.ts";
 
 const names = listOf(text(500), 20_000).refine((list) => list.length > 0, "Leave it out to run every monitor.");
 
@@ -56,7 +57,7 @@ export function runsRouter(app: RunServices): Router {
     );
     if (!body.wait) {
       await saveRequestedRun(db, randomUUID(), {
-        monitorIds: monitors.map(({ id }) => id),
+        monitorIds: idsOf(monitors),
         lookbackMs: asked.lookbackMs,
       });
       app.events.emit("due");

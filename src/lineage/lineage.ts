@@ -1,4 +1,4 @@
-import { groupBy } from "../lists.ts";
+import { byId, groupBy } from "../lists.ts";
 import { findByName } from "../queries/catalog.ts";
 import type { KnownTable } from "../queries/tables.ts";
 
@@ -12,8 +12,8 @@ function finder<Named extends { name: string }>(all: readonly Named[]): (name: s
 
 /** The lineage among some tables of one source, from a project that has its own spelling of them. */
 export function lineageAmong(tables: readonly KnownTable[], upstream: ReadonlyMap<string, readonly string[]>): Lineage {
-  const byId = new Map(tables.map((table) => [table.id, table]));
-  const inCatalog = finder([...byId.values()]);
+  const known = byId(tables);
+  const inCatalog = finder([...known.values()]);
   const inProject = finder([...upstream].map(([name, above]) => ({ name, above })));
-  return (id) => inProject(byId.get(id)?.name ?? "")?.above.flatMap((name) => inCatalog(name)?.id ?? []) ?? [];
+  return (id) => inProject(known.get(id)?.name ?? "")?.above.flatMap((name) => inCatalog(name)?.id ?? []) ?? [];
 }

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Uses } from "../services.ts";
-import { chunks } from "../lists.ts";
+import { byId, chunks } from "../lists.ts";
 import { timingOf } from "../monitors/timing.ts";
 import { TOLD_PREFIX } from "../outbox/failures.ts";
 import { BUDGET_PREFIX, budgetDay } from "../runs/budget.ts";
@@ -42,7 +42,7 @@ function expiries(now: number): rows.Expiry[] {
 
 async function trimSeries(db: Db, ages: readonly rows.SeriesAge[], now: number): Promise<void> {
   const ids = ages.map(({ monitorId }) => monitorId);
-  const monitors = new Map((await monitorsById(db, ids)).map((monitor) => [monitor.id, monitor]));
+  const monitors = byId(await monitorsById(db, ids));
   const incidents = await openIncidents(db, ids);
   for (const age of ages) {
     const monitor = monitors.get(age.monitorId);

@@ -15,7 +15,7 @@ export async function decideAlerts(app: Uses<"config" | "log" | "now">, db: Db, 
   const since = now - FLAPPING.withinMs;
   const [applied, unapplied] = [await appliedRoutings(db), routingOf(app.config)];
   const alerts = await loadAlerts(db, since, {
-    config: fileOwner(app.config),
+    own: fileOwner(app.config),
     routingOf: (owner) => applied.get(owner) ?? unapplied,
   });
   const stored = { alerts, messages: await loadAlertMessages(db, since, alerts), newId: randomUUID };

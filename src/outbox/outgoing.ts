@@ -4,7 +4,7 @@ import type { Decision } from "../alerts/decide.ts";
 import { isChat, isWebhook } from "../alerts/destinations.ts";
 import type { Card } from "../blocks/card.ts";
 import { noticeNote } from "../cards/notice.ts";
-import { groupBy } from "../lists.ts";
+import { groupBy, idsOf } from "../lists.ts";
 import {
   addMessages,
   markOutdated,
@@ -111,13 +111,7 @@ export class Outgoing {
     const db = this.#db;
     const own = groupBy(await showingsOf(db, alertIds), ({ messageId }) => messageId);
     const messages = (await messagesById(db, [...own.keys()])).filter(({ destination }) => isChat(destination));
-    const all = groupBy(
-      await showingsIn(
-        db,
-        messages.map(({ id }) => id),
-      ),
-      ({ messageId }) => messageId,
-    );
+    const all = groupBy(await showingsIn(db, idsOf(messages)), ({ messageId }) => messageId);
     for (const message of messages) {
       const shownIds = own.get(message.id)?.map(({ alertId }) => alertId) ?? [];
       this.#sync(message, noteOf(shownIds, shownIds.length < (all.get(message.id)?.length ?? 0)));

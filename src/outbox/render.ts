@@ -45,7 +45,7 @@ export async function renderIncident(app: Uses<"log" | "now" | "store">, id: str
   const { db } = app.store;
   const [one] = await withMonitors(db, await incidentsById(db, [id]));
   if (!one) return undefined;
-  const isHeld = one.incident.state !== "resolved" && !(await toldOf(db, [id])).size;
+  const isHeld = one.incident.state !== "resolved" && !(await toldOf(db, [id])).get(id);
   const chart = await storedChart(app, one.monitor, leadAnomaly(one.incident));
   return incidentCard({
     ...one,

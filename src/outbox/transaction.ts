@@ -8,6 +8,7 @@ import { saveIncidents } from "../store/incidents.ts";
 import type { Db } from "../store/store.ts";
 import { decideAlerts } from "./alerts.ts";
 import { Outgoing } from "./outgoing.ts";
+import { idsOf } from "../lists.ts";
 
 export interface Transaction {
   db: Db;
@@ -35,10 +36,7 @@ export async function transact<Result>(
 }
 
 async function noteAlerts({ db, outgoing }: Transaction, changed: readonly { id: string }[]): Promise<void> {
-  await addAlerts(
-    db,
-    changed.map(({ id }) => id),
-  );
+  await addAlerts(db, idsOf(changed));
   for (const { id } of changed) outgoing.refreshAlert(id);
   outgoing.needsDecision ||= changed.length > 0;
 }

@@ -1,5 +1,6 @@
+import { isLive } from "../alerts/alert.ts";
 import type { MessageView, ShownIncident } from "../cards/message.ts";
-import { groupBy } from "../lists.ts";
+import { byId, groupBy, idsOf } from "../lists.ts";
 import { toldOf } from "../store/alerts.ts";
 import { failuresById } from "../store/failures.ts";
 import { incidentsById, withMonitors } from "../store/incidents.ts";
@@ -9,10 +10,7 @@ import type { Db } from "../store/store.ts";
 
 /** What each of these messages holds now, in their order. */
 export async function viewsOf(db: Db, messages: readonly Message[]): Promise<MessageView[]> {
-  const showings = await showingsIn(
-    db,
-    messages.map(({ id }) => id),
-  );
+  const showings = await showingsIn(db, idsOf(messages));
   const ids = [...new Set(showings.map(({ alertId }) => alertId))];
   const told = await toldOf(db, ids);
   const incidents = new Map(
@@ -21,16 +19,10 @@ export async function viewsOf(db: Db, messages: readonly Message[]): Promise<Mes
       { ...one, isDownstream: told.get(one.incident.id)?.cause?.kind === "downstream" },
     ]),
   );
-  const failures = new Map(
-    (
-      await failuresById(
-        db,
-        ids.filter((id) => !incidents.has(id)),
-      )
-    ).map((failure) => [failure.id, failure]),
-  );
+  const failureIds = ids.filter((id) => !incidents.has(id));
+  const failures = byId(await failuresById(db, failureIds));
   const monitorIds = [...failures.values()].flatMap(({ monitorId }) => monitorId ?? []);
-  const monitors = new Map((await monitorsById(db, monitorIds)).map((monitor) => [monitor.id, monitor]));
+  const monitors = byId(await monitorsById(db, monitorIds));
   const byMessage = groupBy(showings, ({ messageId }) => messageId);
   return messages.map(({ id, subject }) => {
     const own = byMessage.get(id) ?? [];
@@ -45,9 +37,7 @@ export async function viewsOf(db: Db, messages: readonly Message[]): Promise<Mes
         .sort((a, b) => (a.name < b.name ? -1 : 1))
         .map((failure) => ({ failure, monitor: monitors.get(failure.monitorId ?? "") })),
       moved: own.filter(({ moved }) => moved).map(({ alertId }) => ({ id: alertId, name: nameOf(alertId) })),
-      mentions: [
-        ...new Set(shown.flatMap((id) => (told.get(id)?.state === "ended" ? [] : (told.get(id)?.mentions ?? [])))),
-      ],
+      mentions: shown.flatMap((id) => told.get(id) ?? []).flatMap((one) => (isLive(one) ? one.mentions : [])),
     };
   });
 }

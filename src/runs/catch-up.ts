@@ -16,6 +16,7 @@ import type { Db } from "../store/store.ts";
 import type { Range } from "../time/ranges.ts";
 import type { RunResult } from "./result.ts";
 import { runMonitors, type RunOptions } from "./run.ts";
+import { idsOf } from "../lists.ts";
 
 type Chunk = CatchUp["chunks"][number];
 
@@ -29,10 +30,7 @@ async function planChunks(
   now: number,
   rangeOf?: (monitor: Monitor) => Range,
 ): Promise<Chunk[]> {
-  const incidents = await openIncidents(
-    db,
-    monitors.map(({ id }) => id),
-  );
+  const incidents = await openIncidents(db, idsOf(monitors));
   const chunks: Chunk[] = [];
   for (const monitor of monitors) {
     const ranges = rangeOf ? [rangeOf(monitor)] : catchUpRanges(monitor, incidents.get(monitor.id), now);
@@ -105,7 +103,7 @@ export async function startCatchUp(
   rangeOf?: (monitor: Monitor) => Range,
 ): Promise<void> {
   const chunks = await planChunks(db, monitors, at, rangeOf);
-  const request = shortHash(rangeOf ? chunks : monitors.map(({ id }) => id));
+  const request = shortHash(rangeOf ? chunks : idsOf(monitors));
   await refuseIfUnderWay(db, request);
   if (!chunks.length) throw new UserError("No bucket in that range has closed yet, so there is nothing to judge.");
   const skippingIds = monitors.filter(({ spec }) => timingOf(spec).scanning?.continuous === false).map(({ id }) => id);

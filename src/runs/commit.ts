@@ -5,8 +5,8 @@ import { applyRun } from "../incidents/transitions.ts";
 import type { Trigger } from "../monitors/monitor-type.ts";
 import { readUpstream } from "../outbox/lineage.ts";
 import { storeIncidents, transact } from "../outbox/transaction.ts";
-import { identify } from "../queries/tables.ts";
-import { addRuns } from "../store/history.ts";
+import { identify, type KnownTable } from "../queries/tables.ts";
+import { addRuns, type RunRecord } from "../store/history.ts";
 import { openIncidents } from "../store/incidents.ts";
 import { saveStates, stateVersions } from "../store/monitors.ts";
 import { saveSeries } from "../store/series.ts";
@@ -30,32 +30,38 @@ function shownState({ state }: RunResult["monitor"]): string {
   return JSON.stringify([state.status, state.error, gapsOf(state.progress.coverage), state.progress.notes]);
 }
 
+function recordOf({ monitor }: Checked, { status, points, error }: RunResult, { now, trigger }: Commit): RunRecord {
+  const { version, nextRunAt } = monitor.state;
+  const slotAt = trigger === "schedule" ? nextRunAt : null;
+  return {
+    monitorId: monitor.id,
+    version,
+    at: now,
+    trigger,
+    slotAt,
+    status,
+    points: points.length,
+    error: error ?? null,
+  };
+}
+
 /**
  * Stores one source's checked monitors with their incidents and outbox rows, all or nothing. A monitor that was run or
  * edited since it was read is left out of both the store and the results.
  */
-export async function commit(
-  app: WriteServices,
-  batch: readonly Checked[],
-  { now, trigger, origin }: Commit,
-): Promise<RunResult[]> {
+export async function commit(app: WriteServices, batch: readonly Checked[], how: Commit): Promise<RunResult[]> {
+  const { now, trigger, origin } = how;
   const source = batch[0]?.monitor.spec.source ?? "";
   const hasAnomaly = batch.some(({ outcome }) => outcome?.points.some(({ status }) => status === "anomaly"));
   // A manifest that has changed is read here, and not under the write lock.
   if (hasAnomaly) await readUpstream(app, source);
   const results = await transact(app, { at: now, origin }, async (transaction) => {
     const { db, outgoing } = transaction;
-    const versions = await stateVersions(
-      db,
-      batch.map(({ monitor }) => monitor.id),
-    );
+    const ids = batch.map(({ monitor }) => monitor.id);
+    const [versions, open] = [await stateVersions(db, ids), await openIncidents(db, ids)];
     const current = batch.filter(({ monitor }) => versions.get(monitor.id) === monitor.state.version);
-    const open = await openIncidents(
-      db,
-      current.map(({ monitor }) => monitor.id),
-    );
     const accounted = await accountedFor(db, current);
-    const changed: Incident[] = [];
+    const [changed, tables]: [Incident[], KnownTable[]] = [[], []];
     const runs = current.map((checked) => {
       const { monitor, outcome, scope } = checked;
       const before = open.get(monitor.id);
@@ -70,39 +76,22 @@ export async function commit(
       }
       const table = checked.table && identify(source, checked.table);
       if (table) result.monitor.state.tableId = table.id;
-      return { checked, result, newTable: table?.id === monitor.state.tableId ? undefined : table };
+      if (table && table.id !== monitor.state.tableId) tables.push(table);
+      return { checked, result };
     });
 
-    await saveTables(
-      db,
-      runs.flatMap(({ newTable }) => newTable ?? []),
-    );
-    await saveStates(
-      db,
-      runs.map(({ result }) => result.monitor),
-    );
+    const monitors = runs.map(({ result }) => result.monitor);
+    await saveTables(db, tables);
+    await saveStates(db, monitors);
     await repairResolved(transaction, current);
     await storeIncidents(transaction, changed);
     await recordFailures(transaction, source, runs);
-    await saveSeries(
-      db,
-      current.flatMap(({ monitor, outcome, whole, series }) =>
-        outcome ? { monitorId: monitor.id, measure: monitor.state.progress.measure, whole, series } : [],
-      ),
+    const series = current.flatMap(({ monitor, outcome, whole, series }) =>
+      outcome ? { monitorId: monitor.id, measure: monitor.state.progress.measure, whole, series } : [],
     );
-    await addRuns(
-      db,
-      runs.map(({ checked: { monitor }, result }) => ({
-        monitorId: monitor.id,
-        version: monitor.state.version,
-        at: now,
-        trigger,
-        slotAt: trigger === "schedule" ? monitor.state.nextRunAt : null,
-        status: result.status,
-        points: result.points.length,
-        error: result.error ?? null,
-      })),
-    );
+    await saveSeries(db, series);
+    const records = runs.map(({ checked, result }) => recordOf(checked, result, how));
+    await addRuns(db, records);
     return runs.map(({ result }) => result);
   });
   for (const { monitor, status, error, incident } of results) {

@@ -10,6 +10,7 @@ import { monitorsById } from "../store/monitors.ts";
 import { catchUpNow, mergeResults } from "./catch-up.ts";
 import type { RunResult } from "./result.ts";
 import { runMonitors } from "./run.ts";
+import { idsOf, byId } from "../lists.ts";
 
 /** What `tablewatch run` and `POST /api/runs` ask for. */
 export interface RunRequest {
@@ -39,7 +40,7 @@ export function selectMonitors(live: readonly Monitor[], request: RunRequest): M
     if (!monitor) throw new UserError(`There is no monitor "${name}".${didYouMean(name, [...byName.keys()])}`);
     return monitor;
   });
-  const enabledById = new Map(enabled.map((monitor) => [monitor.id, monitor]));
+  const enabledById = byId(enabled);
   const onTables = [...tables].flatMap(([pattern, ids]) => {
     const found = ids.flatMap((id) => enabledById.get(id) ?? []);
     if (!found.length) throw new UserError(`No enabled monitor is on a table that matches "${pattern}".`);
@@ -72,10 +73,7 @@ export async function runRequested(
     const result = caughtUp.get(id);
     return !result || (timingOf(spec).scanning && !result.error);
   });
-  const reloaded = await monitorsById(
-    app.store.db,
-    left.map(({ id }) => id),
-  );
+  const reloaded = await monitorsById(app.store.db, idsOf(left));
   for (const result of await runPresent(reloaded))
     caughtUp.set(result.monitor.id, mergeResults(caughtUp.get(result.monitor.id), result));
   return monitors.flatMap(({ id }) => caughtUp.get(id) ?? []);

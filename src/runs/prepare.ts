@@ -12,6 +12,7 @@ import { openIncidents } from "../store/incidents.ts";
 import { loadOverrides, loadSeries } from "../store/series.ts";
 import type { Db } from "../store/store.ts";
 import { planWindow, type RunWindow } from "../time/windows.ts";
+import { idsOf } from "../lists.ts";
 
 export interface Order {
   monitor: Monitor;
@@ -38,7 +39,7 @@ function modelKeyOf({ spec, state }: Monitor, overrides: readonly TrainingOverri
   // Stored keys hash two empty places for a type that has no settings of its own.
   const own = typeOf(spec).modelSettings?.(spec) ?? [null, null];
   const settings = [threshold, sensitivity, direction, holidays, training, zone, spacingMs, ...own];
-  return shortHash([DETECTOR_VERSION, settings, state.progress.memory.rewritesPast, overrides.map(({ id }) => id)]);
+  return shortHash([DETECTOR_VERSION, settings, state.progress.memory.rewritesPast, idsOf(overrides)]);
 }
 
 export async function prepare(db: Db, orders: readonly Order[], now: number): Promise<Prepared[]> {

@@ -1,5 +1,5 @@
 import type { Uses } from "../services.ts";
-import { groupBy } from "../lists.ts";
+import { groupBy, idsOf } from "../lists.ts";
 import { CheckError } from "../queries/errors.ts";
 import { spellingMatcher } from "../queries/patterns.ts";
 import { identify } from "../queries/tables.ts";
@@ -20,7 +20,7 @@ export async function identifyTables(app: Uses<"sources" | "store">, only?: stri
           // Read again, since a monitor may have been edited meanwhile.
           const found = (await unidentifiedMonitors(db)).flatMap((monitor) => {
             const table = monitor.source === source ? tables.get(monitor.spelling) : undefined;
-            return table ? { monitorId: monitor.monitorId, table: identify(source, table) } : [];
+            return table ? { id: monitor.id, table: identify(source, table) } : [];
           });
           await setTables(db, found);
         });
@@ -35,5 +35,5 @@ export async function identifyTables(app: Uses<"sources" | "store">, only?: stri
 export async function monitorFinder(app: Uses<"sources" | "store">): Promise<(pattern: string) => string[]> {
   await identifyTables(app);
   const tables = await monitoredTables(app.store.db);
-  return (pattern) => tables.filter(spellingMatcher([pattern])).map(({ monitorId }) => monitorId);
+  return (pattern) => idsOf(tables.filter(spellingMatcher([pattern])));
 }

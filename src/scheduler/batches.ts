@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { RunServices, Uses, WriteServices } from "../services.ts";
-import { chunks } from "../lists.ts";
+import { chunks, idsOf } from "../lists.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import { CheckError } from "../queries/errors.ts";
 import { inBatches } from "../runs/batches.ts";
@@ -77,7 +77,7 @@ export async function runDue(app: RunServices, ids: readonly string[], isRetry =
     }
     // This throws if the store is away, which leaves the whole batch for later.
     await app.store.write(() => Promise.resolve());
-    const left = monitors.map(({ id }) => id);
+    const left = idsOf(monitors);
     for (const half of chunks(left, Math.ceil(left.length / 2))) await runDue(app, half, !second);
   }
 }

@@ -4,172 +4,119 @@ import type { Decision } from "../alerts/decide.ts";
 import { routeOf, type Routing } from "../alerts/routing.ts";
 import type { CheckFailure } from "../incidents/check-failure.ts";
 import { RESOLUTIONS, type Incident } from "../incidents/incident.ts";
-import { groupBy } from "../lists.ts";
+import { byId, groupBy } from "../lists.ts";
 import { typeOf } from "../monitors/registry.ts";
 import type { Spec } from "../monitors/spec.ts";
 import { identify } from "../queries/tables.ts";
-import { inChunks, putRows } from "./bulk.ts";
+import { fromJson, inChunks, putRows } from "./bulk.ts";
 import { readCounter, setCounter } from "./coordination.ts";
-import { addMessages, messagesAbout } from "./messages.ts";
+import type { Prisma } from "./generated/sqlite/client.ts";
+import { addMessages, messagesAbout, toMessage } from "./messages.ts";
 import type { Db } from "./store.ts";
 
 /* What a decision about alerts reads and writes. It reads no anomalies, so that it stays quick in a storm. */
 
 /** Starts the record of new incidents and failures. */
 export async function addAlerts(db: Db, ids: readonly string[]): Promise<void> {
-  await putRows(
-    db,
-    "Alert",
-    ["id"],
-    ids.map((id) => ({ id })),
-    "keep",
-  );
+  const rows = ids.map((id) => ({ id }));
+  await putRows(db, "Alert", rows, "keep");
 }
 
-interface Row {
-  id: string;
-  config: string | null;
-  /** Null unless the monitor is as it was when `config` was chosen. */
-  isUnedited: number | null;
-  revision: number | null;
-  told: string | null;
-  settledAt: number | null;
-  source: string;
-  monitorId: string | null;
-  openedAt: number;
-  spec: string | null;
-  isActive: number;
-  lastRunAt: number | null;
-  tableId: string | null;
-  tableName: string | null;
-  database: string | null;
-}
-type IncidentRow = Row & { startedAt: number | null; quietUntil: number | null; snoozedGroups: string } & Pick<
-    Incident,
-    "state" | "owner" | "snoozedUntil" | "resolvedAt" | "resolution" | "news" | "newsCount"
-  >;
-type FailureRow = Row & { destinations: string | null } & Pick<
-    CheckFailure,
-    "code" | "heldUntil" | "endedAt" | "ending"
-  >;
+type Row = Prisma.AlertModel &
+  Pick<CheckFailure, "source" | "monitorId" | "openedAt"> &
+  Record<"spec" | "tableId" | "tableName" | "database", string | null> &
+  Record<"monitorRevision" | "lastRunAt" | "isActive", number | null>;
+type IncidentRow = Row & Omit<Incident, "snoozedGroups"> & Prisma.IncidentModel & { startedAt: number | null };
+type FailureRow = Row & Omit<CheckFailure, "destinations"> & Prisma.CheckFailureModel;
 
 const inScope = (since: number): Sql => sql`(a."settledAt" IS NULL OR a."settledAt" >= ${since})`;
 
-function select<Found>(db: Db, columns: Sql, from: Sql, where: Sql): Promise<Found[]> {
+function select<Found>(db: Db, table: Sql, columns: Sql, since: number): Promise<Found[]> {
   return db.$queryRaw`
-    SELECT a."id", a."config", a."told", a."settledAt", x."source", x."monitorId", x."openedAt", ${columns},
-      m."spec", m."revision", CASE WHEN coalesce(m."revision", 0) = coalesce(a."revision", 0) THEN 1 END AS "isUnedited",
-      CASE WHEN m."enabled" AND NOT m."paused" THEN 1 ELSE 0 END AS "isActive",
-      s."lastRunAt", s."tableId", t."name" AS "tableName", t."database"
-    FROM "Alert" a JOIN ${from} x ON x."id" = a."id" LEFT JOIN "Monitor" m ON m."id" = x."monitorId"
-    LEFT JOIN "MonitorState" s ON s."monitorId" = m."id" LEFT JOIN "Table" t ON t."id" = s."tableId" WHERE ${where}`;
+    SELECT a.*, x."source", x."monitorId", x."openedAt", ${columns}, m."spec", m."revision" AS "monitorRevision",
+      CASE WHEN m."enabled" AND NOT m."paused" THEN 1 END AS "isActive", s."lastRunAt", s."tableId", t."name" AS "tableName", t."database"
+    FROM "Alert" a JOIN ${table} x ON x."id" = a."id" LEFT JOIN "Monitor" m ON m."id" = x."monitorId"
+    LEFT JOIN "MonitorState" s ON s."monitorId" = m."id" LEFT JOIN "Table" t ON t."id" = s."tableId" WHERE ${inScope(since)}`;
 }
 
-/** An alert with the config whose routing it follows. */
-export type StoredAlert = AlertFacts & { routedBy: { config: string; revision: number | null; isStored: boolean } };
+/** An alert with the config whose routing it follows, and whether the store has yet to record that. */
+export type StoredAlert = AlertFacts & { config: string; revision: number | null; isNewlyRouted: boolean };
 
-/**
- * The alerts that are not settled, or were settled since an instant, oldest first. Each follows the routing of the
- * config that found it or last edited its monitor, so that processes with different files decide alike.
- */
-export async function loadAlerts(
-  db: Db,
-  since: number,
-  own: { config: string; routingOf: (config: string) => Routing },
-): Promise<StoredAlert[]> {
-  const common = (row: Row, spec: Partial<Spec>) => {
-    const { id, source, monitorId, openedAt, tableId, tableName, database } = row;
-    const stored = row.isUnedited ? row.config : null;
-    const routing = own.routingOf(stored ?? own.config);
-    const table =
-      tableId && tableName
-        ? { id: tableId, source, name: tableName, database }
-        : spec.table === undefined
-          ? undefined
-          : identify(source, { name: spec.table });
-    return {
-      ...{ id, source, monitorId, openedAt, table, routing, route: routeOf(routing, spec) },
-      routedBy: {
-        config: stored ?? own.config,
-        revision: row.revision && Number(row.revision),
-        isStored: stored !== null,
-      },
-      checkedAt: row.lastRunAt ?? openedAt,
-      told: row.told === null ? undefined : (JSON.parse(row.told) as Told),
-      isSettled: row.settledAt !== null,
-    };
+interface Routings {
+  /** This process's config. */
+  own: string;
+  routingOf: (config: string) => Routing;
+}
+
+/** It follows the config that found it or last edited its monitor, so that processes with different files decide alike. */
+function commonFacts(row: Row, spec: Partial<Spec>, { own, routingOf }: Routings) {
+  const { id, source, monitorId, openedAt, tableId, tableName, database, monitorRevision: revision } = row;
+  const stored = row.revision === revision ? row.config : null;
+  const routing = routingOf(stored ?? own);
+  const spelled = spec.table === undefined || tableId ? undefined : identify(source, { name: spec.table });
+  return {
+    ...{ id, source, monitorId, openedAt, routing, route: routeOf(routing, spec) },
+    ...{ config: stored ?? own, revision, isNewlyRouted: stored === null },
+    table: tableId && tableName ? { id: tableId, source, name: tableName, database } : spelled,
+    checkedAt: row.lastRunAt ?? openedAt,
+    told: fromJson<Told>(row.told),
+    isSettled: row.settledAt !== null,
   };
-  const incidents = await select<IncidentRow>(
-    db,
-    sql`x."state", x."owner", x."snoozedUntil", x."snoozedGroups", x."quietUntil", x."resolvedAt", x."resolution", x."news",
-      x."newsCount", (SELECT min("at") FROM "Anomaly" WHERE "incidentId" = x."id") AS "startedAt"`,
-    sql`"Incident"`,
-    inScope(since),
-  );
-  const failures = await select<FailureRow>(
-    db,
-    sql`x."code", x."destinations", x."heldUntil", x."endedAt", x."ending"`,
-    sql`"CheckFailure"`,
-    inScope(since),
-  );
+}
+
+function incidentAlert(row: IncidentRow, routings: Routings): StoredAlert {
+  const { state, owner, quietUntil, news, newsCount, resolution, resolvedAt, snoozedUntil } = row;
+  const spec = JSON.parse(row.spec ?? "") as Spec;
+  const groupSnoozes = JSON.parse(row.snoozedGroups) as Incident["snoozedGroups"];
+  return {
+    ...commonFacts(row, spec, routings),
+    ...{ kind: "incident", fault: typeOf(spec).fault, owner, quietUntil, news, newsCount },
+    state: state === "resolved" ? "ended" : state,
+    end: resolution ? { at: resolvedAt ?? 0, how: RESOLUTIONS[resolution] } : undefined,
+    isActive: row.isActive !== null,
+    startedAt: row.startedAt ?? row.openedAt,
+    snoozeEnds: [snoozedUntil ?? [], Object.values(groupSnoozes)].flat(),
+  };
+}
+
+function failureAlert(row: FailureRow, routings: Routings): StoredAlert {
+  const { code, heldUntil, endedAt, ending } = row;
+  const { route, ...facts } = commonFacts(row, fromJson<Spec>(row.spec) ?? {}, routings);
+  const destinations = fromJson<string[]>(row.destinations);
+  return {
+    ...facts,
+    ...{ kind: "failure", code, heldUntil, state: ending ? "ended" : "open" },
+    route: destinations ? { ...route, destinations, mentions: [] } : route,
+    end: ending ? { at: endedAt ?? 0, how: ending === "checked" ? "measured" : "closed" } : undefined,
+  };
+}
+
+const INCIDENT_COLUMNS = sql`x."state", x."owner", x."snoozedUntil", x."snoozedGroups", x."quietUntil", x."resolvedAt",
+  x."resolution", x."news", x."newsCount", (SELECT min("at") FROM "Anomaly" WHERE "incidentId" = x."id") AS "startedAt"`;
+const FAILURE_COLUMNS = sql`x."code", x."destinations", x."heldUntil", x."endedAt", x."ending"`;
+
+/** The alerts that are not settled, or were settled since an instant, oldest first. */
+export async function loadAlerts(db: Db, since: number, routings: Routings): Promise<StoredAlert[]> {
+  const incidents = await select<IncidentRow>(db, sql`"Incident"`, INCIDENT_COLUMNS, since);
+  const failures = await select<FailureRow>(db, sql`"CheckFailure"`, FAILURE_COLUMNS, since);
   return [
-    ...incidents.map((row): StoredAlert => {
-      const { state, owner, quietUntil, news, resolution, resolvedAt } = row;
-      const spec = JSON.parse(row.spec ?? "") as Spec;
-      return {
-        ...common(row, spec),
-        ...{ kind: "incident", fault: typeOf(spec).fault, owner, quietUntil, news, newsCount: Number(row.newsCount) },
-        state: state === "resolved" ? "ended" : state,
-        end: resolution ? { at: resolvedAt ?? 0, how: RESOLUTIONS[resolution] } : undefined,
-        isActive: Number(row.isActive) === 1,
-        startedAt: row.startedAt ?? row.openedAt,
-        snoozeEnds: [
-          row.snoozedUntil ?? [],
-          Object.values(JSON.parse(row.snoozedGroups) as Incident["snoozedGroups"]),
-        ].flat(),
-      };
-    }),
-    ...failures.map((row): StoredAlert => {
-      const { code, heldUntil, endedAt, ending, destinations } = row;
-      const facts = common(row, JSON.parse(row.spec ?? "{}") as Partial<Spec>);
-      if (destinations !== null)
-        Object.assign(facts.route, { destinations: JSON.parse(destinations) as string[], mentions: [] });
-      return {
-        ...facts,
-        ...{ kind: "failure", code, heldUntil, state: ending ? "ended" : "open" },
-        end: ending ? { at: endedAt ?? 0, how: ending === "checked" ? "measured" : "closed" } : undefined,
-      };
-    }),
+    ...incidents.map((row) => incidentAlert(row, routings)),
+    ...failures.map((row) => failureAlert(row, routings)),
   ].sort((a, b) => a.openedAt - b.openedAt);
 }
 
 /** The messages that show these alerts, and all others of their causes. */
 export async function loadAlertMessages(db: Db, since: number, alerts: readonly AlertFacts[]): Promise<AlertMessage[]> {
-  const showings = await db.$queryRaw<
-    (Omit<AlertMessage, "subject" | "alertIds"> & {
-      kind: AlertMessage["subject"]["kind"];
-      subjectId: string;
-      alertId: string;
-    })[]
-  >`
-    SELECT m."id", m."subjectKind" AS "kind", m."subjectId", m."destination", l."alertId" FROM "Alert" a
+  const showings = await db.$queryRaw<(Prisma.MessageModel & { alertId: string })[]>`
+    SELECT m."id", m."subjectKind", m."subjectId", m."destination", l."alertId" FROM "Alert" a
     JOIN "MessageAlert" l ON l."alertId" = a."id" JOIN "Message" m ON m."id" = l."messageId" WHERE ${inScope(since)} AND NOT l."moved"`;
-  const messages = new Map<string, AlertMessage>();
-  for (const message of await messagesAbout(
-    db,
-    alerts.flatMap(({ told }) => told?.cause?.id ?? []),
-  ))
-    messages.set(message.id, { ...message, alertIds: [] });
-  for (const [id, own] of groupBy(showings, ({ id }) => id)) {
-    const [{ kind, subjectId, destination }] = own as [(typeof own)[number]];
-    messages.set(id, {
-      id,
-      subject: { kind, id: subjectId },
-      destination,
-      alertIds: own.map(({ alertId }) => alertId),
-    });
-  }
-  return [...messages.values()];
+  const causeIds = alerts.flatMap(({ told }) => told?.cause?.id ?? []);
+  const messages = byId([...(await messagesAbout(db, causeIds)), ...showings.map(toMessage)]);
+  const shown = groupBy(showings, ({ id }) => id);
+  return [...messages.values()].map((message) => ({
+    ...message,
+    alertIds: shown.get(message.id)?.map(({ alertId }) => alertId) ?? [],
+  }));
 }
 
 const ALERTS_DUE = "alerts due";
@@ -185,33 +132,26 @@ export async function saveDecision(
   decision: Decision,
   now: number,
 ): Promise<void> {
-  const changes = new Map(decision.alerts.map((change) => [change.id, change]));
+  const changes = byId(decision.alerts);
   const rows = alerts.flatMap((alert) => {
-    const {
-      id,
-      routedBy: { config, revision, isStored },
-    } = alert;
+    const { id, config, revision, isNewlyRouted } = alert;
     const { told, isSettled } = changes.get(id) ?? alert;
-    if (!changes.has(id) && (isStored || isSettled)) return [];
+    if (!changes.has(id) && (isSettled || !isNewlyRouted)) return [];
     return { id, config, revision, told: JSON.stringify(told) ?? null, settledAt: isSettled ? now : null };
   });
-  await putRows(db, "Alert", ["id"], rows);
-  await addMessages(
-    db,
-    decision.messages.filter(({ isNew }) => isNew).map(({ message }) => message),
-  );
+  await putRows(db, "Alert", rows);
+  const created = decision.messages.filter(({ isNew }) => isNew).map(({ message }) => message);
+  await addMessages(db, created);
   const links = decision.messages.flatMap(({ message, joined, moved }) => [
     ...joined.map((alertId) => ({ messageId: message.id, alertId, moved: false })),
     ...moved.map((alertId) => ({ messageId: message.id, alertId, moved: true })),
   ]);
-  await putRows(db, "MessageAlert", ["messageId", "alertId"], links);
+  await putRows(db, "MessageAlert", links);
   await setCounter(db, ALERTS_DUE, Math.min(decision.nextAt, Number.MAX_SAFE_INTEGER));
 }
 
 /** What has been said of each of these alerts. */
-export async function toldOf(db: Db, ids: readonly string[]): Promise<Map<string, Told>> {
-  const rows = await inChunks(ids, (piece) =>
-    db.alert.findMany({ where: { id: { in: piece } }, select: { id: true, told: true } }),
-  );
-  return new Map(rows.flatMap(({ id, told }) => (told === null ? [] : [[id, JSON.parse(told) as Told] as const])));
+export async function toldOf(db: Db, ids: readonly string[]): Promise<Map<string, Told | undefined>> {
+  const rows = await inChunks(ids, (piece) => db.alert.findMany({ where: { id: { in: piece } } }));
+  return new Map(rows.map(({ id, told }) => [id, fromJson<Told>(told)]));
 }

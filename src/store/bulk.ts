@@ -2,9 +2,10 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { Sql } from "@prisma/client/runtime/client";
 import { chunks } from "../lists.ts";
 import type { Prisma } from "./generated/sqlite/client.ts";
+import { TABLE_KEYS } from "./keys.ts";
 import type { Db } from "./store.ts";
 
-type Cell = string | number | boolean | Uint8Array | null;
+export type Cell = string | number | boolean | Uint8Array | null;
 
 // Within both SQLite's and PostgreSQL's limits on parameters.
 const PARAMETERS_A_STATEMENT = 10_000;
@@ -25,18 +26,27 @@ export async function inChunks<Row>(ids: readonly string[], query: (ids: string[
   return answers.flat();
 }
 
+/** As `inChunks`, for a statement that gives no rows. */
+export async function forChunks(ids: readonly string[], statement: (ids: string[]) => Promise<unknown>): Promise<void> {
+  for (const piece of chunks(ids, IDS_A_STATEMENT)) await statement(piece);
+}
+
+/** A column that holds JSON, or NULL. */
+export function fromJson<Value>(text: string | null): Value | undefined {
+  return text === null ? undefined : (JSON.parse(text) as Value);
+}
+
 /**
  * Writes rows in few statements; Prisma has no bulk update, and takes about a millisecond for each single one. A row
- * whose `key` is already there replaces the columns given, or with `keep` is left out. Gives the number written.
+ * whose key is already there replaces the columns given, or with `keep` is left out. Gives the number written.
  */
-export async function putRows(
+export async function putRows<Row extends Record<keyof Row, Cell>>(
   db: Db,
   table: Prisma.ModelName,
-  key: readonly string[],
-  rows: readonly Record<string, Cell>[],
+  rows: readonly Row[],
   onConflict: "replace" | "keep" = "replace",
 ): Promise<number> {
-  const columns = Object.keys(rows[0] ?? {});
+  const [key, columns] = [TABLE_KEYS[table], Object.keys(rows[0] ?? {}) as (keyof Row & string)[]];
   const quoted = (names: readonly string[]): string => names.map((name) => `"${name}"`).join(", ");
   const updates = columns.filter((name) => !key.includes(name)).map((name) => `"${name}" = excluded."${name}"`);
   const action = onConflict === "keep" ? "NOTHING" : `UPDATE SET ${updates.join(", ")}`;

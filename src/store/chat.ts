@@ -10,7 +10,7 @@ export function teamsRecordsIn(db: Db): TeamsRecords {
     get: async (kind, key) => (await db.teamsRecord.findUnique({ where: { kind_key: { kind, key } } }))?.value,
     async set(kind, key, value) {
       if (value === undefined) await db.teamsRecord.deleteMany({ where: { kind, key } });
-      else await putRows(db, "TeamsRecord", ["kind", "key"], [{ kind, key, value }]);
+      else await putRows(db, "TeamsRecord", [{ kind, key, value }]);
     },
     list: async (kind) =>
       new Map((await db.teamsRecord.findMany({ where: { kind } })).map(({ key, value }) => [key, value])),
@@ -20,8 +20,7 @@ export function teamsRecordsIn(db: Db): TeamsRecords {
 /** A request is its process's for as long as that keeps renewing it, as a lease is. */
 export function slackInboxIn(db: Db, now: () => number): SlackInbox {
   return {
-    keep: async (id, request) =>
-      void (await putRows(db, "SlackRequest", ["id"], [{ id, request, heldAt: now() }], "keep")),
+    keep: async (id, request) => void (await putRows(db, "SlackRequest", [{ id, request, heldAt: now() }], "keep")),
     finish: async (id) => void (await db.slackRequest.deleteMany({ where: { id } })),
     async takeAbandoned(inHand) {
       const at = now();

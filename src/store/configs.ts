@@ -1,7 +1,7 @@
 import type { Routing } from "../alerts/routing.ts";
 import type { Settings } from "../config/config.ts";
 import type { Rule } from "../config/schema.ts";
-import { putRows } from "./bulk.ts";
+import { fromJson, putRows } from "./bulk.ts";
 import type { Db } from "./store.ts";
 
 /** What bots need of a config as it was last applied. They use this, and never their own copy of the file. */
@@ -13,25 +13,16 @@ export interface AppliedConfig {
 
 export async function appliedConfig(db: Db, owner: string): Promise<AppliedConfig> {
   const row = await db.appliedConfig.findUnique({ where: { owner } });
-  if (!row) return { rules: [], defaults: {} };
-  return {
-    ...(JSON.parse(row.rules) as AppliedConfig),
-    routing: row.routing === null ? undefined : (JSON.parse(row.routing) as Routing),
-  };
+  return row
+    ? { ...(JSON.parse(row.rules) as AppliedConfig), routing: fromJson(row.routing) }
+    : { rules: [], defaults: {} };
 }
 
 export async function saveAppliedConfig(db: Db, owner: string, { routing, ...rules }: AppliedConfig): Promise<void> {
-  await putRows(
-    db,
-    "AppliedConfig",
-    ["owner"],
-    [{ owner, rules: JSON.stringify(rules), routing: JSON.stringify(routing) }],
-  );
+  await putRows(db, "AppliedConfig", [{ owner, rules: JSON.stringify(rules), routing: JSON.stringify(routing) }]);
 }
 
-export async function appliedRoutings(db: Db): Promise<Map<string, Routing>> {
+export async function appliedRoutings(db: Db): Promise<Map<string, Routing | undefined>> {
   const rows = await db.appliedConfig.findMany({ select: { owner: true, routing: true } });
-  return new Map(
-    rows.flatMap(({ owner, routing }) => (routing === null ? [] : [[owner, JSON.parse(routing) as Routing] as const])),
-  );
+  return new Map(rows.map(({ owner, routing }) => [owner, fromJson<Routing>(routing)]));
 }

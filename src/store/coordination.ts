@@ -27,12 +27,12 @@ export async function readCounter(db: Db, key: string): Promise<number | undefin
 }
 
 export async function setCounter(db: Db, key: string, value: number): Promise<void> {
-  await putRows(db, "Counter", ["key"], [{ key, value }]);
+  await putRows(db, "Counter", [{ key, value }]);
 }
 
 /** Gives false for a request that has been taken before. */
 export async function takeRequest(db: Db, id: string, at: number): Promise<boolean> {
-  return (await putRows(db, "Request", ["id"], [{ id, actor: "", at }], "keep")) > 0;
+  return (await putRows(db, "Request", [{ id, actor: "", at }], "keep")) > 0;
 }
 
 /** Puts a request down to a person, and gives how many they have made since an instant. */

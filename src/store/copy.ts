@@ -1,12 +1,12 @@
 import { empty, join, raw, sqltag as sql } from "@prisma/client/runtime/client";
 import { UserError } from "../errors.ts";
 import { DAY } from "../time/duration.ts";
-import { putRows } from "./bulk.ts";
+import { putRows, type Cell } from "./bulk.ts";
 import type { Prisma } from "./generated/sqlite/client.ts";
 import type { Db, Store } from "./store.ts";
 import { keyColumns, TABLE_KEYS } from "./keys.ts";
 
-type Row = Parameters<typeof putRows>[3][number];
+type Row = Record<string, Cell>;
 
 const ROWS_A_PAGE = 1000;
 /** Leases belong to processes on the old store. */
@@ -29,7 +29,7 @@ async function copyTable(from: Db, to: Db, table: Prisma.ModelName): Promise<num
     >`SELECT * FROM ${raw(`"${table}"`)} ${after} ORDER BY ${columns} LIMIT ${ROWS_A_PAGE}`;
     const last = rows.at(-1);
     if (!last) return copied;
-    await putRows(to, table, key, rows);
+    await putRows(to, table, rows);
     copied += rows.length;
     after = sql`WHERE (${columns}) > (${join(key.map((column) => last[column]))})`;
   }

@@ -1,10 +1,11 @@
 import { putRows } from "./bulk.ts";
 import type { Db } from "./store.ts";
+import { idsOf } from "../lists.ts";
 
 /* Rows that are one JSON document each: drafts, catch-ups, requested runs and rules made in chat. */
 
 export async function saveDraft(db: Db, id: string, actor: string, draft: unknown, touchedAt: number): Promise<void> {
-  await putRows(db, "Draft", ["id"], [{ id, actor, draft: JSON.stringify(draft), touchedAt }]);
+  await putRows(db, "Draft", [{ id, actor, draft: JSON.stringify(draft), touchedAt }]);
 }
 
 /** Only its author finds a draft. */
@@ -25,7 +26,7 @@ export interface CatchUpRow {
 }
 
 export async function saveCatchUp(db: Db, { id, startedAt, finishedAt, ...progress }: CatchUpRow): Promise<void> {
-  await putRows(db, "CatchUp", ["id"], [{ id, startedAt, finishedAt, progress: JSON.stringify(progress) }]);
+  await putRows(db, "CatchUp", [{ id, startedAt, finishedAt, progress: JSON.stringify(progress) }]);
 }
 
 export async function findCatchUp<CatchUp extends CatchUpRow>(db: Db, id: string): Promise<CatchUp | undefined> {
@@ -34,7 +35,7 @@ export async function findCatchUp<CatchUp extends CatchUpRow>(db: Db, id: string
 }
 
 export async function unfinishedCatchUps(db: Db): Promise<string[]> {
-  return (await db.catchUp.findMany({ where: { finishedAt: null }, select: { id: true } })).map(({ id }) => id);
+  return idsOf(await db.catchUp.findMany({ where: { finishedAt: null }, select: { id: true } }));
 }
 
 /** A run that a caller asked for without waiting. It is stored first, so a crash delays it and does not lose it. */
@@ -44,11 +45,11 @@ export interface RequestedRun {
 }
 
 export async function saveRequestedRun(db: Db, id: string, request: RequestedRun): Promise<void> {
-  await putRows(db, "RequestedRun", ["id"], [{ id, request: JSON.stringify(request) }]);
+  await putRows(db, "RequestedRun", [{ id, request: JSON.stringify(request) }]);
 }
 
 export async function requestedRunIds(db: Db): Promise<string[]> {
-  return (await db.requestedRun.findMany({ select: { id: true } })).map(({ id }) => id);
+  return idsOf(await db.requestedRun.findMany({ select: { id: true } }));
 }
 
 export async function findRequestedRun(db: Db, id: string): Promise<RequestedRun | undefined> {
@@ -61,7 +62,7 @@ export async function removeRequestedRun(db: Db, id: string): Promise<void> {
 }
 
 export async function saveRule(db: Db, name: string, rule: unknown, createdBy: string): Promise<void> {
-  await putRows(db, "Rule", ["name"], [{ name, rule: JSON.stringify(rule), createdBy }]);
+  await putRows(db, "Rule", [{ name, rule: JSON.stringify(rule), createdBy }]);
 }
 
 export async function storedRules<Rule>(db: Db): Promise<{ rule: Rule; createdBy: string }[]> {

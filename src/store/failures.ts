@@ -1,16 +1,11 @@
 import type { CheckFailure } from "../incidents/check-failure.ts";
-import { inChunks, putRows } from "./bulk.ts";
+import { fromJson, inChunks, putRows } from "./bulk.ts";
 import type { Prisma } from "./generated/sqlite/client.ts";
 import type { Db } from "./store.ts";
 
 async function find(db: Db, where: Prisma.CheckFailureWhereInput): Promise<CheckFailure[]> {
-  return (await db.checkFailure.findMany({ where })).map(
-    ({ destinations, ...row }) =>
-      ({
-        ...row,
-        destinations: destinations === null ? undefined : (JSON.parse(destinations) as string[]),
-      }) as CheckFailure,
-  );
+  const rows = await db.checkFailure.findMany({ where });
+  return rows.map((row) => ({ ...row, destinations: fromJson(row.destinations) }) as CheckFailure);
 }
 
 export function failuresById(db: Db, ids: readonly string[]): Promise<CheckFailure[]> {
@@ -49,5 +44,5 @@ export async function emptyUntilSince(
 /** A monitor's old failure must come before its next. */
 export async function saveFailures(db: Db, failures: readonly CheckFailure[]): Promise<void> {
   const rows = failures.map((failure) => ({ ...failure, destinations: JSON.stringify(failure.destinations) ?? null }));
-  await putRows(db, "CheckFailure", ["id"], rows);
+  await putRows(db, "CheckFailure", rows);
 }

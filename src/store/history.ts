@@ -14,13 +14,7 @@ export interface RunRecord {
 }
 
 export async function addRuns(db: Db, runs: readonly RunRecord[]): Promise<void> {
-  await putRows(
-    db,
-    "Run",
-    ["monitorId", "version"],
-    runs.map((run) => ({ ...run })),
-    "keep",
-  );
+  await putRows(db, "Run", runs, "keep");
 }
 
 export function recentRuns(db: Db, monitorId: string, limit: number): Promise<RunRecord[]> {

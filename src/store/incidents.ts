@@ -5,6 +5,7 @@ import { inChunks, putRows } from "./bulk.ts";
 import type { Prisma } from "./generated/sqlite/client.ts";
 import { monitorsById } from "./monitors.ts";
 import type { Db } from "./store.ts";
+import { byId } from "../lists.ts";
 
 type Row = Prisma.IncidentGetPayload<{ include: { anomalies: true } }>;
 
@@ -36,13 +37,13 @@ export function countUnresolved(db: Db): Promise<number> {
 /** In the order of the ids. */
 export async function incidentsById(db: Db, ids: readonly string[]): Promise<Incident[]> {
   const found = await inChunks(ids, (piece) => find(db, { id: { in: piece } }));
-  const byId = new Map(found.map((incident) => [incident.id, incident]));
-  return ids.flatMap((id) => byId.get(id) ?? []);
+  const known = byId(found);
+  return ids.flatMap((id) => known.get(id) ?? []);
 }
 
 export async function withMonitors(db: Db, incidents: readonly Incident[]): Promise<IncidentWithMonitor[]> {
   const ids = incidents.map(({ monitorId }) => monitorId);
-  const monitors = new Map((await monitorsById(db, ids)).map((monitor) => [monitor.id, monitor]));
+  const monitors = byId(await monitorsById(db, ids));
   return incidents.flatMap((incident) => {
     const monitor = monitors.get(incident.monitorId);
     return monitor ? { incident, monitor } : [];
@@ -113,6 +114,6 @@ export async function saveIncidents(db: Db, incidents: readonly Incident[]): Pro
       point: JSON.stringify(point),
     })),
   );
-  await putRows(db, "Incident", ["id"], rows);
-  await putRows(db, "Anomaly", ["incidentId", "key"], anomalies);
+  await putRows(db, "Incident", rows);
+  await putRows(db, "Anomaly", anomalies);
 }

@@ -1,5 +1,5 @@
 import type { Subject } from "../alerts/alert.ts";
-import { inChunks, putRows } from "./bulk.ts";
+import { forChunks, inChunks, putRows } from "./bulk.ts";
 import type { Prisma } from "./generated/sqlite/client.ts";
 import type { Db } from "./store.ts";
 
@@ -12,11 +12,12 @@ export interface Message {
   shownRevision: number;
 }
 
+export function toMessage({ subjectKind, subjectId, ...row }: Prisma.MessageModel): Message {
+  return { ...row, subject: { kind: subjectKind as Subject["kind"], id: subjectId } };
+}
+
 async function find(db: Db, where: Prisma.MessageWhereInput): Promise<Message[]> {
-  return (await db.message.findMany({ where })).map(({ subjectKind, subjectId, ...row }) => ({
-    ...row,
-    subject: { kind: subjectKind as Subject["kind"], id: subjectId },
-  }));
+  return (await db.message.findMany({ where })).map(toMessage);
 }
 
 export function messagesAbout(db: Db, subjectIds: readonly string[]): Promise<Message[]> {
@@ -47,13 +48,12 @@ export async function addMessages(
     destination,
     ...unposted,
   }));
-  await putRows(db, "Message", ["id"], rows);
+  await putRows(db, "Message", rows);
 }
 
-export async function markOutdated(db: Db, ids: readonly string[]): Promise<void> {
-  await inChunks(ids, async (piece) => [
-    await db.message.updateMany({ where: { id: { in: piece } }, data: { revision: { increment: 1 } } }),
-  ]);
+export function markOutdated(db: Db, ids: readonly string[]): Promise<void> {
+  const data = { revision: { increment: 1 } };
+  return forChunks(ids, (piece) => db.message.updateMany({ where: { id: { in: piece } }, data }));
 }
 
 export async function markShown(db: Db, id: string, ref: string | null, shownRevision: number): Promise<void> {

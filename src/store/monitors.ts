@@ -2,35 +2,20 @@ import type { Monitor, MonitorState, Progress } from "../monitors/monitor.ts";
 import type { Spec } from "../monitors/spec.ts";
 import type { Status } from "../series/point.ts";
 import { gapsOf } from "../time/windows.ts";
-import { inChunks, putRows } from "./bulk.ts";
+import { forChunks, inChunks, putRows } from "./bulk.ts";
 import type { Prisma } from "./generated/sqlite/client.ts";
 import type { Db } from "./store.ts";
 
 type Row = Prisma.MonitorGetPayload<{ include: { state: true } }>;
 
-function toMonitor({ id, spec, revision, owner, createdBy, paused, mutes, archivedAt, state }: Row): Monitor {
-  if (!state) throw new Error(`Monitor ${id} has no state`);
-  const { version, nextRunAt, lastRunAt, statusSince, error, tableId } = state;
-  const progress = JSON.parse(state.progress) as Progress;
+function toMonitor({ name, liveName, type, source, tableName, enabled, spec, mutes, state, ...monitor }: Row): Monitor {
+  if (!state) throw new Error(`Monitor ${monitor.id} has no state`);
+  const { monitorId, source: _, gaps, status, progress, ...times } = state;
   return {
-    id,
+    ...monitor,
     spec: JSON.parse(spec) as Spec,
-    revision,
-    owner,
-    createdBy,
-    paused,
     mutes: JSON.parse(mutes) as Monitor["mutes"],
-    archivedAt,
-    state: {
-      version,
-      nextRunAt,
-      lastRunAt,
-      status: state.status as Status | null,
-      statusSince,
-      error,
-      tableId,
-      progress,
-    },
+    state: { ...times, status: status as Status | null, progress: JSON.parse(progress) as Progress },
   };
 }
 
@@ -68,11 +53,10 @@ export interface Listing {
   gaps: number;
 }
 
-export async function listMonitors(db: Db): Promise<Listing[]> {
-  const rows = await db.$queryRaw<Listing[]>`
+export function listMonitors(db: Db): Promise<Listing[]> {
+  return db.$queryRaw`
     SELECT m."id", m."name", m."type", m."source", m."tableName" AS "table", m."owner", m."paused", s."status", s."nextRunAt", s."gaps"
     FROM "Monitor" m JOIN "MonitorState" s ON s."monitorId" = m."id" WHERE m."archivedAt" IS NULL ORDER BY m."liveName"`;
-  return rows;
 }
 
 export async function dueSources(db: Db, now: number): Promise<{ source: string; dueAt: number }[]> {
@@ -111,7 +95,6 @@ export async function saveStates(db: Db, monitors: readonly Monitor[]): Promise<
   await putRows(
     db,
     "MonitorState",
-    ["monitorId"],
     monitors.map(({ id, spec, state }) => toRow(id, spec.source, state)),
   );
 }
@@ -132,18 +115,14 @@ export async function saveMonitors(db: Db, monitors: readonly Monitor[], by: str
       spec: JSON.stringify(spec),
       mutes: JSON.stringify(mutes),
     }));
-  await putRows(db, "Monitor", ["id"], rows);
+  await putRows(db, "Monitor", rows);
   await saveStates(db, monitors);
   const versions = rows.map(({ id, revision, spec }) => ({ monitorId: id, revision, at, by, spec }));
-  await putRows(db, "MonitorVersion", ["monitorId", "revision"], versions, "keep");
+  await putRows(db, "MonitorVersion", versions, "keep");
 }
 
 /** Brings scheduled monitors forward. */
-export async function makeDue(db: Db, ids: readonly string[], now: number): Promise<void> {
-  await inChunks(ids, async (piece) => [
-    await db.monitorState.updateMany({
-      where: { monitorId: { in: piece }, nextRunAt: { gt: now } },
-      data: { nextRunAt: now },
-    }),
-  ]);
+export function makeDue(db: Db, ids: readonly string[], now: number): Promise<void> {
+  const where = (piece: string[]) => ({ monitorId: { in: piece }, nextRunAt: { gt: now } });
+  return forChunks(ids, (piece) => db.monitorState.updateMany({ where: where(piece), data: { nextRunAt: now } }));
 }

@@ -5,6 +5,7 @@ import { MINUTE } from "../time/duration.ts";
 import { putRows } from "./bulk.ts";
 import type { Prisma } from "./generated/sqlite/client.ts";
 import type { Db } from "./store.ts";
+import { idsOf } from "../lists.ts";
 
 export type Job =
   /** Brings a message up to date, posting it if need be. It renders when it is sent. */
@@ -35,7 +36,7 @@ export interface Delivery {
 
 export async function addDeliveries(db: Db, deliveries: readonly Delivery[]): Promise<void> {
   const rows = deliveries.map((delivery) => ({ ...delivery, job: JSON.stringify(delivery.job), state: "pending" }));
-  await putRows(db, "Delivery", ["id"], rows, "keep");
+  await putRows(db, "Delivery", rows, "keep");
 }
 
 async function find(db: Db, where: Prisma.DeliveryWhereInput, take: number): Promise<Delivery[]> {
@@ -63,7 +64,7 @@ export async function sendable(db: Db, destination: string, now: number, limit: 
   const rows = await db.$queryRaw<{ id: string }[]>`
     SELECT "id" ${pending} AND ${isDue(now)} AND "thread" NOT IN (SELECT "thread" ${pending} AND "attempts" > 0 AND NOT ${isDue(now)})
     ORDER BY "urgent" DESC, "seq" LIMIT ${limit}`;
-  return rows.length ? find(db, { id: { in: rows.map(({ id }) => id) } }, limit) : [];
+  return rows.length ? find(db, { id: { in: idsOf(rows) } }, limit) : [];
 }
 
 export type DeliveryChange = Partial<Pick<Delivery, "dueAt" | "attempts" | "unclearSince" | "error">> & {
@@ -169,5 +170,5 @@ export function findPace(db: Db, destination: string): Promise<Pace | null> {
 }
 
 export async function savePace(db: Db, destination: string, pace: Pace): Promise<void> {
-  await putRows(db, "Pace", ["destination"], [{ ...pace, destination }]);
+  await putRows(db, "Pace", [{ ...pace, destination }]);
 }

@@ -3,6 +3,7 @@ import { SEVERITIES } from "../monitors/keys.ts";
 import type { Spec } from "../monitors/spec.ts";
 import type { Status } from "../series/point.ts";
 import type { Db } from "./store.ts";
+import { idsOf } from "../lists.ts";
 
 /* Reads across all monitors and incidents, which must stay quick at ten thousand. */
 
@@ -34,8 +35,8 @@ export async function coverage(db: Db): Promise<Coverage> {
       count(*) AS "monitors", count(CASE WHEN s."gaps" > 0 THEN 1 END) AS "withGaps"
     FROM "Monitor" m JOIN "MonitorState" s ON s."monitorId" = m."id" WHERE m."archivedAt" IS NULL GROUP BY 1`;
   const [counted] = await db.$queryRaw<{ tables: number }[]>`
-    SELECT count(DISTINCT coalesce(s."tableId", m."source" || ' ' || m."tableName")) AS "tables"
-    FROM "Monitor" m JOIN "MonitorState" s ON s."monitorId" = m."id" WHERE m."archivedAt" IS NULL`;
+    SELECT count(DISTINCT m."source" || ' ' || coalesce(t."name", m."tableName")) AS "tables" FROM "Monitor" m
+    JOIN "MonitorState" s ON s."monitorId" = m."id" LEFT JOIN "Table" t ON t."id" = s."tableId" WHERE m."archivedAt" IS NULL`;
   return {
     tables: Number(counted?.tables),
     groups: groups.map(({ status, monitors, withGaps }) => ({
@@ -53,7 +54,7 @@ export async function neverRepairedIds(db: Db): Promise<string[]> {
     WHERE i."resolution" IN ('recovered', 'by_hand') AND m."archivedAt" IS NULL
     AND EXISTS (SELECT 1 FROM "Anomaly" a WHERE a."incidentId" = i."id" AND a."state" = 'passed')
     ORDER BY i."openedAt" DESC`;
-  return rows.map(({ id }) => id);
+  return idsOf(rows);
 }
 
 /** How many live monitors each owner has. */

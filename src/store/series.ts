@@ -50,7 +50,6 @@ export async function saveSeries(db: Db, sets: readonly (SeriesOwner & { series:
       .filter(({ changed }) => changed)
       .map((one) => ({ id: { monitorId, measure, key: one.key }, refitted: whole || one.sealed.length > 0, ...one })),
   );
-  const key = ["monitorId", "measure", "key"];
   // The model is by far the largest part, and moves only when points are sealed.
   const tails = changed.filter(({ refitted }) => !refitted).map(({ id, points }) => ({ ...id, tail: pack(points) }));
   const models = changed
@@ -64,9 +63,9 @@ export async function saveSeries(db: Db, sets: readonly (SeriesOwner & { series:
       points: pack(points),
     })),
   );
-  await putRows(db, "Series", key, tails);
-  await putRows(db, "Series", key, models);
-  await putRows(db, "SeriesChunk", [...key, "firstAt"], sealed);
+  await putRows(db, "Series", tails);
+  await putRows(db, "Series", models);
+  await putRows(db, "SeriesChunk", sealed);
 }
 
 /** One series' points from an instant on. */

@@ -1,44 +1,33 @@
-import { groupBy } from "../lists.ts";
+import { byId, groupBy, idsOf } from "../lists.ts";
 import type { KnownTable } from "../queries/tables.ts";
-import { inChunks, putRows } from "./bulk.ts";
+import { forChunks, inChunks, putRows } from "./bulk.ts";
 import type { Db } from "./store.ts";
 
 export async function saveTables(db: Db, tables: readonly KnownTable[]): Promise<void> {
-  const distinct = new Map(tables.map((table) => [table.id, { ...table }]));
-  await putRows(db, "Table", ["id"], [...distinct.values()]);
+  await putRows(db, "Table", [...byId(tables).values()]);
 }
 
-export interface MonitorOnTable {
-  monitorId: string;
-  source: string;
-  /** As the monitor's definition spells it. */
-  spelling: string;
-}
-
-/** The live monitors whose table the catalog has not shown yet. */
-export function unidentifiedMonitors(db: Db): Promise<MonitorOnTable[]> {
+/** The live monitors whose table the catalog has not shown yet, each with its own spelling of it. */
+export function unidentifiedMonitors(db: Db): Promise<{ id: string; source: string; spelling: string }[]> {
   return db.$queryRaw`
-    SELECT m."id" AS "monitorId", m."source", m."tableName" AS "spelling" FROM "MonitorState" s
+    SELECT m."id", m."source", m."tableName" AS "spelling" FROM "MonitorState" s
     JOIN "Monitor" m ON m."id" = s."monitorId"
     WHERE s."tableId" IS NULL AND m."tableName" IS NOT NULL AND m."archivedAt" IS NULL`;
 }
 
-export async function setTables(db: Db, found: readonly { monitorId: string; table: KnownTable }[]): Promise<void> {
-  await saveTables(
-    db,
-    found.map(({ table }) => table),
-  );
+export async function setTables(db: Db, found: readonly { id: string; table: KnownTable }[]): Promise<void> {
+  const tables = found.map(({ table }) => table);
+  await saveTables(db, tables);
   for (const [tableId, own] of groupBy(found, ({ table }) => table.id))
-    await inChunks(
-      own.map(({ monitorId }) => monitorId),
-      async (ids) => [await db.monitorState.updateMany({ where: { monitorId: { in: ids } }, data: { tableId } })],
+    await forChunks(idsOf(own), (ids) =>
+      db.monitorState.updateMany({ where: { monitorId: { in: ids } }, data: { tableId } }),
     );
 }
 
 /** Each live monitor's table. One that the catalog has not shown goes by its monitor's spelling. */
-export function monitoredTables(db: Db): Promise<{ monitorId: string; name: string; database: string | null }[]> {
+export function monitoredTables(db: Db): Promise<{ id: string; name: string; database: string | null }[]> {
   return db.$queryRaw`
-    SELECT m."id" AS "monitorId", coalesce(t."name", m."tableName") AS "name", t."database" FROM "Monitor" m
+    SELECT m."id", coalesce(t."name", m."tableName") AS "name", t."database" FROM "Monitor" m
     JOIN "MonitorState" s ON s."monitorId" = m."id" LEFT JOIN "Table" t ON t."id" = s."tableId"
     WHERE m."archivedAt" IS NULL AND m."tableName" IS NOT NULL`;
 }

@@ -57,7 +57,7 @@ export async function unannouncedDowntime(db: Db): Promise<Range | undefined> {
 }
 
 export async function addDowntime(db: Db, { at, until }: Range): Promise<void> {
-  await putRows(db, "Downtime", ["at"], [{ at, until }]);
+  await putRows(db, "Downtime", [{ at, until }]);
 }
 
 /** Gives false if there was none. */

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Uses } from "../../services.ts";
 import type { Block } from "../../blocks/card.ts";
-import { button, buttons, listOf, shorten } from "../../cards/wording.ts";
+import { button, buttons, listOf, noteBlock, shorten, textBlock } from "../../cards/wording.ts";
 import { messageOf } from "../../errors.ts";
 import { groupBy } from "../../lists.ts";
 import { typed } from "../../monitors/fields.ts";
@@ -13,7 +13,7 @@ import { ruleFailures } from "../../store/failures.ts";
 import { listMonitors } from "../../store/monitors.ts";
 import { scheduledTableIds } from "../../store/tables.ts";
 import { MINUTE, SECOND } from "../../time/duration.ts";
-import type { Action, Dialog } from "../call.ts";
+import type { Action, Dialog, Feature } from "../call.ts";
 import { remembered } from "../catalog.ts";
 import { pageLinks, pageOf } from "./pages.ts";
 
@@ -55,7 +55,7 @@ function sourceLines(sources: readonly SourceCoverage[]): Block[] {
   return listOf(sources, 20, ({ source, text }) => [{ bold: `${source}: ` }, text]);
 }
 
-export const coverage: Action = {
+const coverage: Action = {
   needs: "member",
   async run({ app, interaction }) {
     const { db } = app.store;
@@ -76,7 +76,7 @@ export const coverage: Action = {
       ...sourceLines(sources),
       { kind: "facts", facts: kinds.map((kind) => ({ label: kind.label, value: formatNumber(kind.count) })) },
       ...listOf([...failures.values()], 5, ({ reason }) => reason),
-      { kind: "note", line: "A table is watched if a monitor on it runs on a schedule." },
+      noteBlock("A table is watched if a monitor on it runs on a schedule."),
       ...buttons(
         sources.some(({ unwatched }) => unwatched.length) &&
           button("Unwatched tables", "unwatched", "", { opensDialog: true }),
@@ -88,7 +88,7 @@ export const coverage: Action = {
 };
 
 /** A dialog, since only editors may browse tables, and in Teams everyone sees the answer to a command. */
-export const unwatchedDialog: Dialog<{ page: number }> = {
+const unwatchedDialog: Dialog<{ page: number }> = {
   needs: "editor",
   adjust(draft, before) {
     if (typed(draft.values, "search") !== typed(before, "search")) draft.state.page = 0;
@@ -115,11 +115,22 @@ export const unwatchedDialog: Dialog<{ page: number }> = {
       items: [
         ...sourceLines(sources),
         { kind: "text", id: "search", label: "Search" },
-        { kind: "text", line: found.length ? `By schema, most first: ${largest.join(", ")}` : "None found." },
+        textBlock(found.length ? `By schema, most first: ${largest.join(", ")}` : "None found."),
         ...listOf(paged.items, PAGE_SIZE, ({ name, on }) => [{ code: shorten(name, 120) }, on]),
-        { kind: "note", line: note },
+        noteBlock(note),
       ],
       submits: [{ id: "search", label: "Search" }, ...pageLinks(paged)],
     };
   },
+};
+
+export const covering: Feature = {
+  commands: {
+    coverage: { usage: "coverage", about: "What is unwatched, learning, erroring or has gaps.", action: coverage },
+  },
+  actions: {
+    coverage,
+    unwatched: { needs: "editor", open: () => Promise.resolve({ dialog: "unwatched", state: { page: 1 } }) },
+  },
+  dialogs: { unwatched: unwatchedDialog },
 };

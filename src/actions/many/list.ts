@@ -1,5 +1,5 @@
 import type { Block, Card } from "../../blocks/card.ts";
-import { button, buttons, say, shorten, statusLabel } from "../../cards/wording.ts";
+import { button, buttons, noteBlock, say, shorten, statusLabel } from "../../cards/wording.ts";
 import { UserError } from "../../errors.ts";
 import { groupBy } from "../../lists.ts";
 import { ownerOf } from "../../monitors/monitor.ts";
@@ -7,7 +7,7 @@ import { MONITOR_TYPES } from "../../monitors/registry.ts";
 import { didYouMean, findType } from "../../monitors/spec.ts";
 import { formatNumber, plural } from "../../monitors/words.ts";
 import { listMonitors, type Listing } from "../../store/monitors.ts";
-import { unquoted, type Action, type Call } from "../call.ts";
+import { unquoted, type Action, type Call, type Feature } from "../call.ts";
 import { pageLinks, pageOf } from "./pages.ts";
 
 const PAGE_SIZE = 15;
@@ -107,18 +107,18 @@ async function listCard({ app }: Call, typed: string): Promise<Card> {
     blocks: [
       ...buttons(...filters),
       ...paged.items.map(rowOf),
-      { kind: "note", line: `Page ${paged.page} of ${paged.pages}. ${help}` },
+      noteBlock(`Page ${paged.page} of ${paged.pages}. ${help}`),
       ...buttons(...pageLinks(paged).map(({ id, label }) => button(label, "list_page", `${search} page:${id}`))),
     ],
   };
 }
 
-export const list: Action = {
-  needs: "member",
-  run: async (call, text) => call.interaction.tell(await listCard(call, text)),
-};
+const list: Action = { needs: "member", run: async (call, text) => call.interaction.tell(await listCard(call, text)) };
 
-export const turnListPage: Action = {
-  needs: "member",
-  run: async (call, text) => call.interaction.retell(await listCard(call, text)),
+export const listing: Feature = {
+  commands: { list: { usage: "list [WORDS] [status:S] [type:T]", about: "Find monitors.", action: list } },
+  actions: {
+    list,
+    list_page: { needs: "member", run: async (call, text) => call.interaction.retell(await listCard(call, text)) },
+  },
 };

@@ -1,5 +1,5 @@
 import type { Block } from "../../blocks/card.ts";
-import { listOf, say, shorten } from "../../cards/wording.ts";
+import { listOf, say, shorten, textBlock } from "../../cards/wording.ts";
 import type { Rule } from "../../config/schema.ts";
 import { storeChanges } from "../../definitions/change.ts";
 import { compare, sameDefinition, type Change } from "../../definitions/compare.ts";
@@ -61,8 +61,8 @@ async function previewOf(caller: Caller, matched: MatchedRule, matches: RuleMatc
       line: [{ bold: `Rule "${matched.rule.name}" matches ${plural(matches.tables.length, "table")}.` }],
     },
     ...listOf(matches.tables, TABLES_SHOWN, (table) => [{ code: shorten(table, 100) }]),
-    ...cautions.map((line): Block => ({ kind: "text", line })),
-    { kind: "text", line: `On saving: ${changesText(changes)}. New tables that match are added on their own.` },
+    ...cautions.map(textBlock),
+    textBlock(`On saving: ${changesText(changes)}. New tables that match are added on their own.`),
   ];
 }
 

@@ -19,6 +19,7 @@ import type { Caller, Draft, Page } from "../call.ts";
 import { formItems } from "./fields.ts";
 import { readDraft, type FormState, type ResolvedDraft } from "./read.ts";
 import { firstQueryBytes, offsetHint } from "./trial.ts";
+import { textBlock, noteBlock } from "../../cards/wording.ts";
 
 const NEW_SERIES_WARNING =
   "This changes what is measured, so it starts a new series: what was judged and learned is set aside, and an open incident is closed.";
@@ -35,13 +36,13 @@ function ifQuick<Value>(work: Promise<Value>): Promise<Value | undefined> {
 function timelineBlocks(spec: Spec, original: Monitor | undefined, now: number): Block[] {
   const coverage = original && !startsNewSeries(original, spec) ? original.state.progress.coverage : { judged: [] };
   const { schedule, runs, drawing, worstCase, warning } = timelineText(spec, coverage, now, 3);
-  if (!runs.length) return [{ kind: "note", line: `${schedule}: it runs only when asked.` }];
+  if (!runs.length) return [noteBlock(`${schedule}: it runs only when asked.`)];
   return [
-    { kind: "text", line: `${schedule}. The next runs:` },
+    textBlock(`${schedule}. The next runs:`),
     { kind: "list", items: runs },
     ...(drawing.length ? [{ kind: "code" as const, text: drawing.join("\n") }] : []),
     { kind: "note", line: `${drawing.length ? `${DRAWING_KEY}\n` : ""}${worstCase}` },
-    ...(warning ? [{ kind: "text" as const, line: [{ bold: "Unwatched time. " }, warning] }] : []),
+    ...(warning ? [textBlock([{ bold: "Unwatched time. " }, warning])] : []),
   ];
 }
 
@@ -57,7 +58,7 @@ async function drawBacktest({ app }: Caller, spec: Spec, { type, original }: Res
   const blocks = await backtest(app, spec).then(
     async ({ points }) =>
       backtestBlocks(spec, points, app.now(), await backtestChart(app, spec, recentPoints(points, app.now()))),
-    (error: unknown): Block[] => [{ kind: "text", line: messageOf(error) }],
+    (error: unknown): Block[] => [textBlock(messageOf(error))],
   );
   const items = [...blocks, ...(type.learns(spec) ? [SENSITIVITY_FIELD] : [])];
   return { title: "Backtest", items, submits: [...saveButtons(original), { id: "back", label: "Back" }] };
@@ -86,7 +87,7 @@ function openingNotes({ original, spec, sourceError }: ResolvedDraft): Block[] {
     rule ? `Saving tunes this table apart from rule "${rule}".` : [],
     original?.state.lastRunAt && spec && startsNewSeries(original, spec) ? NEW_SERIES_WARNING : [],
   ];
-  return lines.flat().map((text): Block => ({ kind: "text", line: [{ bold: text }] }));
+  return lines.flat().map((text): Block => textBlock([{ bold: text }]));
 }
 
 export async function drawMonitorForm(caller: Caller, draft: Draft<FormState>): Promise<Page> {
@@ -110,7 +111,7 @@ export async function drawMonitorForm(caller: Caller, draft: Draft<FormState>): 
     reachable ? ifQuick(firstQueryBytes(app, spec, context.table)) : undefined,
   ]);
   const estimate: Block[] =
-    bytes === undefined ? [] : [{ kind: "note", line: `Its first query would bill about ${formatBytes(bytes)}.` }];
+    bytes === undefined ? [] : [noteBlock(`Its first query would bill about ${formatBytes(bytes)}.`)];
   const timeline = spec ? [...timelineBlocks(spec, original, app.now()), ...estimate] : [];
   const validates = Boolean(context.values.group_by) || Boolean(context.values.expression);
   const schedule = spec && timingOf({ ...spec, schedule: undefined }).schedule;

@@ -19,6 +19,7 @@ import { tryMonitors } from "../../runs/run.ts";
 import { DAY, formatDuration, HOUR, MINUTE, SECOND } from "../../time/duration.ts";
 import type { Caller } from "../call.ts";
 import { remembered } from "../catalog.ts";
+import { textBlock } from "../../cards/wording.ts";
 
 /* Trying a monitor against the warehouse before it is saved. */
 
@@ -84,10 +85,10 @@ export async function trialReport(app: Uses<"sources">, result: RunResult, table
       : [];
   const times = samples.flatMap((time, index) => [index ? ", " : "", { time }]);
   return [
-    { kind: "text", line: [{ bold: "Ran once, and saved nothing. " }, verdictText(result)] },
+    textBlock([{ bold: "Ran once, and saved nothing. " }, verdictText(result)]),
     ...verdictBlocks(result),
-    ...(spec.group_by ? [{ kind: "text" as const, line: `${spec.group_by} has ${plural(groups, "value")}.` }] : []),
-    ...(times.length ? [{ kind: "text" as const, line: ["The expression gives ", ...times] }] : []),
+    ...(spec.group_by ? [textBlock(`${spec.group_by} has ${plural(groups, "value")}.`)] : []),
+    ...(times.length ? [textBlock(["The expression gives ", ...times])] : []),
   ];
 }
 
