@@ -38,62 +38,60 @@ export async function upgradeFrom(version, engine) {
   await world.start();
   onTestFinished(() => expect([...chat.violations(), ...world.logs.filter(({ level }) => level >= 50)]).toEqual([]));
 
-  return {
-    ...{ ...chat.people, chat, teams, world, recorded },
+  /** The message that the release posted with these words, as it is now. Its `original` has the old buttons. */
+  function old(words, channel = chat.channel) {
+    const original = recorded.messages.find((one) => `slack:${one.channel}` === channel && words.test(one.text));
+    expect(original, `the release posted ${words}`).toBeDefined();
+    const [live] = botMessages(workspace, ({ ts }) => ts === original.ts);
+    return Object.assign(live, { original: new Message(workspace, original) });
+  }
 
-    /** The message that the release posted with these words, as it is now. Its `original` has the old buttons. */
-    old(words, channel = chat.channel) {
-      const original = recorded.messages.find((one) => `slack:${one.channel}` === channel && words.test(one.text));
-      expect(original, `the release posted ${words}`).toBeDefined();
-      const [live] = botMessages(workspace, ({ ts }) => ts === original.ts);
-      return Object.assign(live, { original: new Message(workspace, original) });
-    },
+  /** What has arrived since the last look: messages in channels, replies in threads, events and pages. */
+  function news() {
+    const fresh = botMessages(workspace, (one) => !known.has(one) && !one.visibleTo);
+    for (const { stored } of fresh) known.add(stored);
+    const [events, pages] = [hook.events.slice(heard.hook), pager.events.slice(heard.pager)];
+    Object.assign(heard, { hook: hook.events.length, pager: pager.events.length });
+    return {
+      posts: fresh.filter(({ stored }) => !stored.threadTs),
+      replies: fresh.filter(({ stored }) => stored.threadTs),
+      events: events.map(({ type, data }) => `${type} ${data.monitor}`).sort(),
+      pages: pages.map(({ event_action, dedup_key }) => `${event_action} ${dedup_key}`).sort(),
+    };
+  }
 
-    /** What has arrived since the last look: messages in channels, replies in threads, events and pages. */
-    news() {
-      const fresh = botMessages(workspace, (one) => !known.has(one) && !one.visibleTo);
-      for (const { stored } of fresh) known.add(stored);
-      const [events, pages] = [hook.events.slice(heard.hook), pager.events.slice(heard.pager)];
-      Object.assign(heard, { hook: hook.events.length, pager: pager.events.length });
-      return {
-        posts: fresh.filter(({ stored }) => !stored.threadTs),
-        replies: fresh.filter(({ stored }) => stored.threadTs),
-        events: events.map(({ type, data }) => `${type} ${data.monitor}`).sort(),
-        pages: pages.map(({ event_action, dedup_key }) => `${event_action} ${dedup_key}`).sort(),
-      };
-    },
+  /** The dedup key of the last page that the release sent with these words. */
+  function oldKey(words) {
+    const page = recorded.pager.findLast(({ payload }) => words.test(payload?.summary ?? ""));
+    expect(page, `the release paged ${words}`).toBeDefined();
+    return page.dedup_key;
+  }
 
-    /** The dedup key of the last page that the release sent with these words. */
-    oldKey(words) {
-      const page = recorded.pager.findLast(({ payload }) => words.test(payload?.summary ?? ""));
-      expect(page, `the release paged ${words}`).toBeDefined();
-      return page.dedup_key;
-    },
+  /** The alerts that PagerDuty would have open, from both versions' pages. */
+  function openAlerts() {
+    const open = new Set();
+    for (const { event_action, dedup_key } of [...recorded.pager, ...pager.events]) {
+      if (event_action === "trigger") open.add(dedup_key);
+      if (event_action === "resolve") open.delete(dedup_key);
+    }
+    return [...open];
+  }
 
-    /** The alerts that PagerDuty would have open, from both versions' pages. */
-    openAlerts() {
-      const open = new Set();
-      for (const { event_action, dedup_key } of [...recorded.pager, ...pager.events]) {
-        if (event_action === "trigger") open.add(dedup_key);
-        if (event_action === "resolve") open.delete(dedup_key);
-      }
-      return [...open];
-    },
+  async function press(person, message, label) {
+    await person.press(message.original ?? message, label);
+    await world.settle();
+  }
 
-    async press(person, message, label) {
-      await person.press(message.original ?? message, label);
-      await world.settle();
-    },
+  async function ask(person, text) {
+    await person.command(text);
+    await world.settle();
+    return person.answers().at(-1);
+  }
 
-    async ask(person, text) {
-      await person.command(text);
-      await world.settle();
-      return person.answers().at(-1);
-    },
+  async function run(...names) {
+    const results = await world.run(undefined, { names });
+    return Object.fromEntries(results.map((result) => [result.monitor, result]));
+  }
 
-    async run(...names) {
-      const results = await world.run(undefined, { names });
-      return Object.fromEntries(results.map((result) => [result.monitor, result]));
-    },
-  };
+  return { ...chat.people, chat, teams, world, recorded, old, news, oldKey, openAlerts, press, ask, run };
 }
