@@ -162,7 +162,8 @@ describe.skipIf(!postgresUrl)("PostgreSQL", () => {
     );
     const running = () =>
       warehouse.run(
-        "SELECT DISTINCT application_name FROM pg_stat_activity WHERE state = 'active' AND query LIKE '/* tablewatch: Größe __ 1 */%'",
+        `SELECT DISTINCT application_name FROM pg_stat_activity
+          WHERE datname = current_database() AND state = 'active' AND query LIKE '/* tablewatch: Größe __ 1 */%'`,
       );
     await expect.poll(running, { timeout: 10_000 }).toEqual([{ application_name: "tablewatch" }]);
     expect((await slow).code).toBe("timeout");

@@ -193,6 +193,8 @@ export async function startTeamsStandIn() {
     )
     .use((request, response) => void response.sendStatus(violate(`${request.method} ${request.path} is unknown`)[0]))
     .listen(0, "127.0.0.1");
+  // A connection that the server closes just as the bot reuses it would be a fault that nobody asked for.
+  server.keepAliveTimeout = 0;
   await once(server, "listening");
   const url = `http://127.0.0.1:${(server.address() as { port: number }).port}`;
   const serviceUrl = `${url}/connector/`;

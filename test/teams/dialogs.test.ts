@@ -140,7 +140,12 @@ test("a slow load and a slow save run once each, lose nothing, and can be collec
   const gate = createGate();
   const { editor, handler, standIn, idle, startReplica, notes } = await startBot(formDesk(gate.pass), 300);
   standIn.options.patient = false;
-  const collect = () => expect.poll(() => dialog.press("Continue").then(() => dialog.title)).toBe("New monitor");
+  async function collect() {
+    standIn.options.patient = true;
+    await dialog.press("Continue");
+    standIn.options.patient = false;
+    expect(dialog.title).toBe("New monitor");
+  }
   gate.shut();
   const dialog = await editor.openForm("create");
   expect(dialog.title).toBe("Still working");

@@ -39,7 +39,9 @@ const OBJECT = {
 const object = (name, kind = "TABLE", schema = "PUBLIC") => ["1767225600.000", name, "SHOP", schema, kind, "12"];
 
 async function snowflake(onSql, { login = undefined, settings = {} } = {}) {
+  // A cancel may overtake its query, which is on another connection.
   let abort = (_: unknown) => {};
+  const aborted = new Promise((resolve) => (abort = resolve));
   const { endpoint, requests } = await serve(({ path, body }) => {
     if (path.endsWith("/login-request")) {
       return (
@@ -58,7 +60,7 @@ async function snowflake(onSql, { login = undefined, settings = {} } = {}) {
     if (path.endsWith("/abort-request")) abort(failure("000604", "SQL execution canceled"));
     if (!body?.sqlText) return { success: true };
     if (body.sqlText.startsWith("ALTER SESSION")) return result({ status: "text" }, [["ok"]]);
-    return onSql(body.sqlText) ?? new Promise((resolve) => (abort = resolve));
+    return onSql(body.sqlText) ?? aborted;
   });
   const key = keyFile(
     keys.privateKey.export({ format: "pem", type: "pkcs8", cipher: "aes-256-cbc", passphrase: "planted" }),
@@ -136,7 +138,7 @@ test("lists more tables than one SHOW gives", async () => {
 test("cancels on the server at the timeout", async () => {
   const { source, requests } = await snowflake(() => undefined, { settings: { timeoutMs: 200 } });
   expect((await failureOf(scalar(source, "SELECT 1"))).code).toBe("timeout");
-  expect(requests.at(-1).path).toContain("abort-request");
+  expect(requests.map(({ path }) => path)).toContainEqual(expect.stringContaining("abort-request"));
 });
 
 test("logs in again when its session is gone", async () => {

@@ -58,12 +58,16 @@ test("Fabric logs in as a service principal", async () => {
   });
 });
 
-test("cancels at the row cap and at the timeout", async () => {
-  const replies = [[[1], [2], [3]], undefined];
-  const { source, seen } = sqlServer(() => replies.shift(), undefined, { timeoutMs: 200 });
+test("cancels at the row cap", async () => {
+  const { source, seen } = sqlServer(() => [[1], [2], [3]]);
   expect((await failureOf(scalar(source, "SELECT a FROM t"))).message).toContain("more than one row");
+  expect(seen.steps.join(" ")).toBe("begin query cancel rollback");
+});
+
+test("cancels at the timeout", async () => {
+  const { source, seen } = sqlServer(() => undefined, undefined, { timeoutMs: 200 });
   expect((await failureOf(scalar(source, "SELECT a FROM t"))).code).toBe("timeout");
-  expect(seen.steps.join(" ")).toBe("begin query cancel rollback begin query cancel rollback");
+  expect(seen.steps.join(" ")).toBe("begin query cancel rollback");
 });
 
 test("gives row counts when the account may not see write counters", async () => {
