@@ -9,7 +9,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import { pino } from "pino";
-import { stringify } from "yaml";
+import { dump } from "js-yaml";
 import { startStandIn } from "../demo/slack/stand-in.ts";
 import { openApp } from "../src/app.ts";
 import { startBot } from "../src/bot.ts";
@@ -57,7 +57,7 @@ const config = {
   ]),
 };
 const path = join(folder, "tablewatch.yml");
-writeFileSync(path, stringify(config, { aliasDuplicateObjects: false }));
+writeFileSync(path, dump(config, { noRefs: true }));
 const env = { ...slack.env, PORT: "0", HOST: "127.0.0.1", TABLEWATCH_STORE_URL: process.env.TABLEWATCH_STORE_URL };
 const app = await openApp(await loadConfig(path, env), pino({ level: "error" }), () => now);
 let [runs, errors] = [0, 0];

@@ -10,7 +10,7 @@ const require = createRequire(import.meta.url);
 
 /** Plain JavaScript that every run needs: as one file it loads in a fraction of the time of several hundred. */
 const BUNDLED =
-  /^(@exodus\/bytes|@prisma\/(client|adapter-\w+)|commander|cron-parser|fastest-levenshtein|js-yaml|lru-cache|luxon|p-queue|parse-duration|pg|pino|simple-statistics|yaml|zod)([/-]|$)(?!boss|native|cloudflare)/;
+  /^(@exodus\/bytes|@prisma\/(client|adapter-\w+)|commander|cron-parser|fastest-levenshtein|js-yaml|lru-cache|luxon|p-queue|parse-duration|pg|pino|simple-statistics|zod)([/-]|$)(?!boss|native|cloudflare)/;
 const NEVER_BUNDLED = /^(better-sqlite3|pg-native|pg-cloudflare)$/;
 
 const packages = {
@@ -61,7 +61,7 @@ function writeWhole(file, contents, mode) {
 }
 
 // The function that src/launch.ts calls. Without a `navigator`, pg loads all of fetch to ask if it is on Cloudflare.
-const OPENING = `(function (require, __filename, load) {
+const OPENING = `(function (require, __filename, __import) {
   "use strict";
   const module = {}, bundleUrl = require("node:url").pathToFileURL(__filename).href;
   const navigator = globalThis.navigator ?? { userAgent: "Node.js/20" };`;
@@ -84,9 +84,10 @@ const { metafile, outputFiles } = await build({
   banner: { js: OPENING },
   footer: { js: "})" },
 });
-// A script cannot import by itself. Escapes keep the source in one byte a character, which is quickest to read.
+// A script cannot import by itself, and the bundler does not know to leave the name that stands in for it free.
+// Escapes keep the source in one byte a character, which is quickest to read.
 const source = outputFiles[0].text
-  .replace(/\bimport\((?=\s*")/g, "load(")
+  .replace(/\bimport\((?=\s*")/g, "__import(")
   .replace(/[\u0080-\uffff]/g, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
 const bundleName = `bundle-${createHash("sha256").update(source).digest("hex").slice(0, 12)}.js`;
 writeWhole(`dist/${bundleName}`, source);

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
-import { parse, stringify } from "yaml";
+import { CORE_SCHEMA, dump, load as parse, mergeTag } from "js-yaml";
 import { load } from "./config/support.ts";
 
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
@@ -35,7 +35,7 @@ function valueFor(key, text, config) {
 
 /** Adds what a fragment refers to and does not define. A fragment that has its own sources or channels gets none. */
 function completed(yaml) {
-  const parsed = parse(yaml, { merge: true });
+  const parsed: any = parse(yaml, { schema: CORE_SCHEMA.withTags(mergeTag) });
   const config = Array.isArray(parsed) ? { monitors: parsed } : parsed;
   const entries = entriesOf(config);
   const named = (keys) => entries.flatMap(([key, value]) => (keys.test(key) ? value : []));
@@ -54,7 +54,7 @@ function completed(yaml) {
     channels: Object.fromEntries(channels.map((name) => [name, { slack: "C0123456789" }])),
     ...config,
   };
-  return [stringify(whole), Object.fromEntries(included.map((name) => [name, ""])), Object.fromEntries(env)] as const;
+  return [dump(whole), Object.fromEntries(included.map((name) => [name, ""])), Object.fromEntries(env)] as const;
 }
 
 test("the docs have examples", () => {

@@ -7,7 +7,7 @@ import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import Database from "better-sqlite3";
 import { median } from "simple-statistics";
-import { stringify } from "yaml";
+import { dump } from "js-yaml";
 import { MAIN as BUILT } from "../../test/support/cli.ts";
 
 const API_TOKEN = "benchmark";
@@ -73,7 +73,7 @@ export class Project {
   }
 
   configure(config: object): void {
-    writeFileSync(join(this.folder, "tablewatch.yml"), stringify(config, { aliasDuplicateObjects: false }));
+    writeFileSync(join(this.folder, "tablewatch.yml"), dump(config, { noRefs: true }));
   }
 
   /** Fails if the command could not do its work. An anomaly is a result like any other. */

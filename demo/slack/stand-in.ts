@@ -5,7 +5,7 @@ import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
 import express from "express";
 import type { Request, Response } from "express";
-import { parse } from "yaml";
+import { load } from "js-yaml";
 import { packageFile } from "../../src/package-root.ts";
 import { Delivery } from "./delivery.ts";
 import { Faults } from "./faults.ts";
@@ -33,7 +33,7 @@ export interface StandIn {
 const callsKept = 5000;
 
 function manifestScopes(): string[] {
-  const manifest = parse(readFileSync(packageFile("manifest.yml"), "utf8")) as {
+  const manifest = load(readFileSync(packageFile("manifest.yml"), "utf8")) as {
     oauth_config: { scopes: { bot: string[] } };
   };
   return manifest.oauth_config.scopes.bot;

@@ -60,10 +60,7 @@ interface Part {
   content: Pick<ConfigFile, "monitors" | "rules">;
 }
 
-async function readDefinitions(
-  settings: Settings,
-  parts: readonly Part[],
-): Promise<Pick<Config, "monitors" | "rules">> {
+function readDefinitions(settings: Settings, parts: readonly Part[]): Pick<Config, "monitors" | "rules"> {
   const monitors = new Map<string, Spec>();
   const rules = new Map<string, Rule>();
   const described: string[][] = [];
@@ -82,7 +79,7 @@ async function readDefinitions(
       report(["rules", index], rules.has(rule.name) ? twice(rule.name) : ruleProblems(settings, rule));
       rules.set(rule.name, rule);
     });
-    described.push(await file.describe(problems));
+    described.push(file.describe(problems));
   }
   if (described.flat().length) throw refuse(described.flat());
   return { monitors: [...monitors.values()], rules: [...rules.values()] };
@@ -98,7 +95,7 @@ async function readIncluded(path: string, shownAs: string, env: NodeJS.ProcessEn
     path,
     message: path.length > 1 ? message : `${message} An included file holds only monitors: and rules:, each a list.`,
   }));
-  throw refuse(await file.describe(explained));
+  throw refuse(file.describe(explained));
 }
 
 /** Reads and validates the config with everything that it includes. Each error names its file and line. */
@@ -117,12 +114,12 @@ export async function loadConfig(given: string, processEnv: NodeJS.ProcessEnv): 
   // A file cut short by a failed save or deploy would otherwise archive every monitor.
   if (file.content === null) throw refuse([`${given}:1: The file is empty. It needs at least sources.`]);
   const { value, problems } = parseWith(fileSchema, file.content, keysAt);
-  if (!value) throw refuse(await file.describe(problems));
+  if (!value) throw refuse(file.describe(problems));
 
   const { include = [], monitors, rules, ...rest } = value;
   const settings = { sources: {}, channels: {}, defaults: {}, routing: {}, maintenance: [], ...rest };
   const unsettled = settingsProblems(settings);
-  if (unsettled.length) throw refuse(await file.describe(unsettled));
+  if (unsettled.length) throw refuse(file.describe(unsettled));
 
   const parts: Part[] = [{ file, content: { monitors, rules } }];
   const seen = new Set([path]);
@@ -130,11 +127,11 @@ export async function loadConfig(given: string, processEnv: NodeJS.ProcessEnv): 
     const paths = await includedFiles(folder, pattern);
     // A typo here would otherwise archive every monitor of the files that it was meant to match.
     if (!paths.length)
-      throw refuse(await file.describe([{ path: ["include", index], message: `No file matches "${pattern}".` }]));
+      throw refuse(file.describe([{ path: ["include", index], message: `No file matches "${pattern}".` }]));
     for (const included of paths.filter((candidate) => !seen.has(candidate))) {
       seen.add(included);
       parts.push(await readIncluded(included, join(dirname(given), relative(folder, included)), env));
     }
   }
-  return { ...settings, path, folder, env, ...(await readDefinitions(settings, parts)) };
+  return { ...settings, path, folder, env, ...readDefinitions(settings, parts) };
 }

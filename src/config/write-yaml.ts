@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { stringify } from "yaml";
+import { dump } from "js-yaml";
 import type { Spec } from "../monitors/spec.ts";
 import type { Settings } from "./config.ts";
 import type { Rule } from "./schema.ts";
@@ -27,7 +27,7 @@ export function definitionsDocument(settings: Settings, { monitors, rules }: Def
 export function toYaml(document: unknown): string {
   const escape = (_: unknown, value: unknown): unknown =>
     typeof value === "string" ? value.replaceAll("${", () => "$${") : value;
-  return stringify(document, escape, { aliasDuplicateObjects: false, lineWidth: 0 });
+  return dump(JSON.parse(JSON.stringify(document, escape)), { lineWidth: -1, quoteStyle: "double" });
 }
 
 /** A file that can be included. */

@@ -1,74 +1,101 @@
-import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit, type ErrorCode } from "yaml";
+import { EVENT_ID, getScalarValue, type Event, type YAMLException } from "js-yaml";
+import { parseYaml } from "../files/yaml.ts";
+import { TOO_LARGE } from "./fill-in.ts";
 
-/* The slower parser, which knows where everything is and says better what is wrong. A clean file never loads it. */
+/* Where in a file something is, and what to do about a mistake in its YAML. */
 
-export interface Syntax {
-  /** The first mistake. Its words are all ours, since the parser's may quote a password. */
-  mistake?: { line: number; message: string };
-  /** Where the path's key or item starts, or the nearest thing around it that exists. */
-  lineOf(path: readonly PropertyKey[]): number;
-  content(): unknown;
-}
-
-const QUOTE_STAR = 'A value that starts with * needs quotes: "*/15 * * * *", "*.orders".';
 const INDENT = "Check that this line is indented like its neighbours, and has a space after its colon.";
-const COLON = `A value with ": " in it needs quotes. ${INDENT}`;
 const BRACKETS =
   "Look for a missing comma, quote or bracket. Inside { } or [ ], a value with ${…}, # or a comma needs quotes.";
 
-const FIXES: Partial<Record<ErrorCode, string>> = {
-  BAD_ALIAS: QUOTE_STAR,
-  BAD_DQ_ESCAPE: "A backslash inside double quotes starts an escape. Use single quotes.",
-  BAD_INDENT: `${INDENT} ${BRACKETS}`,
-  BAD_SCALAR_START: 'A value that starts with @, % or ` needs quotes: "@daily".',
-  BLOCK_AS_IMPLICIT_KEY: COLON,
-  DUPLICATE_KEY: "This key is given twice. Keep one, or start a new item with a dash.",
-  MULTILINE_IMPLICIT_KEY: INDENT,
-  MULTIPLE_DOCS: "A file holds one document. Remove this ---, or move the rest to a file under include.",
-  TAB_AS_INDENT: "Indent with spaces, not tabs.",
-  TAG_RESOLVE_FAILED: "A value that starts with ! needs quotes. For an environment variable, write ${NAME}.",
-};
+/** The first that fits the parser's reason, the line up to the mistake, and the line from there on. */
+const FIXES: { reason?: RegExp; before?: RegExp; from?: RegExp; fix: string }[] = [
+  { reason: /maxDepth|maxTotalMergeKeys|merge sequence size/, fix: TOO_LARGE },
+  { reason: /cannot merge/, fix: "A << key needs an alias of keys and values: <<: *name." },
+  { reason: /duplicated/, fix: "This key is given twice. Keep one, or start a new item with a dash." },
+  {
+    reason: /single document/,
+    fix: "A file holds one document. Remove this ---, or move the rest to a file under include.",
+  },
+  { reason: /^tab /, fix: "Indent with spaces, not tabs." },
+  { reason: /escape|hexadecimal/, fix: "A backslash inside double quotes starts an escape. Use single quotes." },
+  { reason: /\btag\b/, fix: "A value that starts with ! needs quotes. For an environment variable, write ${NAME}." },
+  { from: /^```/, fix: "Remove the ``` lines, which are Markdown's." },
+  { from: /^[@%`]/, fix: 'A value that starts with @, % or ` needs quotes: "@daily".' },
+  {
+    before: /(^\s*-|[:[,])\s+\*\S*\s*$|\[\*$/,
+    fix: 'A value that starts with * needs quotes: "*/15 * * * *", "*.orders".',
+  },
+  { reason: /multiline key/, fix: INDENT },
+  { reason: /bad indentation/, from: /^:/, fix: `A value with ": " in it needs quotes. ${INDENT}` },
+  { reason: /bad indentation/, before: /^\s*$/, fix: INDENT },
+];
 
-export function readSyntax(text: string): Syntax {
-  const lineCounter = new LineCounter();
-  const document = parseDocument(text, {
-    lineCounter,
-    schema: "failsafe",
-    customTags: ["null", "bool"],
-    merge: true,
-    prettyErrors: false,
-    logLevel: "error",
-  });
-  const lineAt = (offset: number): number => Math.max(1, lineCounter.linePos(offset).line);
-  const mistakes = [...document.errors, ...document.warnings].map(({ code, pos: [offset] }) => ({
-    offset,
-    message: text.startsWith("```", offset)
-      ? "Remove the ``` lines, which are Markdown's."
-      : (FIXES[code] ?? `This is not valid YAML. ${BRACKETS} ${INDENT}`),
-  }));
-  const anchors = new Set<string | undefined>();
-  visit(document, {
-    Value: (_, { anchor }) => void anchors.add(anchor),
-    Alias(_, { source, range }) {
-      if (!anchors.has(source)) mistakes.push({ offset: range?.[0] ?? 0, message: QUOTE_STAR });
-    },
-  });
-  const [first] = mistakes.sort((a, b) => a.offset - b.offset);
-  return {
-    mistake: first && { line: lineAt(first.offset), message: first.message },
-    content: () => document.toJS({ maxAliasCount: 10_000 }) as unknown,
-    lineOf(path) {
-      let node: unknown = document.contents;
-      let offset = 0;
-      for (const step of path) {
-        const pair = isMap(node)
-          ? node.items.find(({ key }) => isScalar(key) && String(key.value) === step)
-          : undefined;
-        node = isSeq(node) && typeof step === "number" ? node.items[step] : pair?.value;
-        const marker = pair?.key ?? node;
-        offset = (isNode(marker) ? marker.range?.[0] : undefined) ?? offset;
-      }
-      return lineAt(offset);
-    },
+const LINES_LOOKED_BACK = 10;
+
+function parses(lines: readonly string[]): boolean {
+  try {
+    return Boolean(parseYaml(lines.join("\n")));
+  } catch {
+    return false;
+  }
+}
+
+/** A missing colon, quote or bracket is noticed only on a later line. The file is sound up to the line that lacks it. */
+function lineLeftOpen(lines: readonly string[], lookBack: number): number {
+  const filled = lines.slice(0, -1).flatMap((text, index) => (/^\s*[^\s#]/.test(text) ? index : []));
+  const open = [...filled.slice(-lookBack), lines.length - 1].findLast((index) => parses(lines.slice(0, index)));
+  return open === undefined ? lines.length : open + 1;
+}
+
+/** Its words are all ours, since the parser's may quote a password. */
+export function describeMistake({ reason, mark }: YAMLException): { line: number; message: string } {
+  const { buffer = "", position = 0 } = mark ?? {};
+  const lines = buffer.slice(0, position).split(/\r\n?|\n/);
+  const found = FIXES.find(
+    (one) =>
+      (one.reason?.test(reason) ?? true) &&
+      (one.before?.test(lines.at(-1)?.slice(-200) ?? "") ?? true) &&
+      (one.from?.test(buffer.slice(position)) ?? true),
+  );
+  const line = /multiline key|deficient|quoted scalar|end of the stream/.test(reason)
+    ? lineLeftOpen(lines, /deficient/.test(reason) ? 1 : LINES_LOOKED_BACK)
+    : lines.length;
+  // An item without its colon is valid as a text, which the next line seems to continue.
+  if (buffer[position] === ":" && /^\s*- +\w+(:\S| [^:]*$)/.test(lines.at(-2) ?? ""))
+    return { line: lines.length - 1, message: INDENT };
+  return { line, message: found?.fix ?? `This is not valid YAML. ${BRACKETS} ${INDENT}` };
+}
+
+function offsetOf(event: Event | undefined): number {
+  if (event?.type === EVENT_ID.SCALAR) return event.valueStart;
+  if (event?.type === EVENT_ID.ALIAS) return event.anchorStart;
+  return event && "start" in event ? event.start : -1;
+}
+
+/** Finds the line where a path's key or item starts, or the nearest thing around it that exists. */
+export function lineFinder(text: string): (path: readonly PropertyKey[]) => number {
+  const { source, events } = parseYaml(text);
+  const children = new Map<Event | undefined, Event[]>();
+  const open: Event[] = [];
+  for (const event of events) {
+    if (event.type === EVENT_ID.POP) open.pop();
+    else if (!children.get(open.at(-1))?.push(event)) children.set(open.at(-1), [event]);
+    if (event.type === EVENT_ID.DOCUMENT || "start" in event) open.push(event);
+  }
+  return (path) => {
+    let node = events[1];
+    let offset = 0;
+    for (const step of path) {
+      const items = (node && children.get(node)) ?? [];
+      const isKey = (item: Event, at: number): boolean =>
+        at % 2 === 0 && item.type === EVENT_ID.SCALAR && getScalarValue(source, item) === step;
+      const isMap = node?.type === EVENT_ID.MAPPING;
+      const index = isMap ? items.findIndex(isKey) : typeof step === "number" ? step : -1;
+      if (!items[index]) break;
+      offset = Math.max(offset, offsetOf(items[index]));
+      node = items[isMap ? index + 1 : index];
+    }
+    return source.slice(0, offset).split("\n").length;
   };
 }

@@ -1,8 +1,8 @@
 import { join } from "node:path";
-import { parse } from "yaml";
 import * as z from "zod";
 import { UserError } from "../errors.ts";
 import { readText } from "../files/text.ts";
+import { loadForeignYaml } from "../files/yaml.ts";
 import { distinctTables, type ImportedTable, tableName } from "./imported.ts";
 import { optionalText, parseFile, yamlFilesIn } from "./project-files.ts";
 
@@ -22,7 +22,7 @@ async function readEnvironment(project: string, wanted: string | undefined): Pro
   const all: Environment[] = [];
   for (const path of (await yamlFilesIn(join(project, "environments"))) ?? []) {
     const text = await readText(path);
-    all.push({ path, ...parseFile(path, "a Coalesce environment", environmentSchema, () => parse(text)) });
+    all.push({ path, ...parseFile(path, "a Coalesce environment", environmentSchema, () => loadForeignYaml(text)) });
   }
   if (all.length === 0) {
     throw new UserError(
@@ -50,7 +50,7 @@ export async function readCoalesceSources(projectFolder: string, environment?: s
     const text = await readText(path);
     // Most nodes are not sources, and parsing their hundreds of lines is nearly all of the cost.
     if (!text.includes("sourceInput")) continue;
-    const { name, operation } = parseFile(path, "a Coalesce node", nodeSchema, () => parse(text));
+    const { name, operation } = parseFile(path, "a Coalesce node", nodeSchema, () => loadForeignYaml(text));
     if (operation.type !== "sourceInput") continue;
     const { database, schema } = mappings.mappingDefinitions?.[operation.locationName] ?? {};
     if (!schema) {

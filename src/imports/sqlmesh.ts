@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { parse } from "yaml";
 import * as z from "zod";
 import { UserError } from "../errors.ts";
 import { readText } from "../files/text.ts";
+import { loadForeignYaml } from "../files/yaml.ts";
 import { distinctTables, type ImportedTable, tableName } from "./imported.ts";
 import { optionalText, parseFile, yamlFilesIn } from "./project-files.ts";
 
@@ -41,7 +41,7 @@ export async function readSqlMeshExternals(projectFolderOrFile: string): Promise
   const tables: ImportedTable[] = [];
   for (const path of paths) {
     const text = await readText(path);
-    const models = parseFile(path, "a list of SQLMesh external models", fileSchema, () => parse(text));
+    const models = parseFile(path, "a list of SQLMesh external models", fileSchema, () => loadForeignYaml(text));
     for (const { name, description } of models ?? []) {
       const parts = splitName(name);
       tables.push({ table: tableName(...parts.slice(-2)), database: parts.at(-3), description });

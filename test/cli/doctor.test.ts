@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { stringify } from "yaml";
+import { dump } from "js-yaml";
 import { CHAT_OWNER } from "../../src/monitors/monitor.ts";
 import { storeChanges } from "../../src/definitions/change.ts";
 import { newMonitor } from "../../src/monitors/changes.ts";
@@ -19,7 +19,7 @@ const FRESH = { name: "fresh", type: "freshness", table: "orders", time_column: 
 
 const shop = (config = {}, files = {}) =>
   shopWith({
-    "tablewatch.yml": stringify({ sources: { shop: { url: "sqlite:shop.db" } }, monitors: [FRESH], ...config }),
+    "tablewatch.yml": dump({ sources: { shop: { url: "sqlite:shop.db" } }, monitors: [FRESH], ...config }),
     ...files,
   });
 

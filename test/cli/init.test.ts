@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { parse } from "yaml";
+import { load } from "js-yaml";
 import { loadConfig } from "../../src/config/load.ts";
 import { tablewatch } from "../support/cli.ts";
 import { createPostgresDatabase, postgresUrl } from "../support/servers.ts";
@@ -31,7 +31,7 @@ test("the link carries manifest.yml", async () => {
   const { stdout } = await tablewatch(shopWith(), INIT);
   const link = new URL(/^https:\S+$/m.exec(stdout)?.[0] ?? "");
   expect(link.host).toBe("api.slack.com");
-  expect(JSON.parse(link.searchParams.get("manifest_json") ?? "")).toEqual(parse(readFileSync("manifest.yml", "utf8")));
+  expect(JSON.parse(link.searchParams.get("manifest_json") ?? "")).toEqual(load(readFileSync("manifest.yml", "utf8")));
 });
 
 test("with no terminal it asks nothing, takes WAREHOUSE_URL, and knows a Teams channel", async () => {

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { Ajv } from "ajv";
 import { expect, test } from "vitest";
-import { parse } from "yaml";
+import { load } from "js-yaml";
 import { configJsonSchema } from "../../src/config/json-schema.ts";
 import { CONTRACT } from "./support.ts";
 
@@ -18,7 +18,7 @@ test.each([
   "x-shared: { a: 1 }\ndefaults: { severity: '${LEVEL}' }\nrouting: { high: { mention: U0123456789 } }",
   "rules: [{ name: r, match: { type: dbt_source }, monitors: [{ type: freshness }], overrides: { t: { enabled: false } } }]",
 ])("it accepts what the loader does (%#)", (text) => {
-  validate(parse(text));
+  validate(load(text));
   expect(validate.errors).toBeNull();
 });
 
@@ -31,5 +31,5 @@ test.each([
   ["aggregate: avg, ", ""],
   ["[{ type: table_stats,", "[{ type: table_stats, bucket: 1h,"],
 ])("it rejects the example with %s changed to %s", (from, to) => {
-  expect(validate(parse(CONTRACT.replace(from, to)))).toBe(false);
+  expect(validate(load(CONTRACT.replace(from, to)))).toBe(false);
 });

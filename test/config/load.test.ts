@@ -24,6 +24,7 @@ test.each([
   ["as UTF-16", (text) => Buffer.from(`\ufeff${text}`, "utf16le")],
   ["indented with no-break spaces", (text) => text.replace(/^ +/gm, (spaces) => "\u00a0".repeat(spaces.length))],
   ["with no-break spaces after keys", (text) => text.replaceAll("type: ", "type:\u00a0")],
+  ["with tabs after dashes and commas", (text) => text.replaceAll("- {", "-\t{").replaceAll(", type", ",\ttype")],
   ["between document marks", (text) => `---\n${text}---\n`],
   ["with a bracket closed on its own line", (text) => text.replace("[U0123456789] }", "[\n  U0123456789,\n  ]\n}")],
   [
@@ -42,6 +43,26 @@ test("text that looks like a number keeps its spelling", async () => {
     `${SOURCE}monitors: [{ name: 007, type: volume, table: 1.10, threshold: { min: 1e3 } }]`,
   );
   expect(monitors).toMatchObject([{ name: "007", table: "1.10", threshold: { min: 1000 } }]);
+});
+
+test("brackets may close level with their key, and a text keeps its own brackets and control characters", async () => {
+  const text = `${SOURCE}monitors:
+  - name: a\u0092s
+    type: completeness
+    table: t
+    columns: [
+      id,
+    ]
+    description: |-
+      {
+        [
+        ]
+      }
+    where: "code <> '\u0001'"`;
+  expect((await load(text)).monitors).toMatchObject([
+    { name: "a\u0092s", columns: ["id"], description: "{\n  [\n  ]\n}", where: "code <> '\u0001'" },
+  ]);
+  expect(await problem(`${text}\n    severity: loud`)).toMatch(/:15: monitors\[0\].severity/);
 });
 
 test("anchors under an x- key are merged, and use_defaults: false takes nothing from defaults", async () => {
@@ -82,6 +103,17 @@ test.each([
   ["sources: { w: { url: sqlite:w.db, daily_budget: { bytes: 5 } } }", /:1: .*Only BigQuery reports bytes/],
   [`${SOURCE}---\nmonitors: []`, /:2: A file holds one document/],
   ["```yaml\n" + SOURCE + "```", /:1: Remove the ``` lines/],
+  [`# Ours\n---\n${SOURCE}---\nmonitors: []`, /:4: A file holds one document/],
+  [`${SOURCE}project:shop\n\n# Ours\nmonitors: []`, /:2: .*a space after its colon/],
+  [`${SOURCE}defaults:\n  severity: low\n notify: []`, /:4: Check that this line is indented/],
+  [`${SOURCE}project: a: b`, /:2: A value with ": " in it needs quotes/],
+  [`${SOURCE}project: "C:\\data"`, /:2: A backslash inside double quotes/],
+  [`${SOURCE}project: !ENV NAME`, /:2: A value that starts with ! needs quotes/],
+  [`${SOURCE}include: [*.yml]`, /:2: A value that starts with \* needs quotes/],
+  [`${SOURCE}defaults: { <<: base }`, /:2: A << key needs an alias/],
+  [`${SOURCE}project: {{ env_var("NAME") }}`, /:2: project: A key here has no value/],
+  [`${SOURCE}project: "shop\n\nmonitors: []`, /:2: .*a missing comma, quote or bracket/],
+  [`${SOURCE}monitors:\n  - name:a\n    type: schema`, /:3: .*a space after its colon/],
   ["# Nothing\n", /:1: The file is empty/],
 ])("a mistake names its line and the fix: %s", async (text, message) => {
   expect(await problem(text)).toMatch(message);
@@ -176,7 +208,7 @@ describe("limits", () => {
 
   test.each([
     ["aliases of aliases", bomb],
-    ["the same, where the slower parser reads it", `${bomb}\nb: [\n  1\n]`],
+    ["the same, with a bracket closed level with its key", `${bomb}\nb: [\n  1\n]`],
     ["a long text many times", `a: &a ${"x".repeat(500_000)}\nb: [${Array(5000).fill("*a").join()}]`],
     ["an alias of itself", "a: &a [*a]"],
     ["deep nesting", `a: ${"[".repeat(50_000)}${"]".repeat(50_000)}`],

@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { parse, stringify } from "yaml";
+import { dump, load } from "js-yaml";
 import { acceptSuggestions } from "../../src/definitions/suggest.ts";
 import { saveRule, storedRules } from "../../src/store/documents.ts";
 import { tablewatch } from "../support/cli.ts";
@@ -41,13 +41,13 @@ Plan: 1 to create, 1 to update, 1 to archive.
     const world = await worldWith();
     await world.start();
     const pager = await createReceiver();
-    const file = parse(readFileSync(world.path, "utf8"));
+    const file: any = load(readFileSync(world.path, "utf8"));
     file.sources.second = file.sources.warehouse;
     file.channels.pager = { webhook: pager.url };
     file.monitors = [
       { ...shape("rows", { source: "second", notify: "pager" }), type: "volume", threshold: { min: 1 } },
     ];
-    writeFileSync(world.path, stringify(file));
+    writeFileSync(world.path, dump(file));
     expect((await cli(world, "apply", "--json")).json()).toMatchObject({
       applied: true,
       changes: [{ action: "create", monitor: "rows" }],

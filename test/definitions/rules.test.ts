@@ -1,7 +1,7 @@
 import { renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { stringify } from "yaml";
+import { dump } from "js-yaml";
 import { reconcile } from "../../src/definitions/reconcile.ts";
 import { createSlackDriver } from "../support/slack-driver.ts";
 import { createWorld, ENGINES } from "../support/world.ts";
@@ -79,8 +79,8 @@ describe.each(ENGINES)("on %s", (engine) => {
     write(world, "dbt/m.json", manifest(schema));
     write(world, "mesh/external_models.yaml", `- name: lake.${schema}.raw_a`);
     const operation = { type: "sourceInput", locationName: "SRC" };
-    write(world, "coalesce/nodes/SRC-RAW_B.yml", stringify({ name: "RAW_B", operation }));
-    write(world, "coalesce/environments/e.yml", stringify({ name: "Prod", mappingDefinitions: { SRC: { schema } } }));
+    write(world, "coalesce/nodes/SRC-RAW_B.yml", dump({ name: "RAW_B", operation }));
+    write(world, "coalesce/environments/e.yml", dump({ name: "Prod", mappingDefinitions: { SRC: { schema } } }));
     await apply(world);
     const names = ["coalesce_source/raw_b/schema", "dbt_model/orders/schema", "sqlmesh_external/raw_a/schema"];
     expect(await namesOf(world)).toEqual(names);

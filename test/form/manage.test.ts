@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { parse } from "yaml";
+import { load } from "js-yaml";
 import { monitorEntry } from "../../src/config/write-yaml.ts";
 import { daily } from "../monitors/support.ts";
 import { fill, office, PLATFORMS, SLACK } from "./support.ts";
@@ -107,7 +107,7 @@ test("the form of a monitor from the config file gives back its own definition",
     const one = await form({}, `edit ${spec.name}`);
     await one.submit();
     expect(
-      parse(
+      load(
         one.text
           .slice(one.text.indexOf("\n- "))
           .split("```")[0]

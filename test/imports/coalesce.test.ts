@@ -1,17 +1,17 @@
 import { expect, test } from "vitest";
-import { stringify } from "yaml";
+import { dump } from "js-yaml";
 import { readCoalesceSources } from "../../src/imports/coalesce.ts";
 import { folderWith, refusal } from "../files/scratch.ts";
 
 function node(locationName, name, type, description = "") {
   const operation = { database: "", schema: "", description, locationName, name, type, metadata: { columns: [] } };
-  return { [`nodes/${locationName}-${name}.yml`]: stringify({ fileVersion: 1, name, operation, type: "Node" }) };
+  return { [`nodes/${locationName}-${name}.yml`]: dump({ fileVersion: 1, name, operation, type: "Node" }) };
 }
 
 function environment(name, schema) {
   const mappingDefinitions = { LANDING: { database: "LAKE", schema } };
   return {
-    [`environments/${name}-1.yml`]: stringify({ fileVersion: 1, mappingDefinitions, name, type: "Environment" }),
+    [`environments/${name}-1.yml`]: dump({ fileVersion: 1, mappingDefinitions, name, type: "Environment" }),
   };
 }
 

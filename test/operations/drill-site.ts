@@ -6,7 +6,7 @@ import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
-import { stringify } from "yaml";
+import { dump } from "js-yaml";
 import { startStandIn } from "../../demo/slack/stand-in.ts";
 import { openStore, storeAddress } from "../../src/store/store.ts";
 import { queryPostgres } from "../support/servers.ts";
@@ -66,7 +66,7 @@ export async function createSite(kind, smallDisk) {
           return { type: "volume", threshold: { max: 1 }, ...own };
         }),
       };
-      writeFileSync(join(folder, "tablewatch.yml"), stringify(config));
+      writeFileSync(join(folder, "tablewatch.yml"), dump(config));
       return name;
     },
     schedules: new Map<string, string>(),

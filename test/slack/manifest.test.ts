@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { parse } from "yaml";
+import { load } from "js-yaml";
 import { botScopes } from "../../src/channels/slack/scopes.ts";
 import { card, chart, startBot } from "../support/slack-bot.ts";
 
-const manifest = parse(readFileSync(new URL("../../manifest.yml", import.meta.url), "utf8"));
+const manifest: any = load(readFileSync(new URL("../../manifest.yml", import.meta.url), "utf8"));
 
 test("the manifest asks for exactly the scopes that the calls and events need", async () => {
   const bot = await startBot({ home: () => Promise.resolve(card("Home")) });

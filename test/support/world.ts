@@ -5,7 +5,7 @@ import { join } from "node:path";
 import Database from "better-sqlite3";
 import { pino } from "pino";
 import { onTestFinished } from "vitest";
-import { stringify } from "yaml";
+import { dump } from "js-yaml";
 import { openApp } from "../../src/app.ts";
 import { startBot } from "../../src/bot.ts";
 import { loadConfig } from "../../src/config/load.ts";
@@ -147,7 +147,7 @@ export async function createWorld({
         channels: { ...channels, ...keys.channels },
         defaults: { source: "warehouse", notify: Object.keys(channels), ...keys.defaults },
       };
-      writeFileSync(path, stringify(file, { aliasDuplicateObjects: false }));
+      writeFileSync(path, dump(file, { noRefs: true }));
       if (world.app) world.app.config = await loadConfig(path, environment);
     },
 
