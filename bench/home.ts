@@ -29,16 +29,17 @@ const incidents = Array.from({ length: OPEN + RESOLVED }, (_, index) => {
   const monitorId = monitors[index % MONITORS]?.id ?? "";
   const incident = applyRun(undefined, {
     monitorId,
+    source: "warehouse",
     now: at,
     points,
     isPresent: true,
     newId: () => `i${index}`,
-  })?.incident;
+  });
   if (!incident) throw new Error("No incident opened");
-  if (index < OPEN) return { source: "warehouse", incident };
+  if (index < OPEN) return incident;
   const [state, resolution] = index % 2 ? (["passed", "recovered"] as const) : (["repaired", "repaired"] as const);
   const anomalies = incident.anomalies.map((anomaly) => ({ ...anomaly, state }));
-  return { source: "warehouse", incident: resolve({ ...incident, anomalies }, at, resolution) };
+  return resolve({ ...incident, anomalies }, at, resolution);
 });
 await app.store.write(async (db) => {
   await saveMonitors(db, monitors, "bench", now);

@@ -1,10 +1,11 @@
-// npm run bench [peers] [fleet] [features]
+// npm run bench [peers] [fleet] [storm] [features]
 import { cpus } from "node:os";
 import { benchFeatures } from "./features.ts";
 import { benchFleet } from "./fleet.ts";
 import { benchPeers } from "./peers.ts";
+import { benchStorm } from "./storm.ts";
 
-const PARTS = { peers: benchPeers, fleet: benchFleet, features: benchFeatures };
+const PARTS = { peers: benchPeers, fleet: benchFleet, storm: benchStorm, features: benchFeatures };
 
 const asked = process.argv.slice(2);
 process.setMaxListeners(0);

@@ -38,6 +38,10 @@ export interface Route {
 const REMIND_AFTER_MS: Partial<Record<Severity, number>> = { critical: 15 * MINUTE, high: 30 * MINUTE };
 const ESCALATE_AFTER_MS = 60 * MINUTE;
 
+export function knowsChannels({ channels }: Routing, { notify = [] }: { notify?: string[] }): boolean {
+  return notify.every((name) => findDestination(channels, name));
+}
+
 export function routeOf(routing: Routing, spec: { notify?: string[]; owners?: string[]; severity?: Severity }): Route {
   const severity = severityOf(spec);
   const own = routing.bySeverity[severity] ?? {};

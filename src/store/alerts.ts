@@ -1,7 +1,7 @@
 import { sqltag as sql, type Sql } from "@prisma/client/runtime/client";
 import type { AlertFacts, AlertMessage, Told } from "../alerts/alert.ts";
 import type { Decision } from "../alerts/decide.ts";
-import { routeOf, type Routing } from "../alerts/routing.ts";
+import { knowsChannels, routeOf, type Routing } from "../alerts/routing.ts";
 import type { CheckFailure } from "../incidents/check-failure.ts";
 import { RESOLUTIONS, type Incident } from "../incidents/incident.ts";
 import { byId, groupBy } from "../lists.ts";
@@ -25,7 +25,7 @@ export async function addAlerts(db: Db, ids: readonly string[]): Promise<void> {
 type Row = Prisma.AlertModel &
   Pick<CheckFailure, "source" | "monitorId" | "openedAt"> &
   Record<"spec" | "tableId" | "tableName" | "database", string | null> &
-  Record<"monitorRevision" | "lastRunAt" | "isActive", number | null>;
+  Record<"lastRunAt" | "isActive", number | null>;
 type IncidentRow = Row & Omit<Incident, "snoozedGroups"> & Prisma.IncidentModel & { startedAt: number | null };
 type FailureRow = Row & Omit<CheckFailure, "destinations"> & Prisma.CheckFailureModel;
 
@@ -33,14 +33,14 @@ const inScope = (since: number): Sql => sql`(a."settledAt" IS NULL OR a."settled
 
 function select<Found>(db: Db, table: Sql, columns: Sql, since: number): Promise<Found[]> {
   return db.$queryRaw`
-    SELECT a.*, x."source", x."monitorId", x."openedAt", ${columns}, m."spec", m."revision" AS "monitorRevision",
+    SELECT a.*, x."source", x."monitorId", x."openedAt", ${columns}, m."spec",
       CASE WHEN m."enabled" AND NOT m."paused" THEN 1 END AS "isActive", s."lastRunAt", s."tableId", t."name" AS "tableName", t."database"
     FROM "Alert" a JOIN ${table} x ON x."id" = a."id" LEFT JOIN "Monitor" m ON m."id" = x."monitorId"
     LEFT JOIN "MonitorState" s ON s."monitorId" = m."id" LEFT JOIN "Table" t ON t."id" = s."tableId" WHERE ${inScope(since)}`;
 }
 
 /** An alert with the config whose routing it follows, and whether the store has yet to record that. */
-export type StoredAlert = AlertFacts & { config: string; revision: number | null; isNewlyRouted: boolean };
+export type StoredAlert = AlertFacts & { config: string; isNewlyRouted: boolean };
 
 interface Routings {
   /** This process's config. */
@@ -48,15 +48,15 @@ interface Routings {
   routingOf: (config: string) => Routing;
 }
 
-/** It follows the config that found it or last edited its monitor, so that processes with different files decide alike. */
+/** It follows the config that found it, while that has its channels, so that processes with different files decide alike. */
 function commonFacts(row: Row, spec: Partial<Spec>, { own, routingOf }: Routings) {
-  const { id, source, monitorId, openedAt, tableId, tableName, database, monitorRevision: revision } = row;
-  const stored = row.revision === revision ? row.config : null;
-  const routing = routingOf(stored ?? own);
+  const { id, source, monitorId, openedAt, tableId, tableName, database } = row;
+  const config = [row.config ?? own, own].find((owner) => knowsChannels(routingOf(owner), spec)) ?? row.config ?? own;
+  const routing = routingOf(config);
   const spelled = spec.table === undefined || tableId ? undefined : identify(source, { name: spec.table });
   return {
     ...{ id, source, monitorId, openedAt, routing, route: routeOf(routing, spec) },
-    ...{ config: stored ?? own, revision, isNewlyRouted: stored === null },
+    ...{ config, isNewlyRouted: config !== row.config },
     table: tableId && tableName ? { id: tableId, source, name: tableName, database } : spelled,
     checkedAt: row.lastRunAt ?? openedAt,
     told: fromJson<Told>(row.told),
@@ -134,10 +134,10 @@ export async function saveDecision(
 ): Promise<void> {
   const changes = byId(decision.alerts);
   const rows = alerts.flatMap((alert) => {
-    const { id, config, revision, isNewlyRouted } = alert;
+    const { id, config, isNewlyRouted } = alert;
     const { told, isSettled } = changes.get(id) ?? alert;
     if (!changes.has(id) && (isSettled || !isNewlyRouted)) return [];
-    return { id, config, revision, told: JSON.stringify(told) ?? null, settledAt: isSettled ? now : null };
+    return { id, config, told: JSON.stringify(told) ?? null, settledAt: isSettled ? now : null };
   });
   await putRows(db, "Alert", rows);
   const created = decision.messages.filter(({ isNew }) => isNew).map(({ message }) => message);

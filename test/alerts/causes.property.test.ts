@@ -175,6 +175,7 @@ async function play(settings, steps) {
   await apply();
   for (const step of steps) {
     [ended, news] = [new Map(), new Set()];
+    world.setTime(world.now() + 1);
     const one = model[step.monitor];
     const sentBefore = sent.length;
     const waitingBefore = model.filter(isWaiting).map((other) => ({ ...other }));

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { Ajv } from "ajv";
 import { expect, test } from "vitest";
 import { load } from "js-yaml";
-import { configJsonSchema } from "../../src/config/json-schema.ts";
+import { configJsonSchema } from "../../scripts/json-schema.ts";
 import { CONTRACT } from "./support.ts";
 
 const shipped = JSON.parse(readFileSync(new URL("../../tablewatch.schema.json", import.meta.url), "utf8"));

@@ -47,7 +47,7 @@ async function killRepeatedly(site, promises, kills, random) {
 
 async function settled({ store: { db } }) {
   const due = await db.monitorState.count({ where: { nextRunAt: { lte: Date.now() } } });
-  const requested = await db.note.count({ where: { key: { startsWith: "requested " } } });
+  const requested = await db.requestedRun.count();
   return !due && !requested && !(await outboxBacklog(db)).pending;
 }
 
@@ -155,7 +155,10 @@ async function audit(site, promises) {
     const told = (type) => site.events.filter((event) => event.type === type && event.data.monitor === name);
     assert.equal(new Set(told("incident.opened").map(({ id }) => id)).size, 1, `"opened" events of ${name}`);
     assert.equal(new Set(told("incident.resolved").map(({ id }) => id)).size, Number(own[0].state === "resolved"));
-    const message = await db.message.findFirst({ where: { subject: `incident:${own[0].id}`, ref: { not: null } } });
+    const shownIn = await db.messageAlert.findMany({ where: { alertId: own[0].id } });
+    const message = await db.message.findFirst({
+      where: { id: { in: shownIn.map(({ messageId }) => messageId) }, ref: { not: null } },
+    });
     assert.ok(message, `${name} was not announced in Slack`);
   }
   const posted = site.slack.workspace.messages.flatMap(({ metadata }) => metadata?.event_payload.delivery_id ?? []);

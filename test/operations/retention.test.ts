@@ -36,7 +36,6 @@ describe.each(ENGINES)("on %s", (store) => {
     const before = await contentsOf(world.app.store);
     expect(await sweptAfter(world, "1h")).toEqual(before);
 
-    await db.note.create({ data: { key: "forgotten", value: "" } });
     await db.lease.create({ data: { key: "dead", holder: "dead", until: world.now() } });
     const gone = {
       Draft: [],
@@ -52,10 +51,17 @@ describe.each(ENGINES)("on %s", (store) => {
     await db.delivery.updateMany({ data: { state: "failed", dueAt: world.now() } });
     const archived = await contentsOf(world.app.store);
     expect((await sweptAfter(world, "29d")).Series).toEqual(before.Series);
-    const emptied = ["Series", "SeriesChunk", "Lesson", "Run", "Trouble", "Message", "Delivery"].map((table) => [
-      table,
-      [],
-    ]);
+    const emptied = [
+      "Series",
+      "SeriesChunk",
+      "TrainingOverride",
+      "Run",
+      "CheckFailure",
+      "Alert",
+      "MessageAlert",
+      "Message",
+      "Delivery",
+    ].map((table) => [table, []]);
     expect(await sweptAfter(world, "62d")).toEqual({ ...archived, ...Object.fromEntries(emptied) });
     expect([archived.Incident?.length, archived.Anomaly?.length, archived.Activity?.length]).not.toContain(0);
   });

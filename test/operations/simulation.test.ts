@@ -66,14 +66,12 @@ async function expectNothingLostOrDoubled({ app, hook, chat }, earlierRuns: any[
       "no error resolves it",
     ).toContainEqual(expect.not.stringMatching("error"));
   }
-  // An incident that follows another closely takes over its message, and says so in the thread.
   const messages = await db.message.findMany({ where: { destination: chat.channel, ref: { not: null } } });
-  const inSlack = new Set(messages.map(({ subject }) => subject));
-  const moved = incidents.filter(
-    ({ id, summaryId }) => !inSlack.has(`incident:${id}`) && !inSlack.has(`summary:${summaryId}`),
-  );
-  const takeOvers = chat.standIn.workspace.messages.filter(({ text }) => text.includes("Failing again"));
-  expect(takeOvers, "each incident is announced in Slack").toHaveLength(moved.length);
+  const shown = await db.messageAlert.findMany({ where: { messageId: { in: messages.map(({ id }) => id) } } });
+  expect(
+    shown.map(({ alertId }) => alertId),
+    "each incident is announced in Slack",
+  ).toEqual(expect.arrayContaining(incidents.map(({ id }) => id)));
   const posted = postedIds(chat);
   expect(new Set(posted).size, "nothing is posted twice").toBe(posted.length);
   expect((await outboxBacklog(db)).failed).toBe(0);

@@ -1,4 +1,8 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { loadConfig } from "../../src/config/load.ts";
+import { reconcile } from "../../src/definitions/reconcile.ts";
 import { startSmtpServer } from "../support/smtp.ts";
 import { BAD, gauge, HEALTHY, lastOf, matching, names, onBothPlatforms, WORSE } from "./stage.ts";
 
@@ -170,6 +174,20 @@ onBothPlatforms((stage) => {
     await world.advance("10m");
     expect(pages()).toEqual(["trigger", "resolve"]);
     expect(openAlerts()).toEqual([]);
+  });
+
+  test("another config on the store, with other channels and no maintenance, leaves this one's alerts alone", async () => {
+    const { chat, world, hook, set } = await stage({
+      maintenance: [{ tables: ["orders_held"], until: "2027-02-01" }],
+      monitors: [gauge("a"), gauge("held")],
+    });
+    await set(["a", "held"], BAD);
+    const path = join(world.folder, "team.yml");
+    writeFileSync(path, `channels: { chat: { slack: C0ELSEWHERE }, hook: { webhook: "${hook.url}" } }`);
+    await reconcile({ ...world.app, config: await loadConfig(path, world.env) }, { archive: true });
+    await world.settle();
+    expect([chat.messages().length, chat.messages()[0].replies.length, hook.events.length]).toEqual([1, 1, 1]);
+    expect(chat.messages()[0].text).toMatch(/Medium: a/);
   });
 
   test("deleting a monitor closes its incident, resolves its page and keeps its history", async () => {

@@ -33,7 +33,7 @@ export const LIVED_IN = {
 export const stockWarehouse = ({ warehouse }) =>
   warehouse.insert(every("30m", "2027-01-08T00:00Z", "2027-01-12T05:00Z"));
 
-/** Leaves a row in every table: an open incident, a trouble, and deliveries that are still queued. */
+/** Leaves a row in every table: an open incident, a check failure, and deliveries that are still queued. */
 export async function liveIn(world) {
   await stockWarehouse(world);
   world.hook.respond = () => 500;
@@ -44,7 +44,7 @@ export async function liveIn(world) {
   await addOverride(
     db,
     id,
-    { id: "lesson", kind: "one_off", ranges: [{ at: at - 7_200_000, until: at - 3_600_000 }] } as any,
+    { id: "override", kind: "one_off", ranges: [{ at: at - 7_200_000, until: at - 3_600_000 }] } as any,
     at,
   );
   await saveCatchUp(db, { id: "catch-up", startedAt: at, finishedAt: at });
@@ -55,9 +55,12 @@ export async function liveIn(world) {
     { name: "rule", match: { tables: ["raw.*"] }, monitors: [{ type: "schema" }] },
     "slack:U1",
   );
-  await db.summary.create({ data: { id: "summary", source: null, openedAt: at, lastJoinedAt: at } });
   await db.activity.create({ data: { at, actor: "slack:U1", actorName: "Editor", action: "ran it", monitorId: id } });
   await db.request.create({ data: { id: "request", actor: "slack:U1", at } });
   await db.counter.create({ data: { key: "fraction", value: 1e15 + 0.5 } });
-  await db.note.create({ data: { key: "note", value: "2027-01-12T06:00:00Z" } });
+  await db.teamsRecord.create({ data: { kind: "place", key: "19:a", value: "2027-01-12T06:00:00Z" } });
+  await db.slackRequest.create({ data: { id: "press", request: '{"id":"press","repeat":{}}', heldAt: at } });
+  await db.requestedRun.create({ data: { id: "requested", request: '{"monitorIds":[]}' } });
+  await db.pace.create({ data: { destination: "slack:C1", at, pauseMs: 0, debtMs: 0.5 } });
+  await db.downtime.create({ data: { at: at - 600_000, until: at } });
 }

@@ -37,7 +37,6 @@ CREATE TABLE "CheckFailure" (
 CREATE TABLE "Alert" (
     "id" TEXT NOT NULL,
     "config" TEXT,
-    "revision" INTEGER,
     "told" TEXT,
     "settledAt" DOUBLE PRECISION,
 

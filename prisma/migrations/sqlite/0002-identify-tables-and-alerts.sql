@@ -31,7 +31,6 @@ CREATE TABLE "CheckFailure" (
 CREATE TABLE "Alert" (
     "id" TEXT NOT NULL PRIMARY KEY,
     "config" TEXT,
-    "revision" INTEGER,
     "told" TEXT,
     "settledAt" REAL
 );

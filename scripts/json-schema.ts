@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { MONITOR_TYPES } from "../monitors/registry.ts";
-import { flag } from "../monitors/values.ts";
-import { fileSchema, ruleSchema } from "./schema.ts";
+import { MONITOR_TYPES } from "../src/monitors/registry.ts";
+import { flag } from "../src/monitors/values.ts";
+import { fileSchema, ruleSchema } from "../src/config/schema.ts";
 
 type Json = z.core.JSONSchema.BaseSchema;
 
