@@ -2,7 +2,6 @@ import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { unescape } from "node:querystring";
 import { CheckError } from "../queries/errors.ts";
-import { ENGINES, findEngine } from "./engines.ts";
 import type { SourceSettings } from "./source.ts";
 
 export interface Address {
@@ -29,48 +28,12 @@ export function parseAddress(text: string): Address {
   };
 }
 
-function fileIn(url: string): string {
+export function fileIn(url: string): string {
   return url.trim().replace(/^\w+:(\/\/)?/, "");
 }
 
 export function filePath({ url, folder }: SourceSettings): string {
   return resolve(folder, fileIn(url));
-}
-
-/** What is wrong with a source's URL, in words that repeat none of it. */
-export function checkSourceUrl(url: string): string | undefined {
-  const engine = findEngine(url);
-  if (!engine) return `The URL must start with one of ${ENGINES.map(({ schemes }) => `${schemes[0]}:`).join(", ")}`;
-  const advice = `Write it as ${engine.form}`;
-  if (engine.isFile) return ["", ":memory:"].includes(fileIn(url)) ? `The URL names no file. ${advice}` : undefined;
-
-  if (!URL.canParse(url) || url.includes("#") || /^[^/]*\/\/[^/?@]*(\/[^?]*|\?[^=]*)@/.test(url)) {
-    return `The URL cannot be read. ${advice}, and percent-encode any / ? or # in the password`;
-  }
-  const { host, path, options } = parseAddress(url);
-  if (!host) return `The URL names no host. ${advice}`;
-  const lacksOption = engine.needsOption?.every((name) => !options[name]);
-  if (lacksOption || (engine.needsDatabase && !path.length)) return `The URL is incomplete. ${advice}`;
-  for (const [name, value = ""] of Object.entries(options)) {
-    const allowed = Object.hasOwn(engine.options, name) ? engine.options[name] : undefined;
-    if (!allowed)
-      return `The URL has an unknown option. ${engine.label} takes ${Object.keys(engine.options).join(", ")}`;
-    if (allowed instanceof RegExp) {
-      if (!allowed.test(value)) return `The URL's ${name} must be a whole number`;
-    } else if (allowed !== "text" && !allowed.includes(value)) {
-      return `The URL's ${name} must be one of ${allowed.join(", ")}`;
-    }
-  }
-  return undefined;
-}
-
-/** Every spelling of the URL's secrets, longest first. */
-export function secretsIn(url: string): string[] {
-  if (findEngine(url)?.isFile) return [];
-  const { password } = parseAddress(url);
-  return [url, new URL(url).password, password, encodeURIComponent(password)]
-    .filter(Boolean)
-    .sort((a, b) => b.length - a.length);
 }
 
 /** The text of the file that an option names. */

@@ -1,11 +1,9 @@
 import { CheckError } from "../queries/errors.ts";
-import { checkSourceUrl } from "./address.ts";
+import { checkSourceUrl } from "./check-url.ts";
 import { findEngine } from "./engines.ts";
 import { fieldOf } from "./failures.ts";
 import type { Gate, Source, SourceSettings } from "./source.ts";
 import type { Warehouse } from "./warehouse.ts";
-
-export { checkSourceUrl };
 
 /** Loads nothing and connects to nothing until the source is first used. */
 export function openSource(settings: SourceSettings, gate?: Gate): Source {

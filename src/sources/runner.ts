@@ -3,7 +3,8 @@ import { CheckError } from "../queries/errors.ts";
 import { SECOND } from "../time/duration.ts";
 import { Backoff } from "./backoff.ts";
 import type { Driver, Result, Statement } from "./engine.ts";
-import { type Failure, toCheckError } from "./failures.ts";
+import { toCheckError } from "./failure-wording.ts";
+import type { Failure } from "./failures.ts";
 import type { Asker, Gate, SourceSettings } from "./source.ts";
 
 /** A year of hourly buckets in 100 groups fits. */

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { parseAddress, tlsFor } from "../../src/sources/address.ts";
+import { checkSourceUrl } from "../../src/sources/check-url.ts";
 import { ENGINES } from "../../src/sources/engines.ts";
 import { loadDriver } from "../../src/sources/failures.ts";
-import { checkSourceUrl } from "../../src/sources/open.ts";
 import { failureOf, open } from "./support.ts";
 
 test.each([

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { UserError } from "../../errors.ts";
 import { person, zone } from "../../monitors/values.ts";
-import { checkSourceUrl } from "../../sources/address.ts";
+import { checkSourceUrl } from "../../sources/check-url.ts";
 
 export const SOURCE = "warehouse";
 
