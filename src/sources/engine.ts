@@ -62,7 +62,7 @@ export interface Engine {
   catalog: Catalog;
 }
 
-/** What each engine's folder exports. It opens no connection. */
+/** What each engine's driver.ts exports. It opens no connection. */
 export interface EngineModule {
   createEngine(settings: SourceSettings): Engine | Promise<Engine>;
 }

@@ -33,7 +33,7 @@ const TSQL = {
     "epoch_us / 1000000",
     "CAST(CONCAT(load_date, ' ', load_time) AS datetime2)",
   ],
-  load: () => import("./sqlserver/index.ts"),
+  load: () => import("./sqlserver/driver.ts"),
 } as const;
 
 export const ENGINES: readonly EngineEntry[] = [
@@ -53,7 +53,7 @@ export const ENGINES: readonly EngineEntry[] = [
       channel_binding: ["prefer", "require", "disable"],
     },
     timeExamples: ["to_timestamp(loaded, 'DD/MM/YYYY HH24:MI')", "to_timestamp(epoch_s)", "load_date + load_time"],
-    load: () => import("./postgres/index.ts"),
+    load: () => import("./postgres/driver.ts"),
   },
   {
     label: "SQLite",
@@ -62,7 +62,7 @@ export const ENGINES: readonly EngineEntry[] = [
     isFile: true,
     options: {},
     timeExamples: ["replace(loaded, '/', '-')", "epoch_us / 1000000", "load_date || ' ' || load_time"],
-    load: () => import("./sqlite/index.ts"),
+    load: () => import("./sqlite/driver.ts"),
   },
   {
     label: "DuckDB",
@@ -71,7 +71,7 @@ export const ENGINES: readonly EngineEntry[] = [
     isFile: true,
     options: {},
     timeExamples: ["strptime(loaded, '%d/%m/%Y %H:%M')", "to_timestamp(epoch_s)", "load_date + load_time"],
-    load: () => import("./duckdb/index.ts"),
+    load: () => import("./duckdb/driver.ts"),
   },
   {
     label: "MySQL",
@@ -80,7 +80,7 @@ export const ENGINES: readonly EngineEntry[] = [
     options: { ...CLIENT_TLS, host: "text" },
     timeExamples: ["STR_TO_DATE(loaded, '%d/%m/%Y %H:%i')", "epoch_us / 1000000", "TIMESTAMP(load_date, load_time)"],
     lacksLiteral: "instant",
-    load: () => import("./mysql/index.ts"),
+    load: () => import("./mysql/driver.ts"),
   },
   {
     label: "Snowflake",
@@ -93,7 +93,7 @@ export const ENGINES: readonly EngineEntry[] = [
       "TO_TIMESTAMP_LTZ(epoch_s)",
       "TIMESTAMP_NTZ_FROM_PARTS(load_date, load_time)",
     ],
-    load: () => import("./snowflake/index.ts"),
+    load: () => import("./snowflake/driver.ts"),
   },
   {
     label: "BigQuery",
@@ -106,7 +106,7 @@ export const ENGINES: readonly EngineEntry[] = [
       "TIMESTAMP_SECONDS(epoch_s)",
       "DATETIME(load_date, load_time)",
     ],
-    load: () => import("./bigquery/index.ts"),
+    load: () => import("./bigquery/driver.ts"),
   },
   {
     ...TSQL,
@@ -133,7 +133,7 @@ export const ENGINES: readonly EngineEntry[] = [
       "timestamp_seconds(epoch_s)",
       "to_timestamp(concat(load_date, ' ', load_time))",
     ],
-    load: () => import("./databricks/index.ts"),
+    load: () => import("./databricks/driver.ts"),
   },
   {
     label: "ClickHouse",
@@ -146,7 +146,7 @@ export const ENGINES: readonly EngineEntry[] = [
       "toDateTime(concat(toString(load_date), ' ', load_time))",
     ],
     lacksLiteral: "timestamp",
-    load: () => import("./clickhouse/index.ts"),
+    load: () => import("./clickhouse/driver.ts"),
   },
   {
     label: "Trino",
@@ -159,7 +159,7 @@ export const ENGINES: readonly EngineEntry[] = [
       "from_unixtime(epoch_s)",
       "CAST(CAST(load_date AS varchar) || ' ' || CAST(load_time AS varchar) AS timestamp)",
     ],
-    load: () => import("./trino/index.ts"),
+    load: () => import("./trino/driver.ts"),
   },
 ];
 

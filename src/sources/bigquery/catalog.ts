@@ -2,7 +2,13 @@ import { CheckError, isSourceWide } from "../../queries/errors.ts";
 import { namedAs, readStats } from "../catalog-rows.ts";
 import type { Catalog } from "../engine.ts";
 import { informationSchema } from "../information-schema.ts";
-import { dialect, kindOf, type Place } from "./dialect.ts";
+import { dialect, kindOf } from "./dialect.ts";
+
+interface Place {
+  project: string;
+  dataset: string | undefined;
+  location: string;
+}
 
 export function createCatalog({ project, dataset, location }: Place): Catalog {
   const prefix = `${dialect.quote(project)}.${dialect.quote(`region-${location.toLowerCase()}`)}.`;

@@ -4,12 +4,6 @@ import { wallClock } from "../sql/clocks.ts";
 import { anyName, type Dialect, escapeWith, timeLiterals, timeText } from "../sql/dialect.ts";
 import { anyQuoted, escaped } from "../sql/quoted.ts";
 
-export interface Place {
-  project: string;
-  dataset: string | undefined;
-  location: string;
-}
-
 export const kindOf = kindsBy({
   instant: /^TIMESTAMP/,
   timestamp: /^DATETIME/,

@@ -2,10 +2,11 @@ import type { BigQueryOptions, Job, Query, QueryResultsOptions } from "@google-c
 import { messageOf } from "../../errors.ts";
 import { CheckError } from "../../queries/errors.ts";
 import { parseAddress, readOptionFile } from "../address.ts";
-import type { Driver, Result } from "../engine.ts";
+import type { Driver, Engine, Result } from "../engine.ts";
 import { connectionFailure, type Failure, fieldOf, loadDriver, sortFailure } from "../failures.ts";
 import type { SourceSettings } from "../source.ts";
-import { kindOf, type Place } from "./dialect.ts";
+import { createCatalog } from "./catalog.ts";
+import { dialect, kindOf } from "./dialect.ts";
 
 const GIB = 2 ** 30;
 const DEFAULT_MAX_BYTES = 10 * GIB;
@@ -67,9 +68,11 @@ interface Page {
   rows?: { f: { v: unknown }[] }[];
 }
 
-export async function createDriver(settings: SourceSettings, { project, dataset, location }: Place): Promise<Driver> {
+export async function createEngine(settings: SourceSettings): Promise<Engine> {
   const { BigQuery } = await loadDriver("@google-cloud/bigquery", () => import("@google-cloud/bigquery"));
-  const { options } = parseAddress(settings.url);
+  const { host: project, path, options } = parseAddress(settings.url);
+  const [dataset] = path;
+  const location = options.location ?? "US";
   const maxBytes = Number(options.max_bytes_billed ?? DEFAULT_MAX_BYTES);
   const client = new BigQuery({
     projectId: project,
@@ -99,7 +102,7 @@ export async function createDriver(settings: SourceSettings, { project, dataset,
     );
   }
 
-  return {
+  const driver: Driver = {
     estimateBytes,
     async run({ sql: query, maxRows, watch }) {
       const bytes = await estimateBytes(query);
@@ -142,4 +145,5 @@ export async function createDriver(settings: SourceSettings, { project, dataset,
     },
     close: () => Promise.resolve(),
   };
+  return { driver, dialect, catalog: createCatalog({ project, dataset, location }) };
 }

@@ -4,10 +4,11 @@ import type { ClickHouseSettings } from "@clickhouse/client";
 import { messageOf } from "../../errors.ts";
 import { SECOND } from "../../time/duration.ts";
 import { httpOrigin, parseAddress, tlsFor } from "../address.ts";
-import type { Driver } from "../engine.ts";
+import type { Driver, Engine } from "../engine.ts";
 import { connectionFailure, type Failure, fieldOf, loadDriver, sortFailure } from "../failures.ts";
 import type { SourceSettings } from "../source.ts";
-import { kindOf } from "./dialect.ts";
+import { catalog } from "./catalog.ts";
+import { dialect, kindOf } from "./dialect.ts";
 
 const LEVEL_OFF = 127;
 const ERRORS = {
@@ -36,7 +37,7 @@ function explain(error: unknown): Failure {
     : connectionFailure(error);
 }
 
-export async function createDriver(settings: SourceSettings): Promise<Driver> {
+export async function createEngine(settings: SourceSettings): Promise<Engine> {
   const { createClient } = await loadDriver("@clickhouse/client", () => import("@clickhouse/client"));
   const { user, password, path } = parseAddress(settings.url);
   const tls = tlsFor(settings);
@@ -72,7 +73,7 @@ export async function createDriver(settings: SourceSettings): Promise<Driver> {
     session_timezone: settings.timezone,
   };
 
-  return {
+  const driver: Driver = {
     async run({ sql, watch }) {
       const id = randomUUID();
       const aborter = new AbortController();
@@ -90,4 +91,5 @@ export async function createDriver(settings: SourceSettings): Promise<Driver> {
     explain,
     close: () => client.close(),
   };
+  return { driver, dialect, catalog };
 }

@@ -2,10 +2,12 @@ import { messageOf } from "../../errors.ts";
 import { MINUTE, SECOND } from "../../time/duration.ts";
 import { parseAddress, readOptionFile } from "../address.ts";
 import { kindsBy } from "../catalog-rows.ts";
-import type { Driver } from "../engine.ts";
+import type { Driver, Engine } from "../engine.ts";
 import { connectionFailure, type Failure, fieldOf, loadDriver, sortFailure } from "../failures.ts";
 import { Session } from "../session.ts";
 import type { SourceSettings } from "../source.ts";
+import { catalog } from "./catalog.ts";
+import { dialect } from "./dialect.ts";
 
 const ERRORS = {
   login_refused: /^NO_SUCH_CATALOG/,
@@ -30,7 +32,7 @@ function explain(error: unknown): Failure {
   return isLogin ? { code: "login_refused", detail: "its credentials were not accepted" } : connectionFailure(error);
 }
 
-export async function createDriver(settings: SourceSettings): Promise<Driver> {
+export async function createEngine(settings: SourceSettings): Promise<Engine> {
   const { DBSQLClient } = await loadDriver("@databricks/sql", () => import("@databricks/sql"));
   const { host, port, user, password, path, options } = parseAddress(settings.url);
   const session = new Session({
@@ -71,7 +73,7 @@ export async function createDriver(settings: SourceSettings): Promise<Driver> {
     idleMs: 5 * MINUTE,
     isLost: (error) => /Invalid SessionHandle|session.* closed/i.test(fieldOf(error, "message")),
   });
-  return {
+  const driver: Driver = {
     run: ({ sql, watch }) =>
       session.use(async ({ statements }) => {
         watch(async () => (await starting).cancel());
@@ -92,4 +94,5 @@ export async function createDriver(settings: SourceSettings): Promise<Driver> {
     explain,
     close: () => session.close(),
   };
+  return { driver, dialect, catalog };
 }

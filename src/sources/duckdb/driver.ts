@@ -1,15 +1,17 @@
 import { existsSync } from "node:fs";
+import { basename } from "node:path";
 import { setTimeout as wait } from "node:timers/promises";
 import { type DuckDBConnection, DuckDBInstance, StatementType } from "@duckdb/node-api";
 import { messageOf } from "../../errors.ts";
 import { SECOND } from "../../time/duration.ts";
 import { filePath } from "../address.ts";
-import type { Driver, Result } from "../engine.ts";
+import type { Driver, Engine, Result } from "../engine.ts";
 import { type Failure, MISSING_FILE, sortFailure } from "../failures.ts";
 import { Session } from "../session.ts";
 import type { SourceSettings } from "../source.ts";
 import { standardText } from "../sql/dialect.ts";
-import { kindOf } from "./dialect.ts";
+import { createCatalog } from "./catalog.ts";
+import { createDialect, kindOf } from "./dialect.ts";
 
 const IDLE_MS = 50;
 const LONGEST_LOCK_WAIT_MS = 30 * SECOND;
@@ -69,7 +71,7 @@ async function select(connection: DuckDBConnection, sql: string): Promise<Result
   }
 }
 
-export function createDriver(settings: SourceSettings): Driver {
+export function createEngine(settings: SourceSettings): Engine {
   const file = filePath(settings);
   // Even a read-only handle locks out the file's writer.
   const session = new Session({
@@ -77,7 +79,7 @@ export function createDriver(settings: SourceSettings): Driver {
     close: (instance) => instance.closeSync(),
     idleMs: IDLE_MS,
   });
-  return {
+  const driver: Driver = {
     // Each statement holds one of the four threads that Node also needs for files and DNS.
     maxConcurrency: 2,
     run: ({ sql, watch }) =>
@@ -103,4 +105,6 @@ export function createDriver(settings: SourceSettings): Driver {
     },
     close: () => session.close(),
   };
+  const dialect = createDialect(basename(file).split(".").find(Boolean) ?? "");
+  return { driver, dialect, catalog: createCatalog(dialect) };
 }

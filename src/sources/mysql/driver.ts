@@ -5,11 +5,13 @@ import { DAY, MINUTE, SECOND } from "../../time/duration.ts";
 import { nextClockChange, offsetAt } from "../../time/zone.ts";
 import { parseAddress, tlsFor } from "../address.ts";
 import { kindsBy } from "../catalog-rows.ts";
-import type { Driver, Result, Statement } from "../engine.ts";
+import type { Driver, Engine, Result, Statement } from "../engine.ts";
 import { connectionFailure, type Failure, fieldOf, sortFailure } from "../failures.ts";
 import { Session } from "../session.ts";
 import type { SourceSettings } from "../source.ts";
 import { offsetText } from "../sql/dialect.ts";
+import { createCatalog } from "./catalog.ts";
+import { createDialect } from "./dialect.ts";
 
 const UNKNOWN_ZONE = "1298";
 const ERRORS = {
@@ -83,7 +85,7 @@ function explain(error: unknown): Failure {
   return sortFailure(ERRORS, number, messageOf(error), `error ${number}`);
 }
 
-export function createDriver(settings: SourceSettings): Driver {
+export function createEngine(settings: SourceSettings): Engine {
   const { host, port, user, password, path } = parseAddress(settings.url);
   const tls = tlsFor(settings);
   const options: mysql.ConnectionOptions = {
@@ -136,5 +138,11 @@ export function createDriver(settings: SourceSettings): Driver {
     }
   }
 
-  return { run: (statement) => session.use((pool) => run(pool, statement)), explain, close: () => session.close() };
+  const driver: Driver = {
+    run: (statement) => session.use((pool) => run(pool, statement)),
+    explain,
+    close: () => session.close(),
+  };
+  const dialect = createDialect(settings.timezone);
+  return { driver, dialect, catalog: createCatalog(dialect) };
 }

@@ -3,10 +3,12 @@ import { messageOf } from "../../errors.ts";
 import type { ColumnKind } from "../../queries/catalog.ts";
 import { SECOND } from "../../time/duration.ts";
 import { parseAddress, tlsFor } from "../address.ts";
-import type { Driver, Result } from "../engine.ts";
+import type { Driver, Engine, Result } from "../engine.ts";
 import { connectionFailure, type Failure, sortFailure } from "../failures.ts";
 import type { SourceSettings } from "../source.ts";
 import { standardText } from "../sql/dialect.ts";
+import { catalog } from "./catalog.ts";
+import { dialect } from "./dialect.ts";
 
 const TYPE_IDS: [ColumnKind, number[]][] = [
   ["instant", [1184]],
@@ -91,7 +93,7 @@ function explain(error: unknown): Failure {
   return where && error.routine === "exec_stmt_raise" ? { code: "failed", reference: `SQLSTATE ${code}` } : failure;
 }
 
-export function createDriver(settings: SourceSettings): Driver {
+export function createEngine(settings: SourceSettings): Engine {
   const { host, port, user, password, path, options } = parseAddress(settings.url);
   const pool = new pg.Pool({
     host,
@@ -121,7 +123,7 @@ export function createDriver(settings: SourceSettings): Driver {
   const calls = Object.entries(local).map(([name, value]) => `set_config('${name}', ${standardText(value)}, true)`);
   const setup = `SELECT ${calls.join(", ")}`;
 
-  return {
+  const driver: Driver = {
     async run({ sql, watch }) {
       const client = await pool.connect();
       let isReusable = false;
@@ -146,4 +148,5 @@ export function createDriver(settings: SourceSettings): Driver {
     explain,
     close: () => pool.end(),
   };
+  return { driver, dialect, catalog };
 }

@@ -5,10 +5,11 @@ import { messageOf } from "../../errors.ts";
 import { CheckError } from "../../queries/errors.ts";
 import { MINUTE, SECOND } from "../../time/duration.ts";
 import { parseAddress, readOptionFile } from "../address.ts";
-import type { Driver, Result, Statement } from "../engine.ts";
+import type { Driver, Engine, Result, Statement } from "../engine.ts";
 import { connectionFailure, type Failure, fieldOf, loadDriver, sortFailure } from "../failures.ts";
 import { Session } from "../session.ts";
 import type { SourceSettings } from "../source.ts";
+import { createCatalog } from "./catalog.ts";
 import { dialect, kindOf } from "./dialect.ts";
 
 const LOST_SESSION = /^(39011[1-4]|40700[12])$/;
@@ -73,7 +74,7 @@ function explain(error: unknown): Failure {
   return sortFailure(ERRORS, `${code} ${message}`, message, `error ${code}`);
 }
 
-export async function createDriver(settings: SourceSettings): Promise<Driver> {
+export async function createEngine(settings: SourceSettings): Promise<Engine> {
   const sdk = await loadSdk();
   const { host, user, password, path, options } = parseAddress(settings.url);
   const session = new Session({
@@ -109,11 +110,12 @@ export async function createDriver(settings: SourceSettings): Promise<Driver> {
     idleMs: 10 * MINUTE,
     isLost: (error) => LOST_SESSION.test(fieldOf(error, "code")),
   });
-  return {
+  const driver: Driver = {
     // Snowflake drops a leading comment from its query history.
     run: ({ sql, watch }) =>
       session.use((connection) => execute(connection, sql.replace(/^(\/\*.*?\*\/) (.*)$/s, "$2 $1"), watch)),
     explain,
     close: () => session.close(),
   };
+  return { driver, dialect, catalog: createCatalog(path[0] ?? "", path[1] ?? "PUBLIC") };
 }

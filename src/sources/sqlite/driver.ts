@@ -1,10 +1,12 @@
 import { messageOf } from "../../errors.ts";
 import type { ColumnKind } from "../../queries/catalog.ts";
 import { filePath } from "../address.ts";
-import type { Driver } from "../engine.ts";
+import type { Driver, Engine } from "../engine.ts";
 import { type Failure, fieldOf, MISSING_FILE, sortFailure } from "../failures.ts";
 import type { SourceSettings } from "../source.ts";
+import { catalog } from "./catalog.ts";
 import { Children, nextMessage } from "./children.ts";
+import { dialect } from "./dialect.ts";
 import type { Job, Reply } from "./worker.ts";
 
 const ERRORS = {
@@ -25,9 +27,9 @@ function kindOf(value: unknown): ColumnKind {
   return typeof value === "number" ? "number" : typeof value === "string" ? "text" : "other";
 }
 
-export function createDriver(settings: SourceSettings): Driver {
+export function createEngine(settings: SourceSettings): Engine {
   const children = new Children(filePath(settings), Math.ceil(settings.timeoutMs * 0.9), settings.timezone);
-  return {
+  const driver: Driver = {
     async run({ sql, maxRows, watch }) {
       const child = await children.take();
       try {
@@ -50,4 +52,5 @@ export function createDriver(settings: SourceSettings): Driver {
     },
     close: () => children.close(),
   };
+  return { driver, dialect, catalog };
 }

@@ -2,11 +2,12 @@ import type { config, Request } from "mssql";
 import { messageOf } from "../../errors.ts";
 import { MINUTE } from "../../time/duration.ts";
 import { parseAddress, tlsFor } from "../address.ts";
-import type { Driver, Result, Statement } from "../engine.ts";
+import type { Driver, Engine, Result, Statement } from "../engine.ts";
 import { connectionFailure, type Failure, fieldOf, loadDriver, sortFailure } from "../failures.ts";
 import { Session } from "../session.ts";
 import type { SourceSettings } from "../source.ts";
-import { kindOf } from "./dialect.ts";
+import { createCatalog } from "./catalog.ts";
+import { createDialect, kindOf } from "./dialect.ts";
 
 const ERRORS = {
   permission_denied: /^(229|230|262|297|300|916)$/,
@@ -68,15 +69,16 @@ function explain(error: unknown): Failure {
     : connectionFailure(error);
 }
 
-export async function createDriver(settings: SourceSettings, isFabric: boolean): Promise<Driver> {
+export async function createEngine(settings: SourceSettings): Promise<Engine> {
   const { default: mssql } = await loadDriver("mssql", () => import("mssql"));
+  const isFabric = /^\s*fabric:/i.test(settings.url);
   const options = toConfig(settings);
   const session = new Session({
     open: () => new mssql.ConnectionPool(options).on("error", () => undefined).connect(),
     close: (pool) => pool.close(),
     idleMs: MINUTE,
   });
-  return {
+  const driver: Driver = {
     run: (statement) =>
       session.use(async (pool) => {
         // There is no read-only mode, so whatever a statement did is rolled back. Fabric has only snapshot isolation.
@@ -91,4 +93,6 @@ export async function createDriver(settings: SourceSettings, isFabric: boolean):
     explain,
     close: () => session.close(),
   };
+  const dialect = createDialect(isFabric);
+  return { driver, dialect, catalog: createCatalog(dialect, isFabric) };
 }

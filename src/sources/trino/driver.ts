@@ -1,9 +1,10 @@
 import type { QueryError, QueryResult } from "trino-client";
 import { httpOrigin, parseAddress, tlsFor } from "../address.ts";
-import type { Driver, Result } from "../engine.ts";
+import type { Driver, Engine, Result } from "../engine.ts";
 import { connectionFailure, type Failure, fieldOf, loadDriver, sortFailure } from "../failures.ts";
 import type { SourceSettings } from "../source.ts";
-import { kindOf } from "./dialect.ts";
+import { catalog } from "./catalog.ts";
+import { dialect, kindOf } from "./dialect.ts";
 
 const ERRORS = {
   unreachable: /^(SERVER_(STARTING_UP|SHUTTING_DOWN)|NO_NODES_AVAILABLE)$/,
@@ -26,7 +27,7 @@ function explain(error: unknown): Failure {
   return isLogin ? { code: "login_refused", detail: "its credentials were not accepted" } : connectionFailure(error);
 }
 
-export async function createDriver(settings: SourceSettings): Promise<Driver> {
+export async function createEngine(settings: SourceSettings): Promise<Engine> {
   const { BasicAuth, Trino } = await loadDriver("trino-client", () => import("trino-client"));
   const { user, password, path } = parseAddress(settings.url);
   const client = Trino.create({
@@ -39,7 +40,7 @@ export async function createDriver(settings: SourceSettings): Promise<Driver> {
     extraHeaders: { "X-Trino-User": user || "tablewatch", "X-Trino-Time-Zone": settings.timezone },
     ssl: tlsFor(settings),
   });
-  return {
+  const driver: Driver = {
     async run({ sql, watch }) {
       // The server cancels by query_max_run_time; the client tells a query's id only with its first rows.
       watch(() => undefined);
@@ -61,4 +62,5 @@ export async function createDriver(settings: SourceSettings): Promise<Driver> {
     explain,
     close: () => Promise.resolve(),
   };
+  return { driver, dialect, catalog };
 }
