@@ -1,5 +1,12 @@
-import type { Column, ColumnKind, Table, TableStats } from "../queries/catalog.ts";
-import type { FoundTable, ListedTable, Result } from "./engine.ts";
+import {
+  type Column,
+  type ColumnKind,
+  isTimeColumn,
+  type Table,
+  type TableRef,
+  type TableStats,
+} from "../queries/catalog.ts";
+import type { FoundTable, Rows } from "./engine.ts";
 import { formatName } from "./names.ts";
 import type { Dialect } from "./sql/dialect.ts";
 
@@ -32,72 +39,64 @@ export function namedLike(dialect: Dialect, column: string, names: readonly (rea
   return `lower(${column}) IN (${textList(dialect, lowered)})`;
 }
 
-function listed([schema, table, kind]: unknown[]): ListedTable {
-  return { path: [String(schema), String(table)], kind: /view/i.test(String(kind)) ? "view" : "table" };
+/** A condition that `column` is the own name of one of the tables. */
+export function namedAs(dialect: Dialect, column: string, tables: readonly Table[]): string {
+  const names = tables.map(({ path }) => path.at(-1) ?? "");
+  return `${column} IN (${textList(dialect, names)})`;
 }
 
-/** Rows of schema, table, and a type that has the word "view" for views. */
-export function readListing({ rows }: Pick<Result, "rows">): ListedTable[] {
-  return rows.map(listed);
+/** The first three cells of a row of `Catalog.list`. */
+export function readTable([schema, table, kind]: unknown[]): TableRef {
+  const path = [String(schema), String(table)];
+  return { name: formatName(path), path, kind: /view/i.test(String(kind)) ? "view" : "table" };
 }
 
 /**
  * Rows of schema, table, type, database, search rank, column, its type, and 1 if it partitions (2 if queries must
  * have a range on it); in column order.
  */
-export function readColumns({ rows }: Pick<Result, "rows">, kindOf: (type: string) => ColumnKind): FoundTable[] {
+export function readColumns({ rows }: Rows, kindOf: (type: string) => ColumnKind): FoundTable[] {
   const tables = new Map<string, FoundTable & { columns: Column[] }>();
   for (const row of rows) {
-    const [schema, name, , database, rank, column, type, partitions] = row;
-    const key = `${String(schema)}\0${String(name)}`;
-    let table = tables.get(key);
-    if (!table) {
-      tables.set(
-        key,
-        (table = { ...listed(row), database: textOf(database), searchRank: numberOf(rank), columns: [] }),
-      );
-    }
-    if (column === null) continue;
-    const kind = kindOf(String(type));
-    table.columns.push({ name: textOf(column) ?? "", type: String(type), kind });
-    if (Number(partitions) > 0 && ["instant", "timestamp", "date"].includes(kind)) {
-      table.partitionColumn ??= textOf(column);
+    const [schema, tableName, , database, rank, name, type, partitions] = row;
+    const key = `${String(schema)}\0${String(tableName)}`;
+    const table = tables.get(key) ?? {
+      ...readTable(row),
+      database: textOf(database),
+      searchRank: numberOf(rank),
+      columns: [],
+    };
+    tables.set(key, table);
+    if (name === null) continue;
+    const column = { name: textOf(name) ?? "", type: String(type), kind: kindOf(String(type)) };
+    table.columns.push(column);
+    if (Number(partitions) > 0 && isTimeColumn(column)) {
+      table.partitionColumn ??= column.name;
       if (Number(partitions) === 2) table.needsPartitionRange = true;
     }
   }
   return [...tables.values()];
 }
 
-/** Rows of schema, table, row count, last write in epoch milliseconds, write counter and generation. */
-export function readStats(
-  { rows }: Pick<Result, "rows">,
-  tables: readonly Table[],
-  common: TableStats = {},
-): Map<string, TableStats> {
+/** The rows of `Catalog.stats`, keyed by `Table.name`. */
+export function readStats({ rows }: Rows, tables: readonly Table[], isEstimate?: boolean): Map<string, TableStats> {
   const asked = new Map(tables.map(({ path, name }) => [formatName(path), name]));
   const stats = new Map<string, TableStats>();
   for (const [schema, table, rowCount, lastWriteAt, writeCounter, generation] of rows) {
     const name = asked.get(formatName([String(schema), String(table)]));
     const known = Object.entries({
+      isEstimate,
       rowCount: numberOf(rowCount),
       lastWriteAt: numberOf(lastWriteAt),
       writeCounter: numberOf(writeCounter),
       generation: textOf(generation),
     }).filter(([, value]) => value !== undefined);
-    if (name !== undefined) stats.set(name, { ...common, ...Object.fromEntries(known) });
+    if (name !== undefined) stats.set(name, Object.fromEntries(known));
   }
   return stats;
 }
 
 /** A result whose one value counts the account's rights to write. */
-export function readCanWrite({ rows }: Result): boolean {
+export function readCanWrite({ rows }: Rows): boolean {
   return Number(rows[0]?.[0]) > 0;
-}
-
-/** A condition that `column` is the own name of one of the tables. */
-export function namedAs(dialect: Dialect, column: string, tables: readonly Table[]): string {
-  return `${column} IN (${textList(
-    dialect,
-    tables.map(({ path }) => path.at(-1) ?? ""),
-  )})`;
 }

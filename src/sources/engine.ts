@@ -1,4 +1,4 @@
-import type { ColumnKind, Table, TableRef, TableStats } from "../queries/catalog.ts";
+import type { ColumnKind, Table } from "../queries/catalog.ts";
 import type { Failure } from "./failures.ts";
 import type { SourceSettings } from "./source.ts";
 import type { Dialect } from "./sql/dialect.ts";
@@ -38,21 +38,22 @@ export interface Driver {
 /** Runs a catalog statement under the source's limits. */
 export type Read = (sql: string) => Promise<Result>;
 
-export type ListedTable = Omit<TableRef, "name">;
+export type Rows = Pick<Result, "rows">;
 
-export interface FoundTable extends Omit<Table, "name"> {
-  /** The database that holds it, which a user may put in front of its name. */
-  database?: string;
+export interface FoundTable extends Table {
   /** Its schema's place among those in which the engine looks for an unqualified name. */
   searchRank?: number;
 }
 
 export interface Catalog {
-  list(read: Read): Promise<ListedTable[]>;
+  /** Rows of schema, table, and a type that has the word "view" for views. */
+  list(read: Read): Promise<Rows>;
   /** At least every table whose own name is the last part of one of `names`, in any letter case. */
   find(read: Read, names: readonly (readonly string[])[]): Promise<FoundTable[]>;
-  /** Keyed by `Table.name`. It is given no views. */
-  stats(read: Read, tables: readonly Table[]): Promise<Map<string, TableStats>>;
+  /** Rows of schema, table, row count, last write in epoch milliseconds, counter and generation. It is given no views. */
+  stats(read: Read, tables: readonly Table[]): Promise<Rows>;
+  /** Its row counts also move when the engine takes a new sample. */
+  hasEstimates?: boolean;
   canWrite?(read: Read): Promise<boolean | undefined>;
 }
 

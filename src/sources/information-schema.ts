@@ -1,5 +1,5 @@
 import type { ColumnKind } from "../queries/catalog.ts";
-import { namedLike, readColumns, readListing } from "./catalog-rows.ts";
+import { namedLike, readColumns } from "./catalog-rows.ts";
 import type { Catalog } from "./engine.ts";
 import type { Dialect } from "./sql/dialect.ts";
 
@@ -23,7 +23,7 @@ export function informationSchema(schema: InformationSchema): Pick<Catalog, "lis
   const views = `${prefix}INFORMATION_SCHEMA`;
   const table = "t.TABLE_SCHEMA, t.TABLE_NAME, t.TABLE_TYPE";
   return {
-    list: async (read) => readListing(await read(`SELECT ${table} FROM ${views}.TABLES t WHERE ${isUsers}`)),
+    list: (read) => read(`SELECT ${table} FROM ${views}.TABLES t WHERE ${isUsers}`),
     async find(read, names) {
       const result = await read(`SELECT ${table}, t.TABLE_CATALOG,
   CASE WHEN t.TABLE_SCHEMA = ${defaultSchema} THEN 0 END AS tw_rank, c.COLUMN_NAME, ${type} AS tw_type, ${partitions} AS tw_partitions

@@ -1,8 +1,9 @@
 import type { Table, TableRef, TableStats } from "../queries/catalog.ts";
 import { CheckError } from "../queries/errors.ts";
 import type { AggregateRequest, AggregateRow, ScalarRequest } from "../queries/requests.ts";
+import { readStats, readTable } from "./catalog-rows.ts";
 import type { Engine, Read } from "./engine.ts";
-import { formatName, nameResolver, parseName } from "./names.ts";
+import { nameResolver, parseName } from "./names.ts";
 import { RowTimes } from "./row-times.ts";
 import { MAX_ROWS, Runner } from "./runner.ts";
 import type { Asker, Gate, SourceSettings } from "./source.ts";
@@ -39,10 +40,8 @@ export class Warehouse {
   }
 
   async listTables(): Promise<TableRef[]> {
-    const tables = await this.#engine.catalog.list(this.#read(CATALOG));
-    return tables
-      .map((table) => ({ name: formatName(table.path), ...table }))
-      .sort((a, b) => (a.name < b.name ? -1 : 1));
+    const { rows } = await this.#engine.catalog.list(this.#read(CATALOG));
+    return rows.map(readTable).sort((a, b) => (a.name < b.name ? -1 : 1));
   }
 
   async describe(names: readonly string[]): Promise<Map<string, Table>> {
@@ -54,14 +53,16 @@ export class Warehouse {
       const found = resolve(parts);
       if (!found) continue;
       const { searchRank, ...table } = found;
-      tables.set(name, { name: formatName(table.path), ...table });
+      tables.set(name, table);
     }
     return tables;
   }
 
   async stats(tables: readonly Table[], asker: Asker): Promise<Map<string, TableStats>> {
     const stored = tables.filter(({ kind }) => kind === "table");
-    return stored.length ? this.#engine.catalog.stats(this.#read(asker), stored) : new Map();
+    if (!stored.length) return new Map();
+    const { catalog } = this.#engine;
+    return readStats(await catalog.stats(this.#read(asker), stored), stored, catalog.hasEstimates);
   }
 
   async aggregate(request: AggregateRequest, asker: Asker): Promise<AggregateRow[]> {

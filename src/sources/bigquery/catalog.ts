@@ -1,5 +1,5 @@
 import { CheckError, isSourceWide } from "../../queries/errors.ts";
-import { namedAs, readStats } from "../catalog-rows.ts";
+import { namedAs } from "../catalog-rows.ts";
 import type { Catalog } from "../engine.ts";
 import { informationSchema } from "../information-schema.ts";
 import { dialect, kindOf } from "./dialect.ts";
@@ -26,8 +26,8 @@ export function createCatalog({ project, dataset, location }: Place): Catalog {
     }),
 
     // A table's own lastModifiedTime moves on DDL too.
-    async stats(read, tables) {
-      const result = await read(`SELECT table_schema, table_name, total_rows,
+    stats: (read, tables) =>
+      read(`SELECT table_schema, table_name, total_rows,
   UNIX_MILLIS(storage_last_modified_time) AS written, NULL AS counter, UNIX_MILLIS(creation_time) AS created
 FROM ${prefix}INFORMATION_SCHEMA.TABLE_STORAGE WHERE NOT deleted AND ${namedAs(dialect, "table_name", tables)}`).catch(
         (error: unknown) => {
@@ -37,8 +37,6 @@ FROM ${prefix}INFORMATION_SCHEMA.TABLE_STORAGE WHERE NOT deleted AND ${namedAs(d
             `${error.message} Table stats need the project option enable_info_schema_storage.`,
           );
         },
-      );
-      return readStats(result, tables);
-    },
+      ),
   };
 }

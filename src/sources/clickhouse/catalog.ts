@@ -1,4 +1,4 @@
-import { namedAs, namedLike, readColumns, readListing, readStats } from "../catalog-rows.ts";
+import { namedAs, namedLike, readColumns } from "../catalog-rows.ts";
 import type { Catalog } from "../engine.ts";
 import { dialect, kindOf } from "./dialect.ts";
 
@@ -6,8 +6,7 @@ const IS_USERS =
   "t.database NOT IN ('system', 'information_schema', 'INFORMATION_SCHEMA') AND t.name NOT LIKE '.inner%'";
 
 export const catalog: Catalog = {
-  list: async (read) =>
-    readListing(await read(`SELECT t.database, t.name, t.engine FROM system.tables t WHERE ${IS_USERS}`)),
+  list: (read) => read(`SELECT t.database, t.name, t.engine FROM system.tables t WHERE ${IS_USERS}`),
 
   async find(read, names) {
     const result =
@@ -20,15 +19,12 @@ WHERE ${IS_USERS} ORDER BY c.position`);
   },
 
   // Merges move a part's modification_time, but only inserts raise a partition's highest block number.
-  async stats(read, tables) {
-    const result =
-      await read(`SELECT t.database, t.name, t.total_rows, NULL AS written, if(t.engine LIKE '%MergeTree', p.blocks, NULL), toString(t.uuid)
+  stats: (read, tables) =>
+    read(`SELECT t.database, t.name, t.total_rows, NULL AS written, if(t.engine LIKE '%MergeTree', p.blocks, NULL), toString(t.uuid)
 FROM system.tables t LEFT JOIN (
   SELECT database, table, sum(block) AS blocks
   FROM (SELECT database, table, max(max_block_number) + 1 AS block FROM system.parts WHERE active GROUP BY database, table, partition_id)
   GROUP BY database, table
 ) p ON p.database = t.database AND p.table = t.name
-WHERE t.total_rows IS NOT NULL AND ${namedAs(dialect, "t.name", tables)}`);
-    return readStats(result, tables);
-  },
+WHERE t.total_rows IS NOT NULL AND ${namedAs(dialect, "t.name", tables)}`),
 };

@@ -1,5 +1,5 @@
 import { chunks } from "../../lists.ts";
-import { kindsBy, namedAs, readStats } from "../catalog-rows.ts";
+import { kindsBy, namedAs } from "../catalog-rows.ts";
 import type { Catalog } from "../engine.ts";
 import { informationSchema } from "../information-schema.ts";
 import { formatName } from "../names.ts";
@@ -44,6 +44,6 @@ WHERE data_source_format = 'DELTA' AND table_type IN ('MANAGED', 'EXTERNAL') AND
   NULL AS counter, ${created.get(table.name)} AS created`;
       });
     const results = await Promise.all(chunks(selects, 25).map((page) => read(page.join("\nUNION ALL "))));
-    return readStats({ rows: results.flatMap((result) => result.rows) }, tables);
+    return { rows: results.flatMap((result) => result.rows) };
   },
 };

@@ -1,4 +1,3 @@
-import { readStats } from "../catalog-rows.ts";
 import type { Catalog } from "../engine.ts";
 import { informationSchema } from "../information-schema.ts";
 import { type Dialect, tableSql } from "../sql/dialect.ts";
@@ -9,14 +8,13 @@ export function createCatalog(dialect: Dialect): Catalog {
     ...informationSchema({ dialect, isUsers: "t.TABLE_CATALOG = current_database()", defaultSchema: "'main'", kindOf }),
 
     // estimated_size still counts deleted rows, so it serves as a counter of inserts, and rows are counted.
-    async stats(read, tables) {
+    stats(read, tables) {
       const counts = tables.map((table) => {
         const [schema, name] = table.path.map((part) => dialect.text(part));
         return `SELECT ${schema} AS schema_name, ${name} AS table_name, count(*) AS n FROM ${tableSql(dialect, table)}`;
       });
-      const result = await read(`SELECT schema_name, table_name, n, NULL, estimated_size
+      return read(`SELECT schema_name, table_name, n, NULL, estimated_size
 FROM (${unionAll(counts)}) JOIN duckdb_tables() USING (schema_name, table_name)`);
-      return readStats(result, tables);
     },
   };
 }

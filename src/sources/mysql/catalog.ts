@@ -1,4 +1,4 @@
-import { kindsBy, namedAs, namedLike, readColumns, readListing, readStats } from "../catalog-rows.ts";
+import { kindsBy, namedAs, namedLike, readColumns } from "../catalog-rows.ts";
 import type { Catalog } from "../engine.ts";
 import type { Dialect } from "../sql/dialect.ts";
 
@@ -14,10 +14,8 @@ const kindOf = kindsBy({
 
 export function createCatalog(dialect: Dialect): Catalog {
   return {
-    list: async (read) =>
-      readListing(
-        await read(`SELECT table_schema, table_name, table_type FROM information_schema.tables WHERE ${IS_USERS}`),
-      ),
+    list: (read) =>
+      read(`SELECT table_schema, table_name, table_type FROM information_schema.tables WHERE ${IS_USERS}`),
 
     // MariaDB joins these views row by row, which takes minutes for thousands of tables. A table's own row comes first.
     async find(read, names) {
@@ -33,12 +31,11 @@ ORDER BY place`);
 
     // create_time would make no generation, since ALTER and OPTIMIZE move it. InnoDB forgets update_time at a
     // restart; a counter that never moves says that writes are told all the same.
-    async stats(read, tables) {
-      const result = await read(`SELECT table_schema, table_name, table_rows, UNIX_TIMESTAMP(update_time) * 1000,
+    stats: (read, tables) =>
+      read(`SELECT table_schema, table_name, table_rows, UNIX_TIMESTAMP(update_time) * 1000,
   IF(engine = 'InnoDB', 0, NULL)
-FROM information_schema.tables WHERE ${IS_USERS} AND ${namedAs(dialect, "table_name", tables)}`);
-      return readStats(result, tables, { isEstimate: true });
-    },
+FROM information_schema.tables WHERE ${IS_USERS} AND ${namedAs(dialect, "table_name", tables)}`),
+    hasEstimates: true,
 
     async canWrite(read) {
       const { rows } = await read("SHOW GRANTS");

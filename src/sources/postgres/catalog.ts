@@ -1,5 +1,5 @@
-import { kindsBy, namedLike, readCanWrite, readListing, readStats, namedAs, textOf } from "../catalog-rows.ts";
 import { isTimeColumn } from "../../queries/catalog.ts";
+import { kindsBy, namedAs, namedLike, readCanWrite, readTable, textOf } from "../catalog-rows.ts";
 import type { Catalog, FoundTable } from "../engine.ts";
 import { dialect } from "./dialect.ts";
 
@@ -36,8 +36,7 @@ function toTable([schema, table, kind, database, rank, partitionKey, json]: unkn
   const columns = cells.map(([name, type, baseType]) => ({ name, type, kind: kindOf(baseType ?? type) }));
   const partition = columns[cells.findIndex((column) => column[3] === Number(partitionKey))];
   return {
-    path: [String(schema), String(table)],
-    kind: kind === "view" ? "view" : "table",
+    ...readTable([schema, table, kind]),
     database: textOf(database),
     searchRank: rank === null ? undefined : Number(rank),
     columns,
@@ -46,11 +45,9 @@ function toTable([schema, table, kind, database, rank, partitionKey, json]: unkn
 }
 
 export const catalog: Catalog = {
-  list: async (read) =>
-    readListing(
-      await read(`SELECT n.nspname, c.relname, ${KIND} FROM ${RELATIONS}
+  list: (read) =>
+    read(`SELECT n.nspname, c.relname, ${KIND} FROM ${RELATIONS}
 WHERE ${IS_READABLE} AND ${IS_USERS} AND NOT c.relispartition`),
-    ),
 
   async find(read, names) {
     const { rows } = await read(`SELECT n.nspname, c.relname, ${KIND}, current_database(),
@@ -65,8 +62,8 @@ WHERE ${IS_READABLE} AND c.relpersistence <> 't' AND ${namedLike(dialect, "c.rel
   },
 
   // The file number is left out of the generation, since VACUUM FULL changes it without a write.
-  async stats(read, tables) {
-    const result = await read(`WITH RECURSIVE tree AS (
+  stats: (read, tables) =>
+    read(`WITH RECURSIVE tree AS (
   SELECT n.nspname, c.relname, c.oid AS root, c.oid FROM ${RELATIONS}
   WHERE c.relkind IN ('r', 'p', 'm') AND ${namedAs(dialect, "c.relname", tables)}
   UNION ALL
@@ -81,9 +78,8 @@ WHERE ${IS_READABLE} AND c.relpersistence <> 't' AND ${namedLike(dialect, "c.rel
 )
 SELECT nspname, relname, CASE WHEN count(known) = count(*) OR sum(known) > 0 THEN sum(known) END, NULL,
   CASE WHEN NOT pg_is_in_recovery() THEN sum(inserts + updates + deletes) END, root
-FROM (SELECT *, ${ROW_COUNT} AS known FROM counted OFFSET 0) AS each GROUP BY nspname, relname, root`);
-    return readStats(result, tables, { isEstimate: true });
-  },
+FROM (SELECT *, ${ROW_COUNT} AS known FROM counted OFFSET 0) AS each GROUP BY nspname, relname, root`),
+  hasEstimates: true,
 
   canWrite: async (read) =>
     readCanWrite(

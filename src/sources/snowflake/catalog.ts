@@ -1,6 +1,6 @@
-import { chunks } from "../../lists.ts";
+import { chunks, groupBy } from "../../lists.ts";
 import { CheckError, isSourceWide } from "../../queries/errors.ts";
-import { readColumns, readListing, readStats } from "../catalog-rows.ts";
+import { readColumns } from "../catalog-rows.ts";
 import type { Catalog, Read } from "../engine.ts";
 import { dialect, kindOf } from "./dialect.ts";
 
@@ -94,7 +94,7 @@ export function createCatalog(databaseName: string, defaultSchema: string): Cata
   return {
     async list(read) {
       const objects = await showObjects(read, database);
-      return readListing({ rows: objects.map(({ schema_name, name, kind }) => [schema_name, name, kind]) });
+      return { rows: objects.map(({ schema_name, name, kind }) => [schema_name, name, kind]) };
     },
 
     async find(read, names) {
@@ -104,21 +104,15 @@ export function createCatalog(databaseName: string, defaultSchema: string): Cata
       const objects = (await showObjects(read, database)).filter(({ schema_name, name }) =>
         wanted.has(key(schema_name, name).toLowerCase()),
       );
-      const bySchema = [...new Set(objects.map(({ schema_name }) => schema_name))].map((schema) =>
-        showColumns(
-          read,
-          objects.filter(({ schema_name }) => schema_name === schema),
-        ),
-      );
+      const bySchema = [...groupBy(objects, ({ schema_name }) => schema_name).values()];
+      const columns = (await Promise.all(bySchema.map((group) => showColumns(read, group)))).flat();
       const byKey = new Map(objects.map((object) => [key(object.schema_name, object.name), object]));
-      const rows = (await Promise.all(bySchema))
-        .flat()
-        .flatMap(({ schema_name, table_name, column_name, data_type }) => {
-          const object = byKey.get(key(schema_name, table_name));
-          if (!object) return [];
-          const rank = schema_name.toLowerCase() === defaultSchema.toLowerCase() ? 0 : null;
-          return [[schema_name, table_name, object.kind, object.database_name, rank, column_name, typeName(data_type)]];
-        });
+      const rows = columns.flatMap(({ schema_name, table_name, column_name, data_type }) => {
+        const object = byKey.get(key(schema_name, table_name));
+        if (!object) return [];
+        const rank = schema_name.toLowerCase() === defaultSchema.toLowerCase() ? 0 : null;
+        return [[schema_name, table_name, object.kind, object.database_name, rank, column_name, typeName(data_type)]];
+      });
       return readColumns({ rows }, kindOf);
     },
 
@@ -142,7 +136,7 @@ export function createCatalog(databaseName: string, defaultSchema: string): Cata
           Number(object.created_on),
         ]);
       });
-      return readStats({ rows: (await Promise.all(pages)).flat() }, tables);
+      return { rows: (await Promise.all(pages)).flat() };
     },
   };
 }

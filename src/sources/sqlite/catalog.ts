@@ -1,5 +1,5 @@
-import { kindsBy, namedLike, readColumns, readListing, readStats } from "../catalog-rows.ts";
 import { CheckError } from "../../queries/errors.ts";
+import { kindsBy, namedLike, readColumns } from "../catalog-rows.ts";
 import type { Catalog, FoundTable } from "../engine.ts";
 import { dialect } from "./dialect.ts";
 
@@ -32,17 +32,17 @@ WHERE ${TABLES} AND c.hidden <> 1 AND ${namedLike(dialect, "t.name", names)}`);
 };
 
 export const catalog: Catalog = {
-  list: async (read) => readListing(await read(`SELECT 'main', t.name, t.type FROM sqlite_schema t WHERE ${TABLES}`)),
+  list: (read) => read(`SELECT 'main', t.name, t.type FROM sqlite_schema t WHERE ${TABLES}`),
   find,
 
   // SQLite keeps no such metadata, so tables are counted. One WITHOUT ROWID reads the outer NULL as its rowid.
-  async stats(read, tables) {
+  stats(read, tables) {
     const rows = tables.map(({ path: [, name = ""] }) => {
       const from = `FROM main.${dialect.quote(name)}`;
       const lastRowid = `(SELECT _rowid_ ${from} ORDER BY 1 DESC LIMIT 1)`;
       const counter = `CASE WHEN EXISTS (SELECT 1 ${from}) THEN (SELECT ${lastRowid} FROM (SELECT NULL AS _rowid_)) ELSE 0 END`;
       return `('main', ${dialect.text(name)}, (SELECT count(*) ${from}), NULL, ${counter})`;
     });
-    return readStats(await read(`VALUES ${rows.join(",\n")}`), tables);
+    return read(`VALUES ${rows.join(",\n")}`);
   },
 };

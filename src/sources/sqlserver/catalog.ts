@@ -1,5 +1,5 @@
 import { CheckError } from "../../queries/errors.ts";
-import { readCanWrite, readStats } from "../catalog-rows.ts";
+import { readCanWrite } from "../catalog-rows.ts";
 import type { Catalog } from "../engine.ts";
 import { informationSchema } from "../information-schema.ts";
 import type { Dialect } from "../sql/dialect.ts";
@@ -22,14 +22,13 @@ export function createCatalog(dialect: Dialect, isFabric: boolean): Catalog {
   return {
     ...informationSchema({ dialect, isUsers, defaultSchema: "SCHEMA_NAME()", type: TYPE, kindOf }),
 
-    async stats(read, tables) {
-      if (isFabric) return new Map();
-      const result = await read(statsSql(WRITES)).catch((error: unknown) => {
+    async stats(read) {
+      if (isFabric) return { rows: [] };
+      return read(statsSql(WRITES)).catch((error: unknown) => {
         // The counters need VIEW SERVER STATE; row counts do not.
         if (error instanceof CheckError && error.code === "permission_denied") return read(statsSql("NULL"));
         throw error;
       });
-      return readStats(result, tables);
     },
 
     async canWrite(read) {

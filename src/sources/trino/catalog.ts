@@ -1,4 +1,3 @@
-import { readStats } from "../catalog-rows.ts";
 import type { Catalog } from "../engine.ts";
 import { informationSchema } from "../information-schema.ts";
 import { tableSql } from "../sql/dialect.ts";
@@ -20,6 +19,6 @@ export const catalog: Catalog = {
         return [...table.path, rows.at(-1)?.[names.indexOf("row_count")] ?? null];
       }),
     );
-    return readStats({ rows: rows.filter((row) => row[2] !== null) }, tables);
+    return { rows: rows.filter((row) => row[2] !== null) };
   },
 };
