@@ -32,7 +32,7 @@ export interface Driver {
   /** Sorts an error that `run` rejected with. */
   explain(error: unknown): Failure;
   estimateBytes?(sql: string): Promise<number>;
-  close(): Promise<void>;
+  close?(): Promise<void>;
 }
 
 /** Runs a catalog statement under the source's limits. */

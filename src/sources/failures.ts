@@ -18,6 +18,8 @@ export const MISSING_FILE: Failure = {
   advice: "Check the path in the source's URL.",
 };
 
+export const BAD_CREDENTIALS: Failure = { code: "login_refused", detail: "its credentials were not accepted" };
+
 /** A property of whatever a driver threw, as text. */
 export function fieldOf(error: unknown, name: string): string {
   const value = (error as Record<string, unknown> | null | undefined)?.[name];

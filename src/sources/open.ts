@@ -5,6 +5,8 @@ import { fieldOf } from "./failures.ts";
 import type { Gate, Source, SourceSettings } from "./source.ts";
 import type { Warehouse } from "./warehouse.ts";
 
+const kindOf = (error: unknown): string => fieldOf(error, "code") || fieldOf(error, "name");
+
 /** Loads nothing and connects to nothing until the source is first used. */
 export function openSource(settings: SourceSettings, gate?: Gate): Source {
   const entry = findEngine(settings.url);
@@ -19,25 +21,19 @@ export function openSource(settings: SourceSettings, gate?: Gate): Source {
   }
 
   async function use<Value>(work: (warehouse: Warehouse) => Value | Promise<Value>): Promise<Value> {
-    try {
-      if (closing) throw new CheckError("unreachable", `Source "${settings.name}" is closed. Run the monitor again.`);
-      loading ??= load().catch((error: unknown) => {
-        loading = undefined;
-        if (error instanceof CheckError) throw error;
-        // A driver's complaint about its options may repeat them.
-        const kind = fieldOf(error, "code") || fieldOf(error, "name");
-        throw new CheckError(
-          "unreachable",
-          `The driver of source "${settings.name}" did not start (${kind}). Check the source's URL.`,
-        );
-      });
-      return await work(await loading);
-    } catch (error) {
+    if (closing) throw new CheckError("unreachable", `Source "${settings.name}" is closed. Run the monitor again.`);
+    loading ??= load().catch((error: unknown) => {
+      loading = undefined;
       if (error instanceof CheckError) throw error;
-      const kind = fieldOf(error, "code") || fieldOf(error, "name");
-      const message = `A query on source "${settings.name}" failed inside tablewatch (${kind}). Run the monitor again.`;
+      // A driver's complaint about its options may repeat them.
+      const message = `The driver of source "${settings.name}" did not start (${kindOf(error)}). Check the source's URL.`;
+      throw new CheckError("unreachable", message);
+    });
+    return loading.then(work).catch((error: unknown) => {
+      if (error instanceof CheckError) throw error;
+      const message = `A query on source "${settings.name}" failed inside tablewatch (${kindOf(error)}). Run the monitor again.`;
       throw new CheckError("failed", message, { cause: error });
-    }
+    });
   }
 
   return {

@@ -67,7 +67,7 @@ export class Runner {
     this.#closed = true;
     for (const stop of this.#running) stop();
     await this.#queue.onIdle();
-    await this.#driver.close();
+    await this.#driver.close?.();
   }
 
   #inTurn<Value>(work: () => Promise<Value>): Promise<Value> {

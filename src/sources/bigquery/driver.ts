@@ -3,7 +3,7 @@ import { messageOf } from "../../errors.ts";
 import { CheckError } from "../../queries/errors.ts";
 import { parseAddress, readOptionFile } from "../address.ts";
 import type { Driver, Engine, Result } from "../engine.ts";
-import { connectionFailure, type Failure, fieldOf, loadDriver, sortFailure } from "../failures.ts";
+import { BAD_CREDENTIALS, connectionFailure, type Failure, fieldOf, loadDriver, sortFailure } from "../failures.ts";
 import type { SourceSettings } from "../source.ts";
 import { createCatalog } from "./catalog.ts";
 import { dialect, kindOf } from "./dialect.ts";
@@ -25,6 +25,13 @@ interface Statistics {
   totalBytesProcessed?: string;
   query?: { statementType?: string; totalBytesBilled?: string };
 }
+
+interface Page {
+  schema?: { fields: { type: string; mode?: string }[] };
+  rows?: { f: { v: unknown }[] }[];
+}
+
+type Answer = [parsedRows: unknown, next: QueryResultsOptions | null, response: Page];
 
 function statisticsOf(job: Job): Statistics {
   return (job.metadata as { statistics?: Statistics }).statistics ?? {};
@@ -50,22 +57,13 @@ async function fetchRows(job: Job, maxRows: number): Promise<Result> {
     maxResults: maxRows + 1,
   };
   while (page && result.rows.length <= maxRows) {
-    const [, next, response] = (await job.getQueryResults(page)) as unknown as [
-      unknown,
-      QueryResultsOptions | null,
-      Page,
-    ];
+    const [, next, response] = (await job.getQueryResults(page)) as unknown as Answer;
     result.kinds =
       response.schema?.fields.map(({ type, mode }) => (mode === "REPEATED" ? "other" : kindOf(type))) ?? result.kinds;
     for (const { f } of response.rows ?? []) result.rows.push(f.map(({ v }) => v));
     page = next && { ...next, autoPaginate: false };
   }
   return result;
-}
-
-interface Page {
-  schema?: { fields: { type: string; mode?: string }[] };
-  rows?: { f: { v: unknown }[] }[];
 }
 
 export async function createEngine(settings: SourceSettings): Promise<Engine> {
@@ -128,22 +126,13 @@ export async function createEngine(settings: SourceSettings): Promise<Engine> {
     explain(error): Failure {
       const message = messageOf(error);
       const reason = fieldOf((error as { errors?: unknown[] }).errors?.[0], "reason");
-      if (
-        fieldOf(error, "code") === "401" ||
-        (!reason && /invalid_grant|credentials|private_key|client_email|DECODER/.test(message))
-      ) {
-        return { code: "login_refused", detail: "its credentials were not accepted" };
-      }
+      const isBadKey = !reason && /invalid_grant|credentials|private_key|client_email|DECODER/.test(message);
+      if (isBadKey || fieldOf(error, "code") === "401") return BAD_CREDENTIALS;
       if (!reason) return connectionFailure(error);
       if (reason === "backendError") return { code: "unreachable", reference: reason };
-      return sortFailure(
-        planningErrors.has(error as object) ? PLANNING_ERRORS : ERRORS,
-        `${reason} ${message}`,
-        message,
-        reason,
-      );
+      const patterns = planningErrors.has(error as object) ? PLANNING_ERRORS : ERRORS;
+      return sortFailure(patterns, `${reason} ${message}`, message, reason);
     },
-    close: () => Promise.resolve(),
   };
   return { driver, dialect, catalog: createCatalog({ project, dataset, location }) };
 }

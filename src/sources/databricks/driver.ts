@@ -3,7 +3,7 @@ import { MINUTE, SECOND } from "../../time/duration.ts";
 import { parseAddress, readOptionFile } from "../address.ts";
 import { kindsBy } from "../catalog-rows.ts";
 import type { Driver, Engine } from "../engine.ts";
-import { connectionFailure, type Failure, fieldOf, loadDriver, sortFailure } from "../failures.ts";
+import { BAD_CREDENTIALS, connectionFailure, type Failure, fieldOf, loadDriver, sortFailure } from "../failures.ts";
 import { Session } from "../session.ts";
 import type { SourceSettings } from "../source.ts";
 import { catalog } from "./catalog.ts";
@@ -29,7 +29,7 @@ function explain(error: unknown): Failure {
   if (fieldOf(error, "errorCode") || fieldOf(error, "name") === "Status Error") return { code: "failed" };
   const isLogin =
     /^40[13]$/.test(fieldOf(error, "statusCode")) || /invalid_client|unauthorized/i.test(messageOf(error));
-  return isLogin ? { code: "login_refused", detail: "its credentials were not accepted" } : connectionFailure(error);
+  return isLogin ? BAD_CREDENTIALS : connectionFailure(error);
 }
 
 export async function createEngine(settings: SourceSettings): Promise<Engine> {

@@ -1,8 +1,8 @@
 import pg from "pg";
 import { messageOf } from "../../errors.ts";
-import type { ColumnKind } from "../../queries/catalog.ts";
 import { SECOND } from "../../time/duration.ts";
 import { parseAddress, tlsFor } from "../address.ts";
+import { kindsBy } from "../catalog-rows.ts";
 import type { Driver, Engine, Result } from "../engine.ts";
 import { connectionFailure, type Failure, sortFailure } from "../failures.ts";
 import type { SourceSettings } from "../source.ts";
@@ -10,15 +10,15 @@ import { standardText } from "../sql/dialect.ts";
 import { catalog } from "./catalog.ts";
 import { dialect } from "./dialect.ts";
 
-const TYPE_IDS: [ColumnKind, number[]][] = [
-  ["instant", [1184]],
-  ["timestamp", [1114]],
-  ["date", [1082]],
-  ["number", [20, 21, 23, 700, 701, 1700]],
-  ["text", [19, 25, 1042, 1043]],
-  ["boolean", [16]],
-];
-const KINDS = new Map(TYPE_IDS.flatMap(([kind, ids]) => ids.map((id) => [id, kind] as const)));
+// By the object ids of the built-in types.
+const kindOf = kindsBy({
+  instant: /^1184$/,
+  timestamp: /^1114$/,
+  date: /^1082$/,
+  number: /^(20|21|23|700|701|1700)$/,
+  text: /^(19|25|1042|1043)$/,
+  boolean: /^16$/,
+});
 
 // https://www.postgresql.org/docs/current/errcodes-appendix.html
 const SQLSTATES = {
@@ -63,7 +63,7 @@ function exchange(client: pg.PoolClient, setup: string, sql: string): Promise<Re
       },
       handleRowDescription({ fields }: { fields: pg.FieldDef[] }) {
         isDescribed = true;
-        result.kinds = fields.map(({ dataTypeID }) => KINDS.get(dataTypeID) ?? "other");
+        result.kinds = fields.map(({ dataTypeID }) => kindOf(String(dataTypeID)));
       },
       handleDataRow({ fields }: { fields: unknown[] }) {
         if (isDescribed) result.rows.push(fields);

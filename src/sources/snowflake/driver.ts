@@ -95,9 +95,7 @@ export async function createEngine(settings: SourceSettings): Promise<Engine> {
         // The source has its own back-off.
         sfRetryMaxLoginRetries: 1,
       });
-      await new Promise((resolve, reject) =>
-        connection.connect((error) => (error ? reject(error) : resolve(connection))),
-      );
+      await promisify(connection.connect.bind(connection))();
       await execute(
         connection,
         `ALTER SESSION SET TIMEZONE = ${dialect.text(settings.timezone)}, QUERY_TAG = 'tablewatch',

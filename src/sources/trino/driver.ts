@@ -1,7 +1,7 @@
-import type { QueryError, QueryResult } from "trino-client";
+import type { QueryResult } from "trino-client";
 import { httpOrigin, parseAddress, tlsFor } from "../address.ts";
 import type { Driver, Engine, Result } from "../engine.ts";
-import { connectionFailure, type Failure, fieldOf, loadDriver, sortFailure } from "../failures.ts";
+import { BAD_CREDENTIALS, connectionFailure, type Failure, fieldOf, loadDriver, sortFailure } from "../failures.ts";
 import type { SourceSettings } from "../source.ts";
 import { catalog } from "./catalog.ts";
 import { dialect, kindOf } from "./dialect.ts";
@@ -16,15 +16,11 @@ const ERRORS = {
   bad_sql: /^(SYNTAX_ERROR|FUNCTION_NOT_FOUND|TYPE_MISMATCH|AMBIGUOUS_NAME|MISSING_SCHEMA_NAME|EXPRESSION_NOT_\w+)$/,
 };
 
-function toError({ message, errorName }: QueryError): Error {
-  return Object.assign(new Error(message), { errorName });
-}
-
 function explain(error: unknown): Failure {
   const name = fieldOf(error, "errorName");
   if (name) return sortFailure(ERRORS, name, fieldOf(error, "message"));
   const isLogin = /^40[13]$/.test(fieldOf(error, "status"));
-  return isLogin ? { code: "login_refused", detail: "its credentials were not accepted" } : connectionFailure(error);
+  return isLogin ? BAD_CREDENTIALS : connectionFailure(error);
 }
 
 export async function createEngine(settings: SourceSettings): Promise<Engine> {
@@ -48,19 +44,17 @@ export async function createEngine(settings: SourceSettings): Promise<Engine> {
       const pages = await client.query(sql);
       for (let isLast = false; !isLast;) {
         const { error, columns, data = [], nextUri } = (await pages.next()).value as QueryResult;
-        if (error) throw toError(error);
-        if (columns)
-          Object.assign(result, {
-            kinds: columns.map(({ type }) => kindOf(type)),
-            names: columns.map(({ name }) => name),
-          });
+        if (error) throw Object.assign(new Error(error.message), { errorName: error.errorName });
+        if (columns) {
+          result.kinds = columns.map(({ type }) => kindOf(type));
+          result.names = columns.map(({ name }) => name);
+        }
         for (const row of data) result.rows.push(row);
         isLast = !nextUri;
       }
       return result;
     },
     explain,
-    close: () => Promise.resolve(),
   };
   return { driver, dialect, catalog };
 }
