@@ -9,7 +9,7 @@ import type { Scope } from "./sql/aggregate.ts";
 import { type Dialect, limitRows, tableSql } from "./sql/dialect.ts";
 import { formOf, looseTime } from "./sql/loose-time.ts";
 import { loadParser } from "./sql/parser.ts";
-import { epochTime, epochUnitMs, type TimeSql, type TimeValue, typedTime } from "./sql/time.ts";
+import { epochTime, epochUnitMs, type TimeSql, type TimeValue, typedTime, widen } from "./sql/time.ts";
 
 const PROBE_LIFE_MS = 60 * MINUTE;
 const PROBE_ROWS = 25;
@@ -35,9 +35,10 @@ export class RowTimes {
     const partition = isBounded ? window.partition : undefined;
     if (window && partition && partition.name !== timeColumn) {
       const time = await this.resolve({ column: partition, zone: window.time.zone }, scope, asker);
+      const range = widen(window, DAY);
       // The day that holds `at` starts before it, so a DATE reaches back to that day's eve.
-      const at = window.at === undefined ? undefined : window.at - DAY - (partition.kind === "date" ? DAY - 1 : 0);
-      scope.conditions.push(...time.within({ at, until: window.until === undefined ? undefined : window.until + DAY }));
+      if (range.at !== undefined && partition.kind === "date") range.at -= DAY - 1;
+      scope.conditions.push(...time.within(range));
     }
     const needed = table.needsPartitionRange && table.columns.find(({ name }) => name === table.partitionColumn);
     if (needed && needed.name !== timeColumn && needed.name !== partition?.name) {

@@ -16,6 +16,8 @@ const CATALOG: Asker = { tag: "catalog" };
 const PREVIEW: Asker = { tag: "preview" };
 const SAMPLES = 5;
 
+const rowLimit = ({ maxRows }: AggregateRequest): number => Math.min(maxRows ?? MAX_ROWS, MAX_ROWS);
+
 function withPartitionAdvice(error: unknown, { table: { partitionColumn }, window }: AggregateRequest): unknown {
   const ranged = window?.partition ?? (window && "column" in window.time ? window.time.column : undefined);
   const isTooMuch = error instanceof CheckError && (error.code === "too_costly" || error.code === "timeout");
@@ -66,7 +68,7 @@ export class Warehouse {
   }
 
   async aggregate(request: AggregateRequest, asker: Asker): Promise<AggregateRow[]> {
-    const maxRows = Math.min(request.maxRows ?? MAX_ROWS, MAX_ROWS);
+    const maxRows = rowLimit(request);
     try {
       const compiled = await this.#compile(request, asker);
       const { rows } = await this.#runner.run(compiled.sql, asker, maxRows);
@@ -159,10 +161,10 @@ export class Warehouse {
       ? (await loadParser()).guardFragment(dialect, request.where, "filter")
       : undefined;
     const scope = await this.#times.scope(table, window, asker);
-    const timeOf = (owner: (typeof aggregates)[number] | typeof window) =>
-      owner && "time" in owner ? this.#times.resolve(owner.time, scope, asker) : undefined;
-    const [windowTime, ...times] = await Promise.all([window, ...aggregates].map(async (owner) => timeOf(owner)));
-    const maxRows = Math.min(request.maxRows ?? MAX_ROWS, MAX_ROWS);
-    return compileAggregate(dialect, { ...request, where, maxRows }, { scope, windowTime, times });
+    const resolving = [window, ...aggregates].map(async (owner) =>
+      owner && "time" in owner ? this.#times.resolve(owner.time, scope, asker) : undefined,
+    );
+    const [windowTime, ...times] = await Promise.all(resolving);
+    return compileAggregate(dialect, { ...request, where, maxRows: rowLimit(request) }, { scope, windowTime, times });
   }
 }

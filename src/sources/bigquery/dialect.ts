@@ -23,11 +23,8 @@ export const dialect: Dialect = {
   text: escapeWith("'"),
   time: timeLiterals("TIMESTAMP", "DATETIME"),
   epochMs: (sql, kind) => `UNIX_MILLIS(${kind === "instant" ? sql : `TIMESTAMP(${sql}, 'UTC')`})`,
-  textEpochMs: (sql, hasOffset) =>
-    dialect.epochMs(
-      `SAFE_CAST(${sql} AS ${hasOffset ? "TIMESTAMP" : "DATETIME"})`,
-      hasOffset ? "instant" : "timestamp",
-    ),
+  textEpochMs: (sql, kind) =>
+    dialect.epochMs(`SAFE_CAST(${sql} AS ${kind === "instant" ? "TIMESTAMP" : "DATETIME"})`, kind),
   asText: (sql) => `CAST(${sql} AS STRING)`,
   number: (sql, column) => (column?.type === "INT64" ? `CAST(${sql} AS NUMERIC)` : sql),
   // No time type compares with another, but a string literal becomes whichever it meets: a DATE too, at midnight.

@@ -23,8 +23,7 @@ export const dialect: Dialect = {
   text: escapeWith("'"),
   time: (ms, kind) => `CAST('${timeText(ms, kind)}${kind === "instant" ? "+00:00" : ""}' AS ${TYPES[kind]})`,
   epochMs,
-  textEpochMs: (sql, hasOffset) =>
-    epochMs(`try_cast(${sql} AS ${hasOffset ? "TIMESTAMP" : "TIMESTAMP_NTZ"})`, hasOffset ? "instant" : "timestamp"),
+  textEpochMs: (sql, kind) => epochMs(`try_cast(${sql} AS ${TYPES[kind]})`, kind),
   asText: (sql) => `CAST(${sql} AS STRING)`,
   number: (sql) => `CAST(${sql} AS DOUBLE)`,
 };

@@ -32,7 +32,7 @@ export function createDialect(database: string): Dialect {
     text: standardText,
     time: timeLiterals("TIMESTAMPTZ", "TIMESTAMP"),
     epochMs,
-    textEpochMs: (sql, hasOffset) => epochMs(`TRY_CAST(${sql} AS ${hasOffset ? "TIMESTAMPTZ" : "TIMESTAMP"})`),
+    textEpochMs: (sql, kind) => epochMs(`TRY_CAST(${sql} AS ${kind === "instant" ? "TIMESTAMPTZ" : "TIMESTAMP"})`),
     asText: (sql) => `CAST(${sql} AS VARCHAR)`,
   };
 }

@@ -10,12 +10,12 @@ function epochMs(sql: string, kind: TimeKind): string {
 }
 
 // MySQL and MariaDB disagree on casting text with an offset, so it is taken apart.
-function textEpochMs(sql: string, hasOffset: boolean): string {
+function textEpochMs(sql: string, kind: TimeKind): string {
   const day = "^[0-9]{4}-[0-9]{2}-[0-9]{2}";
   const wall = `CAST(REGEXP_SUBSTR(${sql}, '${day}([T ][0-9:.]+)?') AS DATETIME(6))`;
   const wallMs = `IF(${sql} REGEXP '${day}', ${epochMs(wall, "timestamp")}, NULL)`;
   const hhmmss = `RPAD(REPLACE(REGEXP_SUBSTR(${sql}, '[+-][0-9:]+$'), ':', ''), 7, '0') + 0`;
-  return hasOffset ? `(${wallMs} - COALESCE(TIME_TO_SEC(${hhmmss}), 0) * 1000)` : wallMs;
+  return kind === "instant" ? `(${wallMs} - COALESCE(TIME_TO_SEC(${hhmmss}), 0) * 1000)` : wallMs;
 }
 
 function time(ms: number, kind: TimeKind): string {

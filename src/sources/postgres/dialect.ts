@@ -17,8 +17,8 @@ export const dialect: Dialect = {
   time: timeLiterals("TIMESTAMPTZ", "TIMESTAMP"),
   // date_part gives a float, which is several times faster than the numeric of extract.
   epochMs: (sql) => `date_part('epoch', ${sql}) * 1000`,
-  textEpochMs: (sql, hasOffset) =>
-    `CASE WHEN ${sql} LIKE '____-%' THEN ${dialect.epochMs(`CAST(${sql} AS ${hasOffset ? "timestamptz" : "timestamp"})`, "instant")} END`,
+  textEpochMs: (sql, kind) =>
+    `CASE WHEN ${sql} LIKE '____-%' THEN ${dialect.epochMs(`CAST(${sql} AS ${kind === "instant" ? "timestamptz" : "timestamp"})`, "instant")} END`,
   asText: (sql) => `CAST(${sql} AS text)`,
   number(sql, column) {
     if (!column || column.type === "real") return `CAST(${sql} AS float8)`;

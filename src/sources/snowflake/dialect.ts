@@ -30,6 +30,6 @@ export const dialect: Dialect = {
   text: escapeWith("'"),
   time: (ms, kind) => `CAST('${timeText(ms, kind)}${kind === "instant" ? " +00:00" : ""}' AS ${TYPES[kind]})`,
   epochMs: (sql, kind) => epochMs(kind === "date" ? `CAST(${sql} AS TIMESTAMP_NTZ)` : sql),
-  textEpochMs: (sql, hasOffset) => epochMs(`TRY_TO_TIMESTAMP_${hasOffset ? "TZ" : "NTZ"}(${sql})`),
+  textEpochMs: (sql, kind) => epochMs(`TRY_TO_TIMESTAMP_${kind === "instant" ? "TZ" : "NTZ"}(${sql})`),
   asText: (sql) => `TO_VARCHAR(${sql})`,
 };

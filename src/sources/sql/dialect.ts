@@ -21,8 +21,8 @@ export interface Dialect {
   time(ms: number, kind: TimeKind): string;
   /** Milliseconds since 1970, rounded down or with a fraction. */
   epochMs(sql: string, kind: TimeKind): string;
-  /** The same for ISO 8601 text, with or without an offset. Other text gives NULL or fails. */
-  textEpochMs(sql: string, hasOffset: boolean): string;
+  /** The same for ISO 8601 text, which is an instant if it has an offset. Other text gives NULL or fails. */
+  textEpochMs(sql: string, kind: "instant" | "timestamp"): string;
   /** A group's value as text that compares exactly. */
   asText(sql: string): string;
   /** A column made fit to be summed, averaged or compared, where the engine would overflow or round. */

@@ -13,7 +13,7 @@ const QUERY_ROOTS = new Set(["select", "union", "intersect", "except", "subquery
 const WRITING_NODE =
   /^(insert|update|delete|merge|copy|truncate\w*|(create|drop|alter)_\w+|grant|revoke|command|raw|execute|pragma|use|set_statement|transaction|commit|rollback|next_value_for|into|locks|hint|settings)$/;
 
-export type Role = "query" | "filter" | "expression";
+type Role = "query" | "filter" | "expression";
 
 const verdicts = new LRUCache<string, readonly Token[] | CheckError>({
   maxSize: 2_000_000,

@@ -66,8 +66,8 @@ export function looseTime(value: TimeValue, form: Form | undefined): TimeSql {
   const hasOffset = `${sql} LIKE '%Z' OR ${sql} LIKE '%:%+%' OR ${sql} LIKE '%:%-%'`;
   const text = untyped ? sql : `NULLIF(${sql}, '')`;
   const textEpochMs = caseOf([
-    [hasOffset, dialect.textEpochMs(text, true)],
-    ["", dialect.textEpochMs(text, false)],
+    [hasOffset, dialect.textEpochMs(text, "instant")],
+    ["", dialect.textEpochMs(text, "timestamp")],
   ]);
   const epochMs = untyped
     ? `CASE WHEN ${sql} LIKE '____-%' THEN ${textEpochMs} WHEN ${untyped.isNumber(sql)} THEN ${numberEpochMs(sql)} END`

@@ -17,7 +17,7 @@ export interface TimeValue {
   monitorZone: string;
 }
 
-export type Extreme = "min" | "max";
+type Extreme = "min" | "max";
 
 /** One way in which values are read. Text has several: with an offset, without one, or a day alone. */
 export interface Reading {

@@ -42,10 +42,7 @@ export function createDialect(isFabric: boolean): Dialect {
     text: (value) => `N${standardText(value)}`,
     time: (ms, kind) => `CAST('${isoText(ms, kind)}${kind === "instant" ? "+00:00" : ""}' AS ${TYPES[kind]})`,
     epochMs,
-    textEpochMs(sql, hasOffset) {
-      const kind = hasOffset ? "instant" : "timestamp";
-      return epochMs(`TRY_CAST(${sql} AS ${TYPES[kind]})`, kind);
-    },
+    textEpochMs: (sql, kind) => epochMs(`TRY_CAST(${sql} AS ${TYPES[kind]})`, kind),
     asText: (sql) => `CONVERT(nvarchar(4000), ${sql}, 121) COLLATE Latin1_General_100_BIN2${isFabric ? "_UTF8" : ""}`,
     // Sums of int overflow, and their averages are cut to whole numbers.
     number: (sql) => `CAST(${sql} AS float)`,

@@ -24,11 +24,8 @@ export const dialect: Dialect = {
   text: standardText,
   time: timeLiterals("TIMESTAMP", "TIMESTAMP"),
   epochMs,
-  textEpochMs: (sql, hasOffset) =>
-    epochMs(
-      `TRY_CAST(replace(${sql}, 'T', ' ') AS timestamp(6)${hasOffset ? " with time zone" : ""})`,
-      hasOffset ? "instant" : "timestamp",
-    ),
+  textEpochMs: (sql, kind) =>
+    epochMs(`TRY_CAST(replace(${sql}, 'T', ' ') AS timestamp(6)${kind === "instant" ? " with time zone" : ""})`, kind),
   asText: (sql) => `CAST(${sql} AS varchar)`,
   // The average of decimals is rounded to their scale.
   number: (sql) => `CAST(${sql} AS double)`,
