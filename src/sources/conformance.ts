@@ -2,7 +2,7 @@ import { messageOf } from "../errors.ts";
 import type { ConformanceCase } from "./conformance/case.ts";
 import { catalogCases, monitorCases } from "./conformance/monitors.ts";
 import { timeCases } from "./conformance/times.ts";
-import { valueCases } from "./conformance/values.ts";
+import { VALUE_CASES } from "./conformance/values.ts";
 import { ENGINES } from "./engines.ts";
 import type { Source } from "./source.ts";
 
@@ -27,12 +27,11 @@ export async function runConformance(source: Source): Promise<{ name: string; pr
   const zone = source.timezone ?? "UTC";
   // In UTC, either kind of timestamp stands in for the other.
   const lacks = zone === "UTC" ? undefined : ENGINES.find(({ label }) => label === source.engine)?.lacksLiteral;
+  const cases = [...VALUE_CASES, ...timeCases(zone, lacks), ...monitorCases(), ...(await catalogCases(source))];
   return Promise.all(
-    [...valueCases(), ...timeCases(zone, lacks), ...monitorCases(), ...(await catalogCases(source))].map(
-      async (each) => {
-        const problem = await problemOf(each, source);
-        return { name: each.name, ...(problem && { problem }) };
-      },
-    ),
+    cases.map(async (each) => {
+      const problem = await problemOf(each, source);
+      return { name: each.name, ...(problem && { problem }) };
+    }),
   );
 }

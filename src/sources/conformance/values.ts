@@ -5,12 +5,16 @@ import { ASKER, type ConformanceCase, inlineTable, measure, refusal, spell } fro
 const ROWS: Aggregate = { fn: "rows" };
 const AWKWARD_TEXT = 'it\'s \\ "é" -- ?';
 
-const orders = inlineTable("orders", { id: "number", status: "text", amount: "number", big: "number" }, [
+const table = inlineTable("orders", { id: "number", status: "text", amount: "number", big: "number" }, [
   [1, "paid", "10.25", "9007199254740993"],
   [2, "paid", "0.10", "9007199254740992"],
   [2, "Paid", null, "9000000000000000000"],
   [2147483647, null, "-3.05", "9000000000000000000"],
   [2147483647, AWKWARD_TEXT, "0.01", null],
+]);
+
+const names = inlineTable("names", { "order date": "number", select: "number", "Mixed-ConformanceCase": "text" }, [
+  [1, null, "a"],
 ]);
 
 function over(column: string, ...fns: ("count" | "distinct" | "sum" | "avg" | "min" | "max")[]): Aggregate[] {
@@ -21,97 +25,81 @@ function scalar(source: Source, query: string): Promise<number | null> {
   return source.scalar({ kind: "scalar", query }, ASKER);
 }
 
-function aggregateCases(): ConformanceCase[] {
-  const table = orders;
-  const names = inlineTable("names", { "order date": "number", select: "number", "Mixed-ConformanceCase": "text" }, [
-    [1, null, "a"],
-  ]);
-  return [
-    {
-      name: "counts of rows, values and distinct values",
-      run: (source) =>
-        measure(source, { table, aggregates: [ROWS, ...over("amount", "count"), ...over("id", "distinct")] }),
-      expected: [[0, null, 5, 4, 3]],
-    },
-    {
-      name: "sum, average, minimum and maximum of decimals",
-      run: (source) => measure(source, { table, aggregates: over("amount", "sum", "avg", "min", "max") }),
-      expected: [[0, null, 7.31, 1.8275, -3.05, 10.25]],
-    },
-    {
-      name: "integers neither overflow nor lose their average's fraction",
-      run: (source) => measure(source, { table, aggregates: over("id", "sum", "avg") }),
-      expected: [[0, null, 4294967299, 858993459.8]],
-    },
-    {
-      name: "64-bit integers stay distinct",
-      run: (source) => measure(source, { table, aggregates: over("big", "distinct", "max") }),
-      expected: [[0, null, 3, 9e18]],
-    },
-    {
-      name: "groups keep NULL, letter case and awkward text",
-      run: (source) => measure(source, { table, groupBy: "status", aggregates: [ROWS] }),
-      expected: [
-        [0, null, 1],
-        [0, "Paid", 1],
-        [0, AWKWARD_TEXT, 1],
-        [0, "paid", 2],
-      ],
-    },
-    {
-      name: "too many groups are refused",
-      run: (source) => refusal(measure(source, { table, groupBy: "id", aggregates: [ROWS], maxRows: 2 })),
-      expected: "too_many_rows",
-    },
-    {
-      name: "a filter with OR and a comment",
-      async run(source) {
-        const id = (await spell(source, table)).column("id");
-        return measure(source, { table, where: `${id} = 1 OR ${id} = 2 -- delete`, aggregates: [ROWS] });
-      },
-      expected: [[0, null, 3]],
-    },
-    {
-      name: "no rows give a count of 0 and no other value",
-      run: (source) =>
-        measure(source, { table, where: "1 = 0", aggregates: [ROWS, ...over("amount", "count", "sum", "avg", "max")] }),
-      expected: [[0, null, 0, 0, null, null, null]],
-    },
-    {
-      name: "awkward column names",
-      run: (source) =>
-        measure(source, {
-          table: names,
-          groupBy: "Mixed-ConformanceCase",
-          aggregates: [...over("order date", "sum"), ...over("select", "count")],
-        }),
-      expected: [[0, "a", 1, 0]],
-    },
-  ];
+function refused(name: string, query: string, expected: string): ConformanceCase {
+  return { name: `custom SQL: ${name}`, run: (source) => refusal(scalar(source, query)), expected };
 }
 
-function scalarCases(): ConformanceCase[] {
-  const refused = (name: string, query: string, expected: string): ConformanceCase => ({
-    name: `custom SQL: ${name}`,
-    run: (source) => refusal(scalar(source, query)),
-    expected,
-  });
-  return [
-    {
-      name: "custom SQL: a number, with WITH, a semicolon and a comment",
-      run: (source) => scalar(source, "WITH t AS (SELECT 1.5 AS n) SELECT n FROM t; -- the end"),
-      expected: 1.5,
+export const VALUE_CASES: readonly ConformanceCase[] = [
+  {
+    name: "counts of rows, values and distinct values",
+    run: (source) =>
+      measure(source, { table, aggregates: [ROWS, ...over("amount", "count"), ...over("id", "distinct")] }),
+    expected: [[0, null, 5, 4, 3]],
+  },
+  {
+    name: "sum, average, minimum and maximum of decimals",
+    run: (source) => measure(source, { table, aggregates: over("amount", "sum", "avg", "min", "max") }),
+    expected: [[0, null, 7.31, 1.8275, -3.05, 10.25]],
+  },
+  {
+    name: "integers neither overflow nor lose their average's fraction",
+    run: (source) => measure(source, { table, aggregates: over("id", "sum", "avg") }),
+    expected: [[0, null, 4294967299, 858993459.8]],
+  },
+  {
+    name: "64-bit integers stay distinct",
+    run: (source) => measure(source, { table, aggregates: over("big", "distinct", "max") }),
+    expected: [[0, null, 3, 9e18]],
+  },
+  {
+    name: "groups keep NULL, letter case and awkward text",
+    run: (source) => measure(source, { table, groupBy: "status", aggregates: [ROWS] }),
+    expected: [
+      [0, null, 1],
+      [0, "Paid", 1],
+      [0, AWKWARD_TEXT, 1],
+      [0, "paid", 2],
+    ],
+  },
+  {
+    name: "too many groups are refused",
+    run: (source) => refusal(measure(source, { table, groupBy: "id", aggregates: [ROWS], maxRows: 2 })),
+    expected: "too_many_rows",
+  },
+  {
+    name: "a filter with OR and a comment",
+    async run(source) {
+      const id = (await spell(source, table)).column("id");
+      return measure(source, { table, where: `${id} = 1 OR ${id} = 2 -- delete`, aggregates: [ROWS] });
     },
-    { name: "custom SQL: NULL", run: (source) => scalar(source, "SELECT NULLIF(1, 1) AS n"), expected: null },
-    refused("text is refused", "SELECT '1' AS n", "bad_result"),
-    refused("two columns are refused", "SELECT 1 AS a, 2 AS b", "bad_result"),
-    refused("two rows are refused", "SELECT 1 AS n UNION ALL SELECT 2 AS n", "bad_result"),
-    refused("no rows are refused", "SELECT n FROM (SELECT 1 AS n) AS t WHERE n = 0", "bad_result"),
-    refused("a second statement is refused", "SELECT 1; SELECT 2", "unsafe_sql"),
-    refused("a missing column is named", "SELECT no_such_column FROM (SELECT 1 AS n) AS t", "column_missing"),
-  ];
-}
-
-export function valueCases(): ConformanceCase[] {
-  return [...aggregateCases(), ...scalarCases()];
-}
+    expected: [[0, null, 3]],
+  },
+  {
+    name: "no rows give a count of 0 and no other value",
+    run: (source) =>
+      measure(source, { table, where: "1 = 0", aggregates: [ROWS, ...over("amount", "count", "sum", "avg", "max")] }),
+    expected: [[0, null, 0, 0, null, null, null]],
+  },
+  {
+    name: "awkward column names",
+    run: (source) =>
+      measure(source, {
+        table: names,
+        groupBy: "Mixed-ConformanceCase",
+        aggregates: [...over("order date", "sum"), ...over("select", "count")],
+      }),
+    expected: [[0, "a", 1, 0]],
+  },
+  {
+    name: "custom SQL: a number, with WITH, a semicolon and a comment",
+    run: (source) => scalar(source, "WITH t AS (SELECT 1.5 AS n) SELECT n FROM t; -- the end"),
+    expected: 1.5,
+  },
+  { name: "custom SQL: NULL", run: (source) => scalar(source, "SELECT NULLIF(1, 1) AS n"), expected: null },
+  refused("text is refused", "SELECT '1' AS n", "bad_result"),
+  refused("two columns are refused", "SELECT 1 AS a, 2 AS b", "bad_result"),
+  refused("two rows are refused", "SELECT 1 AS n UNION ALL SELECT 2 AS n", "bad_result"),
+  refused("no rows are refused", "SELECT n FROM (SELECT 1 AS n) AS t WHERE n = 0", "bad_result"),
+  refused("a second statement is refused", "SELECT 1; SELECT 2", "unsafe_sql"),
+  refused("a missing column is named", "SELECT no_such_column FROM (SELECT 1 AS n) AS t", "column_missing"),
+];
