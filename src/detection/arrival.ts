@@ -1,3 +1,4 @@
+import { sum } from "simple-statistics";
 import { DAY, HOUR, MINUTE, WEEK } from "../time/duration.ts";
 import { dueByInterval, dueIrregular, dueMonthly, streamPauseMs } from "./arrival/cadence.ts";
 import { type History, historyOf } from "./arrival/history.ts";
@@ -52,7 +53,7 @@ export function learnWrite(model: ArrivalModel, at: number): void {
     writes?.pop();
   } else {
     // Trimmed in batches, and by the gaps already closed, so that it does not matter which writes of a slot were seen.
-    const spanMs = gaps.length % 50 === 0 ? gaps.slice(-SLOW_GAPS_KEPT).reduce((sum, gap) => sum + gap, 0) * MINUTE : 0;
+    const spanMs = gaps.length % 50 === 0 ? sum(gaps.slice(-SLOW_GAPS_KEPT)) * MINUTE : 0;
     if (gaps.length >= GAPS_KEPT || (gaps.length > SLOW_GAPS_KEPT && spanMs > 100 * DAY)) {
       gaps.splice(0, 50);
       writes?.splice(0, 50);
@@ -64,7 +65,7 @@ export function learnWrite(model: ArrivalModel, at: number): void {
 }
 
 function writesOf(lastAt: number, gaps: number[]): number[] {
-  let at = wholeMinute(lastAt) - gaps.reduce((sum, gap) => sum + gap, 0) * MINUTE;
+  let at = wholeMinute(lastAt) - sum(gaps) * MINUTE;
   return [at, ...gaps.map((gap) => (at += gap * MINUTE))];
 }
 
@@ -91,10 +92,8 @@ function outlookOf(writes: number[], settings: ArrivalSettings): NonNullable<Der
   const spanLeftMs = (settings.pattern === "weekly" ? WEEK : 3 * DAY) - HOUR - spanMs;
   const due = spanLeftMs <= 0 ? dueAfter(history) : undefined;
   if (due) return { settings, due, learningMs: 0 };
-  const learningMs = Math.max(
-    spanLeftMs + HOUR,
-    (recentGaps.length < 2 ? 2 - recentGaps.length : 5 - recentGaps.length) * usualGap,
-  );
+  const gapsLeft = (recentGaps.length < 2 ? 2 : 5) - recentGaps.length;
+  const learningMs = Math.max(spanLeftMs + HOUR, gapsLeft * usualGap);
   const hasPace = spanMs >= 2 * DAY - HOUR && recentGaps.length >= 2;
   if (!hasPace && !settings.expectsWrites) return { settings, learningMs };
   // A table that stops before its pattern is known is still flagged, once no weekend or monthly load can explain it.

@@ -1,5 +1,13 @@
 import type { Measurement } from "../series/point.ts";
-import { judgeBand, learnBand, rebaseBand, startBand, type BandSettings } from "./band.ts";
+import {
+  type BandModel,
+  type BandSettings,
+  type BandVerdict,
+  judgeBand,
+  learnBand,
+  rebaseBand,
+  startBand,
+} from "./band.ts";
 import { median } from "./numbers.ts";
 
 export type Verdict =
@@ -76,13 +84,13 @@ export function changeLimits(percent: number, spacingMs: number): Limits<Baselin
   };
 }
 
-export function learnedLimits(settings: BandSettings): Limits<ReturnType<typeof startBand>> {
+export function learnedLimits(settings: BandSettings): Limits<BandModel> {
   const watched = { ...settings, watchedSince: -Infinity };
   return {
     start: startBand,
     judge: (model, measurement) => judgeBand(model, measurement, settings),
     learn: (model, measurement, verdict, isHistory) =>
-      learnBand(model, measurement, verdict as ReturnType<typeof judgeBand>, isHistory ? settings : watched),
+      learnBand(model, measurement, verdict as BandVerdict, isHistory ? settings : watched),
     rebase: (model, measurements) => rebaseBand(model, measurements, settings),
   };
 }
@@ -91,17 +99,18 @@ const USUAL_LEVEL_POINTS = { least: 3, most: 28 };
 
 /** Applies `inner` to each value divided by the median of recent healthy ones. */
 export function normalisedLimits(inner: Limits, spacingMs: number): Limits<{ recent: number[]; inner: unknown }> {
+  const scaleOf = (recent: number[]): number => (recent.length < USUAL_LEVEL_POINTS.least ? 0 : median(recent));
   return {
     start: () => ({ recent: [], inner: inner.start() }),
     judge(model, measurement) {
       const missing = USUAL_LEVEL_POINTS.least - model.recent.length;
-      const scale = missing > 0 ? 0 : median(model.recent);
+      const scale = scaleOf(model.recent);
       if (scale === 0) return { status: "learning", remainingMs: Math.max(missing, 1) * spacingMs };
       const verdict = inner.judge(model.inner, { ...measurement, value: measurement.value / scale });
       return verdict.status === "learning" ? verdict : { ...verdict, scale };
     },
     learn(model, measurement, verdict, isHistory) {
-      const scale = model.recent.length < USUAL_LEVEL_POINTS.least ? 0 : median(model.recent);
+      const scale = scaleOf(model.recent);
       if (scale !== 0)
         inner.learn(model.inner, { ...measurement, value: measurement.value / scale }, verdict, isHistory);
       if (verdict.status !== "anomaly")

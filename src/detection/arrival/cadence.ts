@@ -1,3 +1,4 @@
+import { mean, sum } from "simple-statistics";
 import { DAY, HOUR, MINUTE } from "../../time/duration.ts";
 import { fromWall, toWall } from "../../time/zone.ts";
 import { isWorkday, modulo, monthStart, nearestWorkday } from "../calendar.ts";
@@ -105,11 +106,8 @@ export function streamPauseMs(history: History): number {
   );
   // A steady table ends its day on time, so its nights are no excuse in the afternoon.
   const longestCounted = ragged && usualGap > 30 * MINUTE ? DAY : 7 * HOUR;
-  const quietMs =
-    longest(
-      atThisHour.filter((pause) => pause < longestCounted),
-      days < 14 ? 2 : 4,
-    ).at(-1) ?? 0;
+  const counted = atThisHour.filter((pause) => pause < longestCounted);
+  const quietMs = longest(counted, days < 14 ? 2 : 4).at(-1) ?? 0;
   return Math.max(
     1.6 * (longest([...pauses.values()], 3)[2] ?? 0),
     quietMs > 2 * usualGap ? Math.min(DAY, 1.6 * quietMs) : 0,
@@ -127,7 +125,7 @@ function writesToMiss(history: History): number {
     const counts = [-2, -1, 1, 2].map((weeks) =>
       countWrites(history, start + weeks * period, start + gap + weeks * period),
     );
-    return counts.reduce((sum, count) => sum + count) / counts.length;
+    return mean(counts);
   });
   return Math.ceil(Math.max(WRITES_MISSED, Math.min(6 * (rank(missed, 0.65) - 4), 12 * rank(missed, 0.1))));
 }
@@ -141,7 +139,7 @@ export function dueIrregular(history: History): Due {
     peers.flatMap(({ index, backMs }) => (index + nth < writes.length ? (writes[index + nth] ?? 0) + backMs : []));
   // Averaged without the longest gap, which may have been an outage.
   const gaps = gapsOf(writes, 200);
-  const meanGap = (gaps.reduce((sum, gap) => sum + gap) - Math.max(...gaps)) / Math.max(1, gaps.length - 1);
+  const meanGap = (sum(gaps) - Math.max(...gaps)) / Math.max(1, gaps.length - 1);
   const enough = reached(count);
   let lateAt = (count * meanGap < history.period && lateMiddle(enough)) || lastAt + count * Math.max(meanGap, usualGap);
   if (gaps.length >= 10 && usualGap > DAY) lateAt = Math.min(lateAt, lastAt + 2 * Math.max(...gaps));

@@ -59,7 +59,7 @@ export function longestPause(history: History, from: number, until: number): { s
 }
 
 /** A comparable moment in the past: how far back it lies, and the index of the write that followed it. */
-export interface Peer {
+interface Peer {
   backMs: number;
   index: number;
 }

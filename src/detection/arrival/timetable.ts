@@ -43,8 +43,7 @@ function endOfLoad(history: History, clock: Clock): number {
   const pausesOf = (some: typeof peers): { offset: number; length: number }[] =>
     some.flatMap(({ backMs }) => pauseNear(history, clock(lastAt, -backMs)) ?? []);
   const pauses = pausesOf(peers);
-  if (pauses.length < 0.6 * peers.length) return halfGapOn;
-  if (pauses.length === 0) return halfGapOn;
+  if (pauses.length === 0 || pauses.length < 0.6 * peers.length) return halfGapOn;
   // Other days that end at about the same time show better how much that time varies.
   const usualOffset = median(pauses.map(({ offset }) => offset));
   const otherDays = pausesOf(peersAt(history, lastAt, clock, DAY, 16));
