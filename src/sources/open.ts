@@ -5,7 +5,7 @@ import { fieldOf } from "./failures.ts";
 import type { Gate, Source, SourceSettings } from "./source.ts";
 import type { Warehouse } from "./warehouse.ts";
 
-const kindOf = (error: unknown): string => fieldOf(error, "code") || fieldOf(error, "name");
+const errorLabel = (error: unknown): string => fieldOf(error, "code") || fieldOf(error, "name");
 
 /** Loads nothing and connects to nothing until the source is first used. */
 export function openSource(settings: SourceSettings, gate?: Gate): Source {
@@ -26,12 +26,12 @@ export function openSource(settings: SourceSettings, gate?: Gate): Source {
       loading = undefined;
       if (error instanceof CheckError) throw error;
       // A driver's complaint about its options may repeat them.
-      const message = `The driver of source "${settings.name}" did not start (${kindOf(error)}). Check the source's URL.`;
+      const message = `The driver of source "${settings.name}" did not start (${errorLabel(error)}). Check the source's URL.`;
       throw new CheckError("unreachable", message);
     });
     return loading.then(work).catch((error: unknown) => {
       if (error instanceof CheckError) throw error;
-      const message = `A query on source "${settings.name}" failed inside tablewatch (${kindOf(error)}). Run the monitor again.`;
+      const message = `A query on source "${settings.name}" failed inside tablewatch (${errorLabel(error)}). Run the monitor again.`;
       throw new CheckError("failed", message, { cause: error });
     });
   }
