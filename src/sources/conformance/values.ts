@@ -68,7 +68,7 @@ export const VALUE_CASES: readonly ConformanceCase[] = [
   },
   {
     name: "a filter with OR and a comment",
-    async run(source) {
+    async run(source: Source): Promise<unknown> {
       const id = (await spell(source, table)).column("id");
       return measure(source, { table, where: `${id} = 1 OR ${id} = 2 -- delete`, aggregates: [ROWS] });
     },
