@@ -1,13 +1,5 @@
 import type { Measurement } from "../series/point.ts";
-import {
-  type BandModel,
-  type BandSettings,
-  type BandVerdict,
-  judgeBand,
-  learnBand,
-  rebaseBand,
-  startBand,
-} from "./band.ts";
+import { type BandModel, type BandSettings, judgeBand, learnBand, rebaseBand, startBand } from "./band.ts";
 import { median } from "./numbers.ts";
 
 export type Verdict =
@@ -90,7 +82,7 @@ export function learnedLimits(settings: BandSettings): Limits<BandModel> {
     start: startBand,
     judge: (model, measurement) => judgeBand(model, measurement, settings),
     learn: (model, measurement, verdict, isHistory) =>
-      learnBand(model, measurement, verdict as BandVerdict, isHistory ? settings : watched),
+      learnBand(model, measurement, verdict as ReturnType<typeof judgeBand>, isHistory ? settings : watched),
     rebase: (model, measurements) => rebaseBand(model, measurements, settings),
   };
 }

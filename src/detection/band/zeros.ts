@@ -32,10 +32,11 @@ function habit(zeros: Zeros, now: number, size = 0): Lapse[] {
   return within(4, 28) || within(7, 90) ? lapses : [];
 }
 
-function usual(lapses: Lapse[], key: "weight" | "size"): number {
-  const values = lapses.map((lapse) => lapse[key]);
-  return rank(values, 0.8);
-}
+const usual = (lapses: Lapse[], key: "weight" | "size"): number =>
+  rank(
+    lapses.map((lapse) => lapse[key]),
+    0.8,
+  );
 
 /** How many rows may turn up in a bucket that has always been empty. */
 export const strayRows = (zeros: Zeros, at: number): number => usual(habit(zeros, at), "size");
