@@ -1,8 +1,9 @@
 import type { Table, TableRef, TableStats } from "../queries/catalog.ts";
 import { CheckError } from "../queries/errors.ts";
 import type { AggregateRequest, AggregateRow, ScalarRequest } from "../queries/requests.ts";
+import { readStats, readTable } from "./catalog-rows.ts";
 import type { Engine, Read } from "./engine.ts";
-import { formatName, nameResolver, parseName } from "./names.ts";
+import { nameResolver, parseName } from "./names.ts";
 import { RowTimes } from "./row-times.ts";
 import { MAX_ROWS, Runner } from "./runner.ts";
 import type { Asker, Gate, SourceSettings } from "./source.ts";
@@ -14,6 +15,8 @@ import { readScalar, readTimes } from "./sql/results.ts";
 const CATALOG: Asker = { tag: "catalog" };
 const PREVIEW: Asker = { tag: "preview" };
 const SAMPLES = 5;
+
+const rowLimit = ({ maxRows }: AggregateRequest): number => Math.min(maxRows ?? MAX_ROWS, MAX_ROWS);
 
 function withPartitionAdvice(error: unknown, { table: { partitionColumn }, window }: AggregateRequest): unknown {
   const ranged = window?.partition ?? (window && "column" in window.time ? window.time.column : undefined);
@@ -39,10 +42,8 @@ export class Warehouse {
   }
 
   async listTables(): Promise<TableRef[]> {
-    const tables = await this.#engine.catalog.list(this.#read(CATALOG));
-    return tables
-      .map((table) => ({ name: formatName(table.path), ...table }))
-      .sort((a, b) => (a.name < b.name ? -1 : 1));
+    const { rows } = await this.#engine.catalog.list(this.#read(CATALOG));
+    return rows.map(readTable).sort((a, b) => (a.name < b.name ? -1 : 1));
   }
 
   async describe(names: readonly string[]): Promise<Map<string, Table>> {
@@ -54,18 +55,20 @@ export class Warehouse {
       const found = resolve(parts);
       if (!found) continue;
       const { searchRank, ...table } = found;
-      tables.set(name, { name: formatName(table.path), ...table });
+      tables.set(name, table);
     }
     return tables;
   }
 
   async stats(tables: readonly Table[], asker: Asker): Promise<Map<string, TableStats>> {
     const stored = tables.filter(({ kind }) => kind === "table");
-    return stored.length ? this.#engine.catalog.stats(this.#read(asker), stored) : new Map();
+    if (!stored.length) return new Map();
+    const { catalog } = this.#engine;
+    return readStats(await catalog.stats(this.#read(asker), stored), stored, catalog.hasEstimates);
   }
 
   async aggregate(request: AggregateRequest, asker: Asker): Promise<AggregateRow[]> {
-    const maxRows = Math.min(request.maxRows ?? MAX_ROWS, MAX_ROWS);
+    const maxRows = rowLimit(request);
     try {
       const compiled = await this.#compile(request, asker);
       const { rows } = await this.#runner.run(compiled.sql, asker, maxRows);
@@ -158,10 +161,10 @@ export class Warehouse {
       ? (await loadParser()).guardFragment(dialect, request.where, "filter")
       : undefined;
     const scope = await this.#times.scope(table, window, asker);
-    const timeOf = (owner: (typeof aggregates)[number] | typeof window) =>
-      owner && "time" in owner ? this.#times.resolve(owner.time, scope, asker) : undefined;
-    const [windowTime, ...times] = await Promise.all([window, ...aggregates].map(async (owner) => timeOf(owner)));
-    const maxRows = Math.min(request.maxRows ?? MAX_ROWS, MAX_ROWS);
-    return compileAggregate(dialect, { ...request, where, maxRows }, { scope, windowTime, times });
+    const resolving = [window, ...aggregates].map(async (owner) =>
+      owner && "time" in owner ? this.#times.resolve(owner.time, scope, asker) : undefined,
+    );
+    const [windowTime, ...times] = await Promise.all(resolving);
+    return compileAggregate(dialect, { ...request, where, maxRows: rowLimit(request) }, { scope, windowTime, times });
   }
 }

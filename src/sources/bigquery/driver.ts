@@ -2,10 +2,11 @@ import type { BigQueryOptions, Job, Query, QueryResultsOptions } from "@google-c
 import { messageOf } from "../../errors.ts";
 import { CheckError } from "../../queries/errors.ts";
 import { parseAddress, readOptionFile } from "../address.ts";
-import type { Driver, Result } from "../engine.ts";
-import { connectionFailure, type Failure, fieldOf, loadDriver, sortFailure } from "../failures.ts";
+import type { Driver, Engine, Result } from "../engine.ts";
+import { BAD_CREDENTIALS, connectionFailure, type Failure, fieldOf, loadDriver, sortFailure } from "../failures.ts";
 import type { SourceSettings } from "../source.ts";
-import { kindOf, type Place } from "./dialect.ts";
+import { createCatalog } from "./catalog.ts";
+import { dialect, kindOf } from "./dialect.ts";
 
 const GIB = 2 ** 30;
 const DEFAULT_MAX_BYTES = 10 * GIB;
@@ -24,6 +25,13 @@ interface Statistics {
   totalBytesProcessed?: string;
   query?: { statementType?: string; totalBytesBilled?: string };
 }
+
+interface Page {
+  schema?: { fields: { type: string; mode?: string }[] };
+  rows?: { f: { v: unknown }[] }[];
+}
+
+type Answer = [parsedRows: unknown, next: QueryResultsOptions | null, response: Page];
 
 function statisticsOf(job: Job): Statistics {
   return (job.metadata as { statistics?: Statistics }).statistics ?? {};
@@ -49,11 +57,7 @@ async function fetchRows(job: Job, maxRows: number): Promise<Result> {
     maxResults: maxRows + 1,
   };
   while (page && result.rows.length <= maxRows) {
-    const [, next, response] = (await job.getQueryResults(page)) as unknown as [
-      unknown,
-      QueryResultsOptions | null,
-      Page,
-    ];
+    const [, next, response] = (await job.getQueryResults(page)) as unknown as Answer;
     result.kinds =
       response.schema?.fields.map(({ type, mode }) => (mode === "REPEATED" ? "other" : kindOf(type))) ?? result.kinds;
     for (const { f } of response.rows ?? []) result.rows.push(f.map(({ v }) => v));
@@ -62,14 +66,11 @@ async function fetchRows(job: Job, maxRows: number): Promise<Result> {
   return result;
 }
 
-interface Page {
-  schema?: { fields: { type: string; mode?: string }[] };
-  rows?: { f: { v: unknown }[] }[];
-}
-
-export async function createDriver(settings: SourceSettings, { project, dataset, location }: Place): Promise<Driver> {
+export async function createEngine(settings: SourceSettings): Promise<Engine> {
   const { BigQuery } = await loadDriver("@google-cloud/bigquery", () => import("@google-cloud/bigquery"));
-  const { options } = parseAddress(settings.url);
+  const { host: project, path, options } = parseAddress(settings.url);
+  const [dataset] = path;
+  const location = options.location ?? "US";
   const maxBytes = Number(options.max_bytes_billed ?? DEFAULT_MAX_BYTES);
   const client = new BigQuery({
     projectId: project,
@@ -99,7 +100,7 @@ export async function createDriver(settings: SourceSettings, { project, dataset,
     );
   }
 
-  return {
+  const driver: Driver = {
     estimateBytes,
     async run({ sql: query, maxRows, watch }) {
       const bytes = await estimateBytes(query);
@@ -125,21 +126,13 @@ export async function createDriver(settings: SourceSettings, { project, dataset,
     explain(error): Failure {
       const message = messageOf(error);
       const reason = fieldOf((error as { errors?: unknown[] }).errors?.[0], "reason");
-      if (
-        fieldOf(error, "code") === "401" ||
-        (!reason && /invalid_grant|credentials|private_key|client_email|DECODER/.test(message))
-      ) {
-        return { code: "login_refused", detail: "its credentials were not accepted" };
-      }
+      const isBadKey = !reason && /invalid_grant|credentials|private_key|client_email|DECODER/.test(message);
+      if (isBadKey || fieldOf(error, "code") === "401") return BAD_CREDENTIALS;
       if (!reason) return connectionFailure(error);
       if (reason === "backendError") return { code: "unreachable", reference: reason };
-      return sortFailure(
-        planningErrors.has(error as object) ? PLANNING_ERRORS : ERRORS,
-        `${reason} ${message}`,
-        message,
-        reason,
-      );
+      const patterns = planningErrors.has(error as object) ? PLANNING_ERRORS : ERRORS;
+      return sortFailure(patterns, `${reason} ${message}`, message, reason);
     },
-    close: () => Promise.resolve(),
   };
+  return { driver, dialect, catalog: createCatalog({ project, dataset, location }) };
 }

@@ -1,9 +1,10 @@
-import type { QueryError, QueryResult } from "trino-client";
+import type { QueryResult } from "trino-client";
 import { httpOrigin, parseAddress, tlsFor } from "../address.ts";
-import type { Driver, Result } from "../engine.ts";
-import { connectionFailure, type Failure, fieldOf, loadDriver, sortFailure } from "../failures.ts";
+import type { Driver, Engine, Result } from "../engine.ts";
+import { BAD_CREDENTIALS, connectionFailure, type Failure, fieldOf, loadDriver, sortFailure } from "../failures.ts";
 import type { SourceSettings } from "../source.ts";
-import { kindOf } from "./dialect.ts";
+import { catalog } from "./catalog.ts";
+import { dialect, kindOf } from "./dialect.ts";
 
 const ERRORS = {
   unreachable: /^(SERVER_(STARTING_UP|SHUTTING_DOWN)|NO_NODES_AVAILABLE)$/,
@@ -15,18 +16,14 @@ const ERRORS = {
   bad_sql: /^(SYNTAX_ERROR|FUNCTION_NOT_FOUND|TYPE_MISMATCH|AMBIGUOUS_NAME|MISSING_SCHEMA_NAME|EXPRESSION_NOT_\w+)$/,
 };
 
-function toError({ message, errorName }: QueryError): Error {
-  return Object.assign(new Error(message), { errorName });
-}
-
 function explain(error: unknown): Failure {
   const name = fieldOf(error, "errorName");
   if (name) return sortFailure(ERRORS, name, fieldOf(error, "message"));
   const isLogin = /^40[13]$/.test(fieldOf(error, "status"));
-  return isLogin ? { code: "login_refused", detail: "its credentials were not accepted" } : connectionFailure(error);
+  return isLogin ? BAD_CREDENTIALS : connectionFailure(error);
 }
 
-export async function createDriver(settings: SourceSettings): Promise<Driver> {
+export async function createEngine(settings: SourceSettings): Promise<Engine> {
   const { BasicAuth, Trino } = await loadDriver("trino-client", () => import("trino-client"));
   const { user, password, path } = parseAddress(settings.url);
   const client = Trino.create({
@@ -39,7 +36,7 @@ export async function createDriver(settings: SourceSettings): Promise<Driver> {
     extraHeaders: { "X-Trino-User": user || "tablewatch", "X-Trino-Time-Zone": settings.timezone },
     ssl: tlsFor(settings),
   });
-  return {
+  const driver: Driver = {
     async run({ sql, watch }) {
       // The server cancels by query_max_run_time; the client tells a query's id only with its first rows.
       watch(() => undefined);
@@ -47,18 +44,17 @@ export async function createDriver(settings: SourceSettings): Promise<Driver> {
       const pages = await client.query(sql);
       for (let isLast = false; !isLast;) {
         const { error, columns, data = [], nextUri } = (await pages.next()).value as QueryResult;
-        if (error) throw toError(error);
-        if (columns)
-          Object.assign(result, {
-            kinds: columns.map(({ type }) => kindOf(type)),
-            names: columns.map(({ name }) => name),
-          });
+        if (error) throw Object.assign(new Error(error.message), { errorName: error.errorName });
+        if (columns) {
+          result.kinds = columns.map(({ type }) => kindOf(type));
+          result.names = columns.map(({ name }) => name);
+        }
         for (const row of data) result.rows.push(row);
         isLast = !nextUri;
       }
       return result;
     },
     explain,
-    close: () => Promise.resolve(),
   };
+  return { driver, dialect, catalog };
 }
