@@ -23,6 +23,10 @@ export class SendError extends Error {
   }
 }
 
+export function permanent(message: string): SendError {
+  return new SendError(message, { kind: "permanent" });
+}
+
 export interface Post {
   /** What follows `slack:` or `teams:` in a destination: a channel, a `#name`, or a person for a direct message. */
   address: string;

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { createTransport } from "nodemailer";
-import { SendError, type EventChannel, type OutboundEvent } from "./channel.ts";
+import { permanent, SendError, type EventChannel, type OutboundEvent } from "./channel.ts";
 import { cardAsHtml, imageId } from "./email-html.ts";
 import { REQUEST_TIMEOUT_MS } from "./http.ts";
 import { cardAsText, summaryLine } from "./plain.ts";
@@ -14,26 +14,10 @@ interface EmailSettings {
 }
 
 /** One mail an event, to all recipients together. The mails of one subject form a thread. */
-export function createEmailChannel({ to, from, smtpUrl }: EmailSettings): EventChannel {
+export function createEmailChannel(settings: EmailSettings): EventChannel {
   return {
     async send(event) {
-      const url = URL.parse(smtpUrl);
-      // Given anything else, nodemailer falls back to a server on this machine.
-      if (!url?.hostname || !["smtp:", "smtps:"].includes(url.protocol)) {
-        throw new SendError("smtp.url is not an smtp:// or smtps:// address.", { kind: "permanent" });
-      }
-      const { rejectedErrors = [] } = await Promise.resolve()
-        .then(() =>
-          createTransport({ url: smtpUrl, requireTLS: sendsPasswordAcrossNetwork(url) }).sendMail({
-            from,
-            to: [...to],
-            ...compose(event),
-            signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
-          }),
-        )
-        .catch((error: unknown) => {
-          throw classify(error as SmtpFailure);
-        });
+      const { rejectedErrors = [] } = await sendMail(settings, event);
       if (rejectedErrors.length === 0) return;
       // Someone was left out, so this is no success. A repeat has the same Message-ID for those who got the first.
       const temporary = rejectedErrors.some(({ responseCode = 0 }) => responseCode < 500);
@@ -43,6 +27,21 @@ export function createEmailChannel({ to, from, smtpUrl }: EmailSettings): EventC
       );
     },
   };
+}
+
+async function sendMail({ to, from, smtpUrl }: EmailSettings, event: OutboundEvent) {
+  const url = URL.parse(smtpUrl);
+  // Given anything else, nodemailer falls back to a server on this machine.
+  if (!url?.hostname || !["smtp:", "smtps:"].includes(url.protocol)) {
+    throw permanent("smtp.url is not an smtp:// or smtps:// address.");
+  }
+  try {
+    const transport = createTransport({ url: smtpUrl, requireTLS: sendsPasswordAcrossNetwork(url) });
+    const signal = AbortSignal.timeout(REQUEST_TIMEOUT_MS);
+    return await transport.sendMail({ from, to: [...to], ...compose(event), signal });
+  } catch (error) {
+    throw classify(error as SmtpFailure);
+  }
 }
 
 /** Without this, a server that offers no STARTTLS would be sent the password in the clear. */
@@ -94,9 +93,7 @@ function classify({ code, command, responseCode, syscall }: SmtpFailure): SendEr
   if (responseCode !== undefined && responseCode < 500) {
     return new SendError(`The mail server cannot take the mail just now (${status}).`, { kind: "retry" });
   }
-  return new SendError(`The mail server refused the mail (${status}). ${fixFor(code, command, responseCode)}`, {
-    kind: "permanent",
-  });
+  return permanent(`The mail server refused the mail (${status}). ${fixFor(code, command, responseCode)}`);
 }
 
 function fixFor(code: string | undefined, command: string | undefined, responseCode: number | undefined): string {

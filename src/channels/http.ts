@@ -1,4 +1,4 @@
-import { SendError } from "./channel.ts";
+import { permanent, SendError } from "./channel.ts";
 
 export const REQUEST_TIMEOUT_MS = 15_000;
 const DEFAULT_RETRY_AFTER_MS = 30_000;
@@ -44,11 +44,11 @@ interface JsonPost {
   body: string;
   headers?: Record<string, string>;
   /** The statuses that no further try can change, each with its fix. */
-  permanent: Record<number, string>;
+  fixes: Record<number, string>;
 }
 
 /** One attempt. Resolves on 2xx, and rejects only with a `SendError`. */
-export async function postJson({ service, url, body, headers, permanent }: JsonPost): Promise<void> {
+export async function postJson({ service, url, body, headers, fixes }: JsonPost): Promise<void> {
   let response: Response;
   try {
     response = await fetch(url, {
@@ -61,14 +61,12 @@ export async function postJson({ service, url, body, headers, permanent }: JsonP
   } catch (error) {
     const { name, cause } = error as Error & { cause?: { code?: string } };
     if (name === "TimeoutError" || (cause?.code && URL.canParse(url))) throw unanswered(service, cause?.code);
-    throw new SendError(`${service} has an address that cannot be used. Check its URL and port.`, {
-      kind: "permanent",
-    });
+    throw permanent(`${service} has an address that cannot be used. Check its URL and port.`);
   }
   // The status says it all, and a body may be endless.
   await response.body?.cancel().catch(() => undefined);
   if (response.ok) return;
-  const fix = permanent[response.status];
-  if (fix) throw new SendError(`${service} answered HTTP ${response.status}. ${fix}`, { kind: "permanent" });
+  const fix = fixes[response.status];
+  if (fix) throw permanent(`${service} answered HTTP ${response.status}. ${fix}`);
   throw refused(service, response.status, response.headers.get("retry-after"));
 }

@@ -36,7 +36,7 @@ export function createPagerDutyChannel({ routingKey, url }: { routingKey: string
           dedup_key: dedupKey(event.subject),
           ...(action === "trigger" && { client: "tablewatch", payload: payloadOf(event) }),
         }),
-        permanent: { 400: "Check that the routing key is that of an Events API v2 integration." },
+        fixes: { 400: "Check that the routing key is that of an Events API v2 integration." },
       });
     },
   };

@@ -1,5 +1,10 @@
 import { plainText, type Block, type Card } from "../blocks/card.ts";
 
+/** At most `limit` UTF-16 units, ending in an ellipsis if anything was cut, and never in half a character. */
+export function clip(text: string, limit: number): string {
+  return text.length <= limit ? text : `${text.slice(0, Math.max(limit - 1, 0)).replace(/\p{Surrogate}$/u, "")}…`;
+}
+
 /** Mail clients and pagers turn addresses in plain text into links; `https[:]//` and `www[.]` stay text. */
 function unlinked(text: string): string {
   return text.replaceAll("://", "[:]//").replace(/\b(www)\./gi, "$1[.]");
@@ -13,8 +18,7 @@ export function cardAsText(card: Card): string {
 
 /** The summary on one line of at most `limit` UTF-16 units. */
 export function summaryLine(card: Card, limit: number): string {
-  const line = unlinked(card.summary.replace(/[\s\p{Cc}]+/gu, " ").trim());
-  return line.length <= limit ? line : `${line.slice(0, limit - 1).replace(/\p{Surrogate}$/u, "")}…`;
+  return clip(unlinked(card.summary.replace(/[\s\p{Cc}]+/gu, " ").trim()), limit);
 }
 
 function blockAsText(block: Block): string {

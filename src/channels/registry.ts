@@ -48,24 +48,16 @@ export class Channels {
     }
     if (platform === "teams") {
       const settings = readTeamsSettings(config.env);
-      return (
-        settings && {
-          chat: (await import("./teams/channel.ts")).createTeamsChannel(settings, this.#records, this.#log),
-        }
-      );
+      if (!settings) return undefined;
+      return { chat: (await import("./teams/channel.ts")).createTeamsChannel(settings, this.#records, this.#log) };
     }
     const { webhook, secret, email, pagerduty, url } = config.channels[name] ?? {};
     if (webhook) return { event: (await import("./webhook.ts")).createWebhookChannel({ url: webhook, secret }) };
     if (pagerduty)
       return { event: (await import("./pagerduty.ts")).createPagerDutyChannel({ routingKey: pagerduty, url }) };
     if (!email || !config.smtp) return undefined;
-    return {
-      event: (await import("./email.ts")).createEmailChannel({
-        to: email,
-        from: config.smtp.from,
-        smtpUrl: config.smtp.url,
-      }),
-    };
+    const { createEmailChannel } = await import("./email.ts");
+    return { event: createEmailChannel({ to: email, from: config.smtp.from, smtpUrl: config.smtp.url }) };
   }
 
   /** Undefined when this process has no credentials or no config entry for it. */

@@ -24,7 +24,7 @@ export function createWebhookChannel({ url, secret }: { url: string; secret?: st
           "webhook-timestamp": String(Math.floor(sentAt.getTime() / 1000)),
           ...(signer && { "webhook-signature": signer.sign(id, sentAt, body) }),
         },
-        permanent: { 410: "The receiver has retired this address: replace or remove the channel." },
+        fixes: { 410: "The receiver has retired this address: replace or remove the channel." },
       });
     },
   };

@@ -4,6 +4,7 @@ import type { Logger } from "pino";
 import type { ChatHandler } from "../interaction.ts";
 import { UserError } from "../../errors.ts";
 import type { SlackInbox } from "../channel.ts";
+import { Work } from "../work.ts";
 import { clientOptions, createClient, sdkLogger } from "./client.ts";
 import { Directory } from "./directory.ts";
 import { Forms } from "./forms.ts";
@@ -57,13 +58,8 @@ export async function startSlack(
     clientOptions: clientOptions(settings, log),
   });
 
-  const running = new Set<Promise<void>>();
-  app.use(async ({ next }) => {
-    const handling = next().catch((error: unknown) => log.error({ err: error }, "A Slack request failed"));
-    running.add(handling);
-    await handling;
-    running.delete(handling);
-  });
+  const work = new Work("Slack", log);
+  app.use(({ next }) => work.start(next()));
 
   const client = createClient(settings, log);
   const images = new Images(client, log);
@@ -71,10 +67,7 @@ export async function startSlack(
   const views = new Views(settings, images, reader, log);
   const services = { client, handler, directory: new Directory(client), images, views, log };
   const resume = listen(app, services, new Forms(handler, views, reader, log), inbox);
-
-  async function idle(): Promise<void> {
-    while (running.size > 0) await Promise.all(running);
-  }
+  const idle = (): Promise<void> => work.idle();
 
   if (receiver instanceof SocketModeReceiver) return { resume, idle, stop: keepConnected(receiver, log) };
   return { resume, idle, router: receiver.router as Router, stop: () => Promise.resolve() };

@@ -2,9 +2,10 @@ import { isDeepStrictEqual } from "node:util";
 import type { ConversationsHistoryResponse, WebClient } from "@slack/web-api";
 import type { Logger } from "pino";
 import type { Card } from "../../blocks/card.ts";
-import { SendError } from "../channel.ts";
+import { permanent } from "../channel.ts";
 import type { ChatChannel, Post } from "../channel.ts";
-import { createClient, refusalOf, within } from "./client.ts";
+import { within } from "../work.ts";
+import { createClient, refusalOf } from "./client.ts";
 import { Directory } from "./directory.ts";
 import type { Conversation } from "./directory.ts";
 import { fixes, missingScopes, toSendError } from "./failures.ts";
@@ -77,7 +78,7 @@ class SlackChannel implements ChatChannel {
       // The channel passed when the message was posted: only news that it has been shared since stops an edit.
       const lookUp = this.#directory.conversation(message.channel).catch(() => undefined);
       const conversation = await within(optionalLookUpMs, lookUp);
-      if (conversation && this.#isBarred(conversation)) throw new SendError(sharedFix, { kind: "permanent" });
+      if (conversation && this.#isBarred(conversation)) throw permanent(sharedFix);
     }
     try {
       await this.#images.show(card.blocks, (files) =>
@@ -117,8 +118,8 @@ class SlackChannel implements ChatChannel {
   /** The channel's id, if alerts may go there. */
   async #checked(address: string): Promise<string> {
     const conversation = await this.#directory.conversation(address);
-    if (!conversation) throw new SendError(fixes.channel_not_found, { kind: "permanent" });
-    if (this.#isBarred(conversation)) throw new SendError(sharedFix, { kind: "permanent" });
+    if (!conversation) throw permanent(fixes.channel_not_found);
+    if (this.#isBarred(conversation)) throw permanent(sharedFix);
     return conversation.id;
   }
 

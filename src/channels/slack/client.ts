@@ -1,9 +1,8 @@
 import { LogLevel, WebAPIPlatformError, WebClient } from "@slack/web-api";
 import type { Logger as SlackLogger, WebClientOptions } from "@slack/web-api";
 import type { Logger } from "pino";
+import { REQUEST_TIMEOUT_MS } from "../http.ts";
 import type { SlackSettings } from "./settings.ts";
-
-export const requestTimeoutMs = 15_000;
 
 /** The SDK's debug lines hold whole payloads, response addresses included, so they are dropped. */
 export function sdkLogger(log: Logger): SlackLogger {
@@ -27,7 +26,7 @@ export function clientOptions(settings: SlackSettings, log: Logger): WebClientOp
     logger: sdkLogger(log),
     retryConfig: { retries: 0 },
     rejectRateLimitedCalls: true,
-    timeout: requestTimeoutMs,
+    timeout: REQUEST_TIMEOUT_MS,
   };
 }
 
@@ -38,17 +37,4 @@ export function createClient(settings: SlackSettings, log: Logger, options?: Web
 /** Slack's name for a refusal, such as `not_in_channel`; undefined for any other failure. */
 export function refusalOf(error: unknown): string | undefined {
   return error instanceof WebAPIPlatformError ? error.data.error : undefined;
-}
-
-/** Gives undefined if `work` takes longer, and leaves it running. */
-export async function within<T>(limitMs: number, work: Promise<T>): Promise<T | undefined> {
-  let timer: NodeJS.Timeout | undefined;
-  try {
-    return await Promise.race([
-      work,
-      new Promise<undefined>((resolve) => (timer = setTimeout(() => resolve(undefined), limitMs))),
-    ]);
-  } finally {
-    clearTimeout(timer);
-  }
 }

@@ -5,7 +5,7 @@ import { LRUCache } from "lru-cache";
 import type { Logger } from "pino";
 import type { Actor, ChatHandler } from "../interaction.ts";
 import type { Form, Values } from "../../blocks/form.ts";
-import { within } from "./client.ts";
+import { within } from "../work.ts";
 import { imagesIn } from "./images.ts";
 import { toOptions } from "./render/choices.ts";
 import { parseBlockId } from "./render/fields.ts";

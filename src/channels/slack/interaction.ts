@@ -4,7 +4,7 @@ import type { Actor, ChatHandler, Interaction } from "../interaction.ts";
 import type { Card } from "../../blocks/card.ts";
 import type { Form } from "../../blocks/form.ts";
 import { messageOf, UserError } from "../../errors.ts";
-import { requestTimeoutMs } from "./client.ts";
+import { REQUEST_TIMEOUT_MS } from "../http.ts";
 import type { Directory } from "./directory.ts";
 import { toRef } from "./ids.ts";
 import type { Images } from "./images.ts";
@@ -120,7 +120,7 @@ export class SlackInteraction implements Interaction {
         method: "POST",
         headers: { "content-type": "application/json" },
         body: JSON.stringify({ ...message, response_type: "ephemeral", replace_original }),
-        signal: AbortSignal.timeout(requestTimeoutMs),
+        signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS),
       });
       const reply = await response.text();
       if (!response.ok) throw new Error(`HTTP ${response.status} ${reply.slice(0, 100)}`);

@@ -17,7 +17,7 @@ import { DialogData, Press } from "./requests.ts";
 import type { TeamsSettings } from "./settings.ts";
 import { SlowPages } from "./slow-pages.ts";
 import { createVisit } from "./interaction.ts";
-import { within, Work } from "./work.ts";
+import { within, Work } from "../work.ts";
 
 /** Teams waits about five seconds for the answer to an invoke, and the network takes some of them. */
 const ANSWER_WITHIN_MS = 3500;
@@ -35,7 +35,7 @@ export function startTeams(
   answerWithinMs = ANSWER_WITHIN_MS,
 ): { router: express.Router; idle(): Promise<void> } {
   const link = new Link(settings, records, log);
-  const work = new Work(log);
+  const work = new Work("Teams", log);
   const slowPages = new SlowPages(records, work, answerWithinMs);
   const actorOf = createActorLookup(link);
   const interactionOf = (activity: Incoming, request: Press): Interaction =>

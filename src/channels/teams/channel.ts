@@ -1,7 +1,7 @@
 import { unescape } from "node:querystring";
 import type { Logger } from "pino";
 import { messageOf } from "../../errors.ts";
-import { SendError, type ChatChannel, type TeamsRecords, type Post } from "../channel.ts";
+import { permanent, SendError, type ChatChannel, type TeamsRecords, type Post } from "../channel.ts";
 import type { Connector } from "./connector.ts";
 import { Link } from "./link.ts";
 import { fromRef, isChannel, splitConversation, threadOf, toRef } from "./refs.ts";
@@ -63,10 +63,6 @@ export function createTeamsChannel(settings: TeamsSettings, records: TeamsRecord
       }
     },
   };
-}
-
-function permanent(message: string): SendError {
-  return new SendError(message, { kind: "permanent" });
 }
 
 /** Anything else went wrong before the request: the store, most likely. */

@@ -1,6 +1,6 @@
 import type { ConnectorClient } from "botframework-connector";
 import * as z from "zod";
-import { SendError } from "../channel.ts";
+import { permanent, SendError } from "../channel.ts";
 import { REQUEST_TIMEOUT_MS } from "../http.ts";
 import type { TeamsSettings } from "./settings.ts";
 
@@ -62,9 +62,8 @@ async function signIn({ loginUrl, appId, password, scope }: TeamsSettings): Prom
   if (grant.success) return grant.data;
   if (response?.status === 400 || response?.status === 401) {
     const code = /AADSTS\d+/.exec(JSON.stringify(body ?? ""))?.[0] ?? `HTTP ${response.status}`;
-    throw new SendError(
+    throw permanent(
       `Microsoft refused the bot's sign-in (${code}). Check MicrosoftAppId, MicrosoftAppTenantId and MicrosoftAppPassword, which expires.`,
-      { kind: "permanent" },
     );
   }
   const status = response ? `HTTP ${response.status}` : "no answer";

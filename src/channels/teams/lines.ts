@@ -1,4 +1,5 @@
 import type { Block, Inline, Line } from "../../blocks/card.ts";
+import { clip } from "../plain.ts";
 
 /** An Adaptive Card element or action. */
 export type Element = Record<string, unknown>;
@@ -24,10 +25,6 @@ export function piecesOf(content: Line | Block): readonly Inline[] {
 
 export function isMention(piece: Inline): piece is Mention {
   return typeof piece !== "string" && "person" in piece && piece.notify === true && piece.person.startsWith("teams:");
-}
-
-export function clip(text: string, limit: number): string {
-  return text.length <= limit ? text : `${text.slice(0, Math.max(limit - 1, 0)).replace(/\p{Surrogate}$/u, "")}…`;
 }
 
 /** For a title or label, which has to be one string: its seams get an invisible joiner. */

@@ -1,5 +1,6 @@
 import type { Inline } from "../../blocks/card.ts";
-import { clip, isMention, wording, type Element, type Mention, type Names } from "./lines.ts";
+import { clip } from "../plain.ts";
+import { isMention, wording, type Element, type Mention, type Names } from "./lines.ts";
 
 /** Teams takes at most ten tags in a message. People are held to the same, which bounds the card's size. */
 const MOST_OF_A_KIND = 10;

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { TeamsRecords } from "../channel.ts";
 import { renderInterlude, type Page } from "./render-dialog.ts";
 import type { DialogData } from "./requests.ts";
-import { within, type Work } from "./work.ts";
+import { within, type Work } from "../work.ts";
 
 /**
  * Teams gives up on a dialog after a few seconds, and a bot cannot change one unasked. So slow work gets a page with a

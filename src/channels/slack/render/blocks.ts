@@ -1,7 +1,8 @@
 import type { Button as SlackButton, KnownBlock, RichTextBlockElement, RichTextSection } from "@slack/web-api";
 import type { Block, Button, Card, Line, Tone } from "../../../blocks/card.ts";
 import { chunks } from "../../../lists.ts";
-import { clip, clipPieces, lengthOf, plain, split, textObject, toPieces } from "./text.ts";
+import { clip } from "../../plain.ts";
+import { clipPieces, lengthOf, plain, split, textObject, toPieces } from "./text.ts";
 import type { Piece } from "./text.ts";
 
 export interface RenderOptions {

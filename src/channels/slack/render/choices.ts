@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
 import type { PlainTextOption } from "@slack/web-api";
 import type { Choice } from "../../../blocks/form.ts";
-import { clip, plain } from "./text.ts";
+import { clip } from "../../plain.ts";
+import { plain } from "./text.ts";
 
 const limit = 75;
 const digestLength = 16;

@@ -4,13 +4,14 @@ import type { Card } from "../../../blocks/card.ts";
 import { isField } from "../../../blocks/form.ts";
 import type { Field, Form, Values } from "../../../blocks/form.ts";
 import { chunks } from "../../../lists.ts";
+import { clip } from "../../plain.ts";
 import { paragraph } from "./blocks.ts";
 import type { RenderOptions } from "./blocks.ts";
 import { digest } from "./choices.ts";
 import { errorMark, parseBlockId, renderField } from "./fields.ts";
 import { fit, ranks } from "./fit.ts";
 import { answerRoom, blockPart, renderCard, viewRoom } from "./message.ts";
-import { clip, plain } from "./text.ts";
+import { plain } from "./text.ts";
 
 export const modalCallback = "form";
 export const submitPrefix = "submit:";

@@ -1,17 +1,13 @@
 import type { MrkdwnElement, PlainTextElement, RichTextElement } from "@slack/web-api";
 import { plainText } from "../../../blocks/card.ts";
 import type { Inline, Line } from "../../../blocks/card.ts";
+import { clip } from "../../plain.ts";
 import { isChannelId, isGroupId, isUserId, slackPart } from "../ids.ts";
 
 /** A piece of a line, decided as far as Slack is concerned. */
 export type Piece = Extract<RichTextElement, { type: "text" | "date" | "user" | "usergroup" | "channel" }>;
 
 const dateFormat = "{date_short_pretty} {time}";
-
-/** At most `limit` UTF-16 units, ending in an ellipsis if anything was cut, and never in half a character. */
-export function clip(text: string, limit: number): string {
-  return text.length <= limit ? text : `${text.slice(0, Math.max(0, limit - 1)).replace(/[\ud800-\udbff]$/, "")}…`;
-}
 
 /** Slack refuses an empty text. */
 export function plain(text: string, limit: number): PlainTextElement {
