@@ -1,36 +1,9 @@
-import type { WebClient } from "@slack/web-api";
+import type { ConversationsInfoResponse, WebClient } from "@slack/web-api";
 import { LRUCache } from "lru-cache";
 import type { Actor } from "../interaction.ts";
 import { refusalOf } from "./client.ts";
 
-export interface Conversation {
-  id: string;
-  name?: string;
-  isMember: boolean;
-  isArchived: boolean;
-  /** Shared with another organisation, or about to be. */
-  isShared: boolean;
-}
-
-interface ConversationInfo {
-  id?: string;
-  name?: string;
-  is_im?: boolean;
-  is_member?: boolean;
-  is_archived?: boolean;
-  is_ext_shared?: boolean;
-  is_pending_ext_shared?: boolean;
-}
-
-function toConversation(info: ConversationInfo): Conversation {
-  return {
-    id: info.id ?? "",
-    name: info.name,
-    isMember: Boolean(info.is_member || info.is_im),
-    isArchived: Boolean(info.is_archived),
-    isShared: Boolean(info.is_ext_shared || info.is_pending_ext_shared),
-  };
-}
+export type Conversation = NonNullable<ConversationsInfoResponse["channel"]>;
 
 /** Cached look-ups of people and channels. Callers share one request, and a failure is never remembered. */
 export class Directory {
@@ -40,7 +13,7 @@ export class Directory {
     max: 5000,
     ttl: 60_000,
     ignoreFetchAbort: true,
-    fetchMethod: async (channel) => toConversation((await this.#client.conversations.info({ channel })).channel ?? {}),
+    fetchMethod: async (channel) => (await this.#client.conversations.info({ channel })).channel ?? {},
   });
   readonly #idsByName = new LRUCache<string, string>({ max: 5000, ttl: 3_600_000 });
   #teamId: string | undefined;
@@ -67,7 +40,7 @@ export class Directory {
     // Only the bot's own channels: it can post nowhere else, and a workspace may have tens of thousands.
     const query = { types: "public_channel,private_channel", limit: 999 };
     for await (const page of this.#client.paginate("users.conversations", query)) {
-      for (const channel of (page as { channels?: ConversationInfo[] }).channels ?? []) {
+      for (const channel of (page as { channels?: Conversation[] }).channels ?? []) {
         this.#idsByName.set(`#${channel.name}`, channel.id);
       }
     }

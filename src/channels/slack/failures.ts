@@ -1,6 +1,6 @@
 import { WebAPIHTTPError, WebAPIPlatformError, WebAPIRateLimitedError, WebAPIRequestError } from "@slack/web-api";
-import { SendError } from "../channel.ts";
-import type { SendFailure } from "../channel.ts";
+import { SendError, type SendFailure } from "../channel.ts";
+import { botScopes } from "./scopes.ts";
 
 const invite = "Type /invite @tablewatch in the channel.";
 const badToken = "Slack does not accept SLACK_BOT_TOKEN. Copy the Bot User OAuth Token from the app's settings.";
@@ -20,8 +20,14 @@ export const fixes = {
   not_allowed_token_type: badToken,
 };
 
-export function missingScopes(scopes: string): string {
+function missingScopes(scopes: string): string {
   return `The Slack app lacks the scope ${scopes}. Update it from manifest.yml and reinstall it.`;
+}
+
+/** Undefined if the token has every scope that the bot needs, or if Slack did not say which it has. */
+export function scopeProblem(granted: readonly string[] | undefined): string | undefined {
+  const missing = botScopes.filter((scope) => granted && !granted.includes(scope));
+  return missing.length > 0 ? missingScopes(missing.join(", ")) : undefined;
 }
 
 const gone = new Set(["message_not_found", "thread_not_found", "cannot_reply_to_message", "edit_window_closed"]);

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { ViewResponseAction } from "@slack/bolt";
 import type { PlainTextOption } from "@slack/web-api";
 import { LRUCache } from "lru-cache";
+import PQueue from "p-queue";
 import type { Logger } from "pino";
 import type { Actor, ChatHandler } from "../interaction.ts";
 import type { Form, Values } from "../../blocks/form.ts";
@@ -9,11 +10,9 @@ import { within } from "../work.ts";
 import { imagesIn } from "./images.ts";
 import { toOptions } from "./render/choices.ts";
 import { parseBlockId } from "./render/fields.ts";
-import { errorsOnly, memoOf, renderForm, renderNotice, withBanner } from "./render/modal.ts";
-import type { FormOptions } from "./render/modal.ts";
+import { errorsOnly, memoOf, renderForm, renderNotice, withBanner, type FormOptions } from "./render/modal.ts";
 import type { ValueReader, ViewState } from "./values.ts";
-import { apologyFor, newEdition } from "./views.ts";
-import type { OpenView, Views } from "./views.ts";
+import { apologyFor, newEdition, type OpenView, type Views } from "./views.ts";
 
 export interface FormEvent {
   view: OpenView;
@@ -25,8 +24,8 @@ type Outcome =
   { kind: "done" } | { kind: "form"; form: Form; before: FormOptions["before"] } | { kind: "failed"; apology: string };
 
 /** The work on one open form, which is done in order. */
-interface Lane {
-  last: Promise<unknown>;
+interface FormWork {
+  queue: PQueue;
   /** Slack's time of the newest change. */
   changedAt: number;
   submitting?: Promise<Outcome>;
@@ -45,7 +44,7 @@ export class Forms {
   readonly #views: Views;
   readonly #reader: ValueReader;
   readonly #log: Logger;
-  readonly #lanes = new LRUCache<string, Lane>({ max: 1000 });
+  readonly #workByView = new LRUCache<string, FormWork>({ max: 1000 });
   readonly #outcomes = new LRUCache<string, Promise<Outcome>>({ max: 100 });
 
   constructor(handler: ChatHandler, views: Views, reader: ValueReader, log: Logger) {
@@ -55,7 +54,7 @@ export class Forms {
     this.#log = log;
   }
 
-  async search({ view, actor }: Omit<FormEvent, "state">, blockId: string, query: string): Promise<PlainTextOption[]> {
+  async search({ view, actor }: FormEvent, blockId: string, query: string): Promise<PlainTextOption[]> {
     const { draftId = "" } = memoOf(view);
     const search = actor().then((who) => this.#handler.search(draftId, parseBlockId(blockId).fieldId, query, who));
     const choices = (await within(searchWaitMs, search)) ?? [];
@@ -65,16 +64,16 @@ export class Forms {
 
   /** Redraws the form. A change that a newer one has overtaken is dropped, since the newer one carries all values. */
   async change(event: FormEvent, blockId: string, changedAt: number): Promise<void> {
-    const lane = this.#laneOf(event.view);
-    if (changedAt <= lane.changedAt) return;
-    lane.changedAt = changedAt;
-    await this.#inTurn(lane, async () => {
-      if (lane.changedAt > changedAt || lane.submitting) return;
+    const work = this.#workOn(event.view);
+    if (changedAt <= work.changedAt) return;
+    work.changedAt = changedAt;
+    await work.queue.add(async () => {
+      if (work.changedAt > changedAt || work.submitting) return;
       const view = this.#views.latest(event.view);
       try {
         const { draftId, actor, values, before } = await this.#read(event, blockId);
         const form = await this.#handler.change(draftId, values, actor);
-        if (!lane.submitting) await this.#views.showForm(view.id, form, { origin: memoOf(view), before }, view.hash);
+        if (!work.submitting) await this.#views.showForm(view.id, form, { origin: memoOf(view), before }, view.hash);
       } catch (error) {
         await this.#views.update(view.id, withBanner(view, apologyFor(error, this.#log)), view.hash);
       }
@@ -132,10 +131,10 @@ export class Forms {
 
   /** A redelivery, or an impatient second click, shares the outcome of the first. */
   #submitOnce(event: FormEvent, submitId: string, requestId: string): Promise<Outcome> {
-    const lane = this.#laneOf(event.view);
+    const work = this.#workOn(event.view);
     const outcome =
       this.#outcomes.get(requestId) ??
-      (lane.submitting ??= this.#inTurn(lane, async (): Promise<Outcome> => {
+      (work.submitting ??= work.queue.add(async (): Promise<Outcome> => {
         try {
           const { draftId, actor, values, before } = await this.#read(event);
           const form = await this.#handler.submit(draftId, submitId, values, actor);
@@ -143,7 +142,7 @@ export class Forms {
         } catch (error) {
           return { kind: "failed", apology: apologyFor(error, this.#log) };
         } finally {
-          lane.submitting = undefined;
+          work.submitting = undefined;
         }
       }));
     this.#outcomes.set(requestId, outcome);
@@ -165,15 +164,9 @@ export class Forms {
     return { ...asker, values, before: { blocks, values: shown } };
   }
 
-  #laneOf(view: OpenView): Lane {
-    const lane = this.#lanes.get(view.id) ?? { last: Promise.resolve(), changedAt: 0 };
-    this.#lanes.set(view.id, lane);
-    return lane;
-  }
-
-  #inTurn<T>(lane: Lane, work: () => Promise<T>): Promise<T> {
-    const result = lane.last.then(work);
-    lane.last = result.catch(() => undefined);
-    return result;
+  #workOn(view: OpenView): FormWork {
+    const work = this.#workByView.get(view.id) ?? { queue: new PQueue({ concurrency: 1 }), changedAt: 0 };
+    this.#workByView.set(view.id, work);
+    return work;
   }
 }

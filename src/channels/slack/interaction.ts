@@ -3,14 +3,14 @@ import type { Logger } from "pino";
 import type { Actor, ChatHandler, Interaction } from "../interaction.ts";
 import type { Card } from "../../blocks/card.ts";
 import type { Form } from "../../blocks/form.ts";
+import { say } from "../../cards/wording.ts";
 import { messageOf, UserError } from "../../errors.ts";
 import { REQUEST_TIMEOUT_MS } from "../http.ts";
 import type { Directory } from "./directory.ts";
 import { toRef } from "./ids.ts";
 import type { Images } from "./images.ts";
 import { renderMessage } from "./render/message.ts";
-import { inputsOf, renderCardDialog, withBanner } from "./render/modal.ts";
-import type { Origin } from "./render/modal.ts";
+import { inputsOf, renderCardDialog, withBanner, type Origin } from "./render/modal.ts";
 import type { OpenView, Views } from "./views.ts";
 
 export interface Services {
@@ -44,61 +44,43 @@ export async function lookUpActor({ directory, log }: Services, userId: string):
   }
 }
 
-export function sentence(text: string): Card {
-  return { summary: text, blocks: [{ kind: "text", line: text }] };
+export interface SlackInteraction extends Interaction {
+  /** Whether the person has been told anything yet. */
+  answered: boolean;
 }
 
-export class SlackInteraction implements Interaction {
-  readonly requestId: string;
-  readonly destination: string | undefined;
-  readonly threadRef: string | undefined;
-  /** Whether the person has been told anything yet. */
-  answered = false;
-  readonly #services: Services;
-  readonly #request: Request;
+type Answer = ReturnType<typeof renderMessage> & { parse: "none"; thread_ts?: string };
 
-  constructor(services: Services, request: Request) {
-    const { channel, threadTs } = request.origin;
-    this.requestId = `slack:${request.id}`;
-    this.destination = channel && `slack:${channel}`;
-    this.threadRef = channel && threadTs && toRef({ channel, ts: threadTs });
-    this.#services = services;
-    this.#request = request;
-  }
+export function createInteraction(services: Services, request: Request): SlackInteraction {
+  const { client, handler, images, views, log } = services;
+  const { userId, origin, repeat, triggerId, responseUrl, surface } = request;
+  const { channel, threadTs, inThread } = origin;
 
-  readonly actor = (): Promise<Actor> => lookUpActor(this.#services, this.#request.userId);
-  readonly tell = (card: Card): Promise<void> => this.#answer(card, false);
-  readonly retell = (card: Card): Promise<void> => this.#answer(card, true);
-
-  readonly openDialog = async (load: () => Promise<Form>): Promise<void> => {
-    const { triggerId, surface, origin, repeat } = this.#request;
+  async function openDialog(load: () => Promise<Form>): Promise<void> {
     const over = surface?.kind === "modal" ? surface.view : undefined;
-    if (triggerId && (await this.#services.views.open(triggerId, over, origin, load))) return;
+    if (triggerId && (await views.open(triggerId, over, origin, load))) return;
     // A button's value holds 2,000 characters.
-    if (JSON.stringify(repeat).length > 1900) return this.tell(sentence("This needs a dialog: use /monitor for it."));
+    if (JSON.stringify(repeat).length > 1900) return interaction.tell(say("This needs a dialog: use /monitor for it."));
     const line = triggerId ? "Slack did not open the dialog." : "This needs a dialog, which a mention cannot open.";
     const button = { ...repeat, label: "Open", style: "primary" as const };
-    await this.tell({ summary: line, blocks: [{ kind: "text", line, button }] });
-  };
+    await interaction.tell({ summary: line, blocks: [{ kind: "text", line, button }] });
+  }
 
   /** Tries each way of reaching the person in turn, and never rejects. */
-  async #answer(card: Card, replace: boolean): Promise<void> {
-    this.answered = true;
-    const ways = [this.#inView, this.#byResponseUrl, this.#inChannel, this.#directly];
-    for (const way of ways) {
+  async function answer(card: Card, replace: boolean): Promise<void> {
+    interaction.answered = true;
+    for (const way of [inView, byResponseUrl, inChannel, directly]) {
       try {
         if (await way(card, replace)) return;
       } catch (error) {
-        this.#services.log.warn({ reason: messageOf(error) }, "Slack did not take an answer");
+        log.warn({ reason: messageOf(error) }, "Slack did not take an answer");
       }
     }
   }
 
-  readonly #inView = async (card: Card, replace: boolean): Promise<boolean> => {
-    const { handler, images, views } = this.#services;
-    const { surface, userId, origin } = this.#request;
+  async function inView(card: Card, replace: boolean): Promise<boolean> {
     if (surface?.kind === "home") {
-      await views.publishHome(userId, await handler.home(await this.actor()), card);
+      await views.publishHome(userId, await handler.home(await interaction.actor()), card);
       return true;
     }
     if (surface?.kind !== "modal") return false;
@@ -107,15 +89,14 @@ export class SlackInteraction implements Interaction {
     const draw = replaces ? renderCardDialog : withBanner;
     const isShown = await images.show(card.blocks, (files) => views.update(view.id, draw(view, card, { files })));
     // A banner goes when the dialog is closed, so the answer is also left in the conversation.
-    return isShown && (replaces || !origin.channel);
-  };
+    return isShown && (replaces || !channel);
+  }
 
   /** Works where the bot is no member, but only five times, and a private answer cannot be put in a thread. */
-  readonly #byResponseUrl = async (card: Card, replace: boolean): Promise<boolean> => {
-    const { responseUrl, surface, origin } = this.#request;
+  async function byResponseUrl(card: Card, replace: boolean): Promise<boolean> {
     const replace_original = replace && surface?.kind === "answer";
-    if (!responseUrl || (origin.inThread && !replace_original)) return false;
-    await this.#send(card, async (message) => {
+    if (!responseUrl || (inThread && !replace_original)) return false;
+    return deliver(card, async (message) => {
       const response = await fetch(responseUrl, {
         method: "POST",
         headers: { "content-type": "application/json" },
@@ -125,32 +106,33 @@ export class SlackInteraction implements Interaction {
       const reply = await response.text();
       if (!response.ok) throw new Error(`HTTP ${response.status} ${reply.slice(0, 100)}`);
     });
-    return true;
-  };
+  }
 
-  readonly #inChannel = async (card: Card): Promise<boolean> => {
-    const { origin, userId: user } = this.#request;
-    const { channel } = origin;
+  async function inChannel(card: Card): Promise<boolean> {
     if (!channel) return false;
-    await this.#send(card, (message) => this.#services.client.chat.postEphemeral({ ...message, channel, user }));
-    return true;
-  };
+    return deliver(card, (message) => client.chat.postEphemeral({ ...message, channel, user: userId }));
+  }
 
-  readonly #directly = async (card: Card): Promise<boolean> => {
-    const channel = this.#request.userId;
-    await this.#send(card, ({ thread_ts, ...message }) =>
-      this.#services.client.chat.postMessage({ ...message, channel }),
-    );
-    return true;
-  };
+  function directly(card: Card): Promise<boolean> {
+    return deliver(card, ({ thread_ts, ...message }) => client.chat.postMessage({ ...message, channel: userId }));
+  }
 
-  async #send(
-    card: Card,
-    send: (message: ReturnType<typeof renderMessage> & { parse: "none"; thread_ts?: string }) => Promise<unknown>,
-  ): Promise<void> {
-    const { threadTs, inThread } = this.#request.origin;
-    await this.#services.images.show(card.blocks, (files) =>
+  async function deliver(card: Card, send: (message: Answer) => Promise<unknown>): Promise<true> {
+    await images.show(card.blocks, (files) =>
       send({ ...renderMessage(card, { files, threadTs }), parse: "none", thread_ts: inThread ? threadTs : undefined }),
     );
+    return true;
   }
+
+  const interaction: SlackInteraction = {
+    requestId: `slack:${request.id}`,
+    destination: channel && `slack:${channel}`,
+    threadRef: channel && threadTs && toRef({ channel, ts: threadTs }),
+    answered: false,
+    actor: () => lookUpActor(services, userId),
+    tell: (card) => answer(card, false),
+    retell: (card) => answer(card, true),
+    openDialog,
+  };
+  return interaction;
 }

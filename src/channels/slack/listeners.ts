@@ -1,19 +1,21 @@
-import type { App, BlockAction } from "@slack/bolt";
+import type { App, BlockAction, SlashCommand } from "@slack/bolt";
+import { say } from "../../cards/wording.ts";
 import { messageOf } from "../../errors.ts";
 import type { SlackInbox } from "../channel.ts";
 import type { FormEvent, Forms } from "./forms.ts";
 import { undoMarkup, withoutMention } from "./markup.ts";
-import { pressPrefix } from "./render/blocks.ts";
-import type { PressValue } from "./render/blocks.ts";
+import { pressPrefix, type PressValue } from "./render/blocks.ts";
 import { fieldPrefix } from "./render/fields.ts";
 import { memoOf, modalCallback, submitPrefix } from "./render/modal.ts";
 import type { ViewState } from "./values.ts";
-import { apologyFor } from "./views.ts";
-import type { OpenView } from "./views.ts";
-import { lookUpActor, sentence, SlackInteraction } from "./interaction.ts";
-import type { Request, Services } from "./interaction.ts";
+import { apologyFor, type OpenView } from "./views.ts";
+import { createInteraction, lookUpActor, type Request, type Services, type SlackInteraction } from "./interaction.ts";
 
 const startingWith = (prefix: string): RegExp => new RegExp(`^${prefix}`);
+
+function triggerOf({ trigger_id, response_url }: BlockAction | SlashCommand) {
+  return { id: trigger_id, triggerId: trigger_id, responseUrl: response_url };
+}
 
 /** Where a pressed button is. */
 function placeOf(body: BlockAction, carriedThreadTs: string | undefined): Pick<Request, "origin" | "surface"> {
@@ -46,11 +48,11 @@ export function listen(app: App, services: Services, forms: Forms, inbox: SlackI
     ack.catch((error: unknown) => log.warn({ reason: messageOf(error) }, "A Slack request could not be acknowledged"));
 
   async function carryOut(request: Request, storedId = request.id): Promise<SlackInteraction> {
-    const interaction = new SlackInteraction(services, request);
+    const interaction = createInteraction(services, request);
     const { action, target } = request.repeat;
     inHand.add(storedId);
     await (action === "command" ? handler.command(target, interaction) : handler.press(action, target, interaction))
-      .catch((error: unknown) => interaction.tell(sentence(apologyFor(error, log))))
+      .catch((error: unknown) => interaction.tell(say(apologyFor(error, log))))
       .finally(() => inHand.delete(storedId));
     await inbox.finish(storedId);
     return interaction;
@@ -70,7 +72,7 @@ export function listen(app: App, services: Services, forms: Forms, inbox: SlackI
   async function showHome(userId: string): Promise<void> {
     const home = await lookUpActor(services, userId)
       .then((actor) => handler.home(actor))
-      .catch((error: unknown) => sentence(apologyFor(error, log)));
+      .catch((error: unknown) => say(apologyFor(error, log)));
     await views.publishHome(userId, home);
   }
 
@@ -81,17 +83,8 @@ export function listen(app: App, services: Services, forms: Forms, inbox: SlackI
 
   // Any name, so that a workspace where /monitor is taken can choose another in the manifest.
   app.command(/^\//, async ({ ack, body }) => {
-    await serve(
-      {
-        repeat: command(body.text),
-        id: body.trigger_id,
-        userId: body.user_id,
-        origin: { channel: body.channel_id },
-        triggerId: body.trigger_id,
-        responseUrl: body.response_url,
-      },
-      ack,
-    );
+    const origin = { channel: body.channel_id };
+    await serve({ ...triggerOf(body), userId: body.user_id, origin, repeat: command(body.text) }, ack);
   });
 
   app.event("app_mention", async ({ body, event }) => {
@@ -112,14 +105,8 @@ export function listen(app: App, services: Services, forms: Forms, inbox: SlackI
   app.action<BlockAction>(startingWith(pressPrefix), async ({ ack, body, action: button }) => {
     if (button.type !== "button") return acknowledged(ack());
     const [action, target, threadTs] = JSON.parse(button.value ?? "") as PressValue;
-    const request = {
-      ...placeOf(body, threadTs),
-      id: body.trigger_id,
-      userId: body.user.id,
-      repeat: { action, target },
-      triggerId: body.trigger_id,
-      responseUrl: body.response_url,
-    };
+    const place = placeOf(body, threadTs);
+    const request = { ...triggerOf(body), ...place, userId: body.user.id, repeat: { action, target } };
     const interaction = await serve(request, ack);
     if (request.surface?.kind === "home" && !interaction.answered) await showHome(body.user.id);
   });

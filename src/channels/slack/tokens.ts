@@ -1,7 +1,6 @@
 import type { Logger } from "pino";
 import { createClient, refusalOf } from "./client.ts";
-import { missingScopes, toSendError } from "./failures.ts";
-import { botScopes } from "./scopes.ts";
+import { scopeProblem, toSendError } from "./failures.ts";
 import type { SlackSettings } from "./settings.ts";
 
 /** The workspace that the bot's token belongs to, or what is wrong with the token. */
@@ -11,8 +10,7 @@ export async function checkBotToken(
 ): Promise<{ workspace?: string; problem?: string }> {
   try {
     const { team, response_metadata: metadata } = await createClient(settings, log).auth.test();
-    const missing = botScopes.filter((scope) => metadata?.scopes && !metadata.scopes.includes(scope));
-    return missing.length ? { problem: missingScopes(missing.join(", ")) } : { workspace: team };
+    return { workspace: team, problem: scopeProblem(metadata?.scopes) };
   } catch (error) {
     return { problem: toSendError(error, "look-up").message };
   }

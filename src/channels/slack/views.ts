@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import type { KnownBlock, ModalView, WebClient } from "@slack/web-api";
+import type { ModalView, WebClient } from "@slack/web-api";
 import { LRUCache } from "lru-cache";
 import type { Logger } from "pino";
 import type { Card } from "../../blocks/card.ts";
@@ -8,15 +8,13 @@ import { UserError } from "../../errors.ts";
 import { createClient, refusalOf } from "./client.ts";
 import type { Images } from "./images.ts";
 import { renderHome } from "./render/message.ts";
-import { renderForm, renderNotice } from "./render/modal.ts";
-import type { FormOptions, Origin, Shown } from "./render/modal.ts";
+import { renderForm, renderNotice, type FormOptions, type Origin, type Shown } from "./render/modal.ts";
 import type { SlackSettings } from "./settings.ts";
 import type { ValueReader } from "./values.ts";
 
 export interface OpenView extends Shown {
   id: string;
   hash: string;
-  blocks: KnownBlock[];
 }
 
 const stackLimit = 3;

@@ -2,8 +2,7 @@ import type { Button as SlackButton, KnownBlock, RichTextBlockElement, RichTextS
 import type { Block, Button, Card, Line, Tone } from "../../../blocks/card.ts";
 import { chunks } from "../../../lists.ts";
 import { clip } from "../../plain.ts";
-import { clipPieces, lengthOf, plain, split, textObject, toPieces } from "./text.ts";
-import type { Piece } from "./text.ts";
+import { clipPieces, lengthOf, plain, split, textObject, toPieces, type Piece } from "./text.ts";
 
 export interface RenderOptions {
   /** Slack's file ids by image key. An image without one is left out. */

@@ -1,6 +1,5 @@
 import type { KnownBlock } from "@slack/web-api";
-import { BlockPainter, note } from "./blocks.ts";
-import type { Allowance, RenderOptions } from "./blocks.ts";
+import { BlockPainter, note, type Allowance, type RenderOptions } from "./blocks.ts";
 
 /** What a surface holds. Characters are counted on the JSON, which is never less than Slack's own count. */
 export interface Room {

@@ -1,10 +1,8 @@
 import type { HomeView, KnownBlock } from "@slack/web-api";
 import type { Block, Card } from "../../../blocks/card.ts";
 import { clip } from "../../plain.ts";
-import { paragraph } from "./blocks.ts";
-import type { BlockPainter, RenderOptions } from "./blocks.ts";
-import { fit, ranks } from "./fit.ts";
-import type { Part, Room } from "./fit.ts";
+import { paragraph, type BlockPainter, type RenderOptions } from "./blocks.ts";
+import { fit, ranks, type Part, type Room } from "./fit.ts";
 import { escapeMrkdwn } from "./text.ts";
 
 // Slack answers msg_blocks_too_long near 13,200 characters, and refuses a view over 250 kB.

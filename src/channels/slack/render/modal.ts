@@ -1,12 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import type { InputBlock, KnownBlock, ModalView } from "@slack/web-api";
 import type { Card } from "../../../blocks/card.ts";
-import { isField } from "../../../blocks/form.ts";
-import type { Field, Form, Values } from "../../../blocks/form.ts";
+import { isField, type Field, type Form, type Values } from "../../../blocks/form.ts";
 import { chunks } from "../../../lists.ts";
 import { clip } from "../../plain.ts";
-import { paragraph } from "./blocks.ts";
-import type { RenderOptions } from "./blocks.ts";
+import { paragraph, type RenderOptions } from "./blocks.ts";
 import { digest } from "./choices.ts";
 import { errorMark, parseBlockId, renderField } from "./fields.ts";
 import { fit, ranks } from "./fit.ts";

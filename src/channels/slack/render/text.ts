@@ -1,6 +1,5 @@
 import type { MrkdwnElement, PlainTextElement, RichTextElement } from "@slack/web-api";
-import { plainText } from "../../../blocks/card.ts";
-import type { Inline, Line } from "../../../blocks/card.ts";
+import { plainText, type Inline, type Line } from "../../../blocks/card.ts";
 import { clip } from "../../plain.ts";
 import { isChannelId, isGroupId, isUserId, slackPart } from "../ids.ts";
 
