@@ -15,7 +15,7 @@ import { Link } from "./link.ts";
 import { splitConversation } from "./refs.ts";
 import { DialogData, Press } from "./requests.ts";
 import type { TeamsSettings } from "./settings.ts";
-import { SlowPages } from "./slow-pages.ts";
+import { createSlowPages } from "./slow-pages.ts";
 import { createVisit } from "./interaction.ts";
 import { within, Work } from "../work.ts";
 
@@ -36,7 +36,7 @@ export function startTeams(
 ): { router: express.Router; idle(): Promise<void> } {
   const link = new Link(settings, records, log);
   const work = new Work("Teams", log);
-  const slowPages = new SlowPages(records, work, answerWithinMs);
+  const answerInTime = createSlowPages(records, work, answerWithinMs);
   const actorOf = createActorLookup(link);
   const interactionOf = (activity: Incoming, request: Press): Interaction =>
     createVisit(activity, request, link, () => actorOf(activity));
@@ -52,11 +52,9 @@ export function startTeams(
 
   async function onCommand(activity: Incoming): Promise<void> {
     const { placeId } = splitConversation(activity.conversation.id);
+    const connector = link.connector(activity.serviceUrl);
     const text = await commandText(activity, async (userId) => {
-      const member = await link
-        .connector(activity.serviceUrl)
-        .member(placeId, userId)
-        .catch(() => undefined);
+      const member = await connector.member(placeId, userId).catch(() => undefined);
       return member?.aadObjectId;
     });
     const interaction = interactionOf(activity, { kind: "press", action: "command", target: text });
@@ -79,20 +77,16 @@ export function startTeams(
       case "task/fetch":
       case "task/submit": {
         const { data } = Task.parse(activity.value);
-        const { request } = data;
-        const interaction = interactionOf(
-          activity,
-          request.kind === "press" ? request : { kind: "press", action: "", target: "" },
-        );
-        const page = await slowPages.answer(actorId(activity), data, () => nextPage(data, interaction, handler, link));
+        const request: Press = data.request.kind === "press" ? data.request : { kind: "press", action: "", target: "" };
+        const interaction = interactionOf(activity, request);
+        const page = await answerInTime(actorId(activity), data, () => nextPage(data, interaction, handler, link));
         return page.task ? page : undefined;
       }
       case "application/search": {
         const query = Search.parse(activity.value);
         const found = work.start(actorOf(activity).then((actor) => search(query, actor, handler, link)));
-        const results = ((await within(answerWithinMs, found)) ?? [])
-          .slice(0, MOST_RESULTS)
-          .map((one) => toChoice(one));
+        const choices = (await within(answerWithinMs, found)) ?? [];
+        const results = choices.slice(0, MOST_RESULTS).map((choice) => toChoice(choice));
         return { statusCode: 200, type: "application/vnd.microsoft.search.searchResponse", value: { results } };
       }
       default:

@@ -4,6 +4,7 @@ import { SendError } from "../channel.ts";
 import { REQUEST_TIMEOUT_MS } from "../http.ts";
 import type { Credentials } from "./credentials.ts";
 import { classify } from "./failures.ts";
+import { splitConversation } from "./refs.ts";
 import type { TeamsSettings } from "./settings.ts";
 
 export type Outgoing = Partial<Activity>;
@@ -53,7 +54,7 @@ export function createConnector(serviceUrl: string, settings: TeamsSettings, cre
     },
     openChat: async (userId) => required((await create({ isGroup: false, members: [{ id: userId }] })).id),
     async send(conversationId, message) {
-      const inThread = conversationId.includes(";messageid=");
+      const inThread = splitConversation(conversationId).rootId !== undefined;
       const sent = await call(
         (options) => conversations.sendToConversation(conversationId, message, options),
         inThread,

@@ -4,14 +4,10 @@ import type { Card } from "../../blocks/card.ts";
 import { isField, type Choice, type Form } from "../../blocks/form.ts";
 import { UserError } from "../../errors.ts";
 import { CHANNEL_DATASET, readValues } from "./inputs.ts";
+import { contentOf } from "./lines.ts";
 import type { Link } from "./link.ts";
-import { renderDialog, renderInterlude, type Page } from "./render-dialog.ts";
+import { renderDialog, renderInterlude, type DialogContent, type Page } from "./render-dialog.ts";
 import type { DialogData, Press } from "./requests.ts";
-
-interface Shown {
-  form?: Form;
-  answers?: Card[];
-}
 
 /** Does what a dialog's button asks, and gives the page to show next. A failure gives a page to try again from. */
 export async function nextPage(
@@ -24,13 +20,9 @@ export async function nextPage(
     const { form, answers = [] } = await act(data, interaction, handler);
     const items = form?.items ?? [];
     const pickers = items.filter(isField).filter((field) => field.kind === "channel" || field.kind === "person");
-    const names = await link.directory.names(
-      [
-        ...items.flatMap((item) => (isField(item) ? [] : [item])),
-        ...answers.flatMap((card) => [card.title ?? "", ...card.blocks]),
-      ],
-      pickers.map(({ value }) => value ?? ""),
-    );
+    const blocks = items.flatMap((item) => (isField(item) ? [] : [item]));
+    const pickedIds = pickers.map(({ value }) => value ?? "");
+    const names = await link.directory.names([...blocks, ...answers.flatMap(contentOf)], pickedIds);
     const channels = pickers.length > 0 ? await link.directory.channelChoices() : [];
     return renderDialog({ form, answers, names, channels });
   } catch (error) {
@@ -40,7 +32,7 @@ export async function nextPage(
   }
 }
 
-async function act(data: DialogData, interaction: Interaction, handler: ChatHandler): Promise<Shown> {
+async function act(data: DialogData, interaction: Interaction, handler: ChatHandler): Promise<DialogContent> {
   const { request } = data;
   if (request.kind === "submit") {
     const values = readValues(request.draft, data);
@@ -55,7 +47,11 @@ async function act(data: DialogData, interaction: Interaction, handler: ChatHand
 }
 
 /** Answers go into the dialog, which only the presser sees. One that comes after the handler goes to the thread. */
-async function press({ action, target }: Press, interaction: Interaction, handler: ChatHandler): Promise<Shown> {
+async function press(
+  { action, target }: Press,
+  interaction: Interaction,
+  handler: ChatHandler,
+): Promise<DialogContent> {
   const answers: Card[] = [];
   let form: Promise<Form> | undefined;
   let open = true;

@@ -4,38 +4,31 @@ import * as z from "zod";
 /** Teams sends null for some of what it leaves out. */
 const maybe = <T extends z.ZodType>(schema: T) => schema.nullish().transform((value) => value ?? undefined);
 
-const Account = z.object({ id: z.string(), name: maybe(z.string()), aadObjectId: maybe(z.string()) });
-const Named = z.object({ id: z.string(), name: maybe(z.string()) });
+const maybeText = maybe(z.string());
+const Named = z.object({ id: z.string(), name: maybeText });
+const Account = Named.extend({ aadObjectId: maybeText });
+const Entity = z.object({ type: z.string(), text: maybeText, mentioned: maybe(Account), timezone: maybeText });
 
 /** The parts of an activity that the bot reads. */
 export const Incoming = z.object({
   type: z.string(),
-  id: maybe(z.string()),
+  id: maybeText,
   // The SDK checks the tokens of other channels, and of activities with no service URL, less strictly.
   channelId: z.literal("msteams"),
   serviceUrl: z.url(),
   from: Account,
   recipient: Account,
-  conversation: z.object({ id: z.string(), conversationType: maybe(z.string()), tenantId: maybe(z.string()) }),
+  conversation: z.object({ id: z.string(), conversationType: maybeText, tenantId: maybeText }),
   channelData: maybe(
-    z.object({ tenant: maybe(Named), team: maybe(Named), channel: maybe(Named), eventType: maybe(z.string()) }),
+    z.object({ tenant: maybe(Named), team: maybe(Named), channel: maybe(Named), eventType: maybeText }),
   ),
-  entities: maybe(
-    z.array(
-      z.object({
-        type: z.string(),
-        text: maybe(z.string()),
-        mentioned: maybe(Account),
-        timezone: maybe(z.string()),
-      }),
-    ),
-  ),
+  entities: maybe(z.array(Entity)),
   membersAdded: maybe(z.array(Account)),
-  localTimezone: maybe(z.string()),
-  replyToId: maybe(z.string()),
-  action: maybe(z.string()),
-  name: maybe(z.string()),
-  text: maybe(z.string()),
+  localTimezone: maybeText,
+  replyToId: maybeText,
+  action: maybeText,
+  name: maybeText,
+  text: maybeText,
   value: z.unknown().optional(),
 });
 

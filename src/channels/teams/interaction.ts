@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Actor, Interaction } from "../interaction.ts";
 import type { Card, Line } from "../../blocks/card.ts";
+import { button, say } from "../../cards/wording.ts";
 import { messageOf } from "../../errors.ts";
 import { actorId } from "./actors.ts";
 import type { Outgoing } from "./connector.ts";
@@ -49,30 +50,15 @@ export function createVisit(activity: Incoming, request: Press, link: Link, acto
         .deliver(card, (message) => connector.update(conversation.id, id, message), person)
         .catch(() => tell(card));
     },
-    openDialog: () =>
-      tell({
-        summary: "Press Open to continue.",
-        blocks: [
-          {
-            kind: "text",
-            line: "This continues in a dialog that only you see.",
-            button: {
-              label: "Open",
-              action: request.action,
-              target: request.target,
-              style: "primary",
-              opensDialog: true,
-            },
-          },
-        ],
-      }),
+    openDialog() {
+      const line = "This continues in a dialog that only you see.";
+      const open = button("Open", request.action, request.target, { style: "primary", opensDialog: true });
+      return tell({ summary: "Press Open to continue.", blocks: [{ kind: "text", line, button: open }] });
+    },
   };
 }
 
 function withNote(card: Card, line: Line): Card {
-  const bare = !card.title && card.blocks.length === 0;
-  return {
-    ...card,
-    blocks: [...(bare ? [{ kind: "text", line: card.summary } as const] : card.blocks), { kind: "note", line }],
-  };
+  const isBare = !card.title && card.blocks.length === 0;
+  return { ...card, blocks: [...(isBare ? say(card.summary) : card).blocks, { kind: "note", line }] };
 }

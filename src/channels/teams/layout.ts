@@ -1,4 +1,5 @@
 import type { Block, Button, Line } from "../../blocks/card.ts";
+import { chunks } from "../../lists.ts";
 import { label, piecesOf, runsOf, type Element, type Names } from "./lines.ts";
 import { Mentions } from "./mentions.ts";
 
@@ -68,11 +69,8 @@ export class Layout {
 
   /** What has to follow all else. */
   footer(): Element[] {
-    const note = {
-      type: "RichTextBlock",
-      inlines: [{ type: "TextRun", text: "Shortened to fit in Teams.", ...SMALL }],
-    };
-    return [...this.#mentions.remaining(), ...(this.#shortened ? [note] : [])];
+    const inlines = [{ type: "TextRun", text: "Shortened to fit in Teams.", ...SMALL }];
+    return [...this.#mentions.remaining(), ...(this.#shortened ? [{ type: "RichTextBlock", inlines }] : [])];
   }
 
   #block(block: Block): Element[] {
@@ -124,10 +122,11 @@ export class Layout {
   /** In short rows: Teams hides a row's seventh button in a menu, and a phone is narrow. */
   #buttons(buttons: readonly Button[], spacing: string): Element[] {
     const actions = buttons.slice(0, Math.max(this.#rows * 5, 10)).map((button) => this.#button(button));
-    const rows: Element[] = [];
-    for (let at = 0; at < actions.length; at += BUTTONS_A_ROW) {
-      rows.push({ type: "ActionSet", actions: actions.slice(at, at + BUTTONS_A_ROW), spacing: at ? "Small" : spacing });
-    }
+    const rows = chunks(actions, BUTTONS_A_ROW).map((row, at) => ({
+      type: "ActionSet",
+      actions: row,
+      spacing: at ? "Small" : spacing,
+    }));
     return [...rows, ...this.#more(buttons.length - actions.length)];
   }
 

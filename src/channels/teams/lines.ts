@@ -1,4 +1,4 @@
-import type { Block, Inline, Line } from "../../blocks/card.ts";
+import type { Block, Card, Inline, Line } from "../../blocks/card.ts";
 import { clip } from "../plain.ts";
 
 /** An Adaptive Card element or action. */
@@ -14,6 +14,10 @@ export type Mention = Extract<Inline, { person: string }>;
  * These are the places to cut so that no run holds any of them whole.
  */
 const SEAMS = /(?<=\{)(?=\{)|(?<=<)(?=\/?at\b)|(?<=\])(?=\()|(?<=:)(?=\/\/)|(?<=\bwww)(?=\.)/gi;
+
+export function contentOf(card: Card): (Line | Block)[] {
+  return [card.title ?? "", ...card.blocks];
+}
 
 export function piecesOf(content: Line | Block): readonly Inline[] {
   if (typeof content === "string") return [content];

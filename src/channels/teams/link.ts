@@ -5,7 +5,7 @@ import { createConnector, type Connector, type Outgoing } from "./connector.ts";
 import { createCredentials, type Credentials } from "./credentials.ts";
 import { Directory } from "./directory.ts";
 import { Refusal } from "./failures.ts";
-import { isMention, piecesOf } from "./lines.ts";
+import { contentOf, isMention, piecesOf } from "./lines.ts";
 import { renderMessage } from "./render-message.ts";
 import type { TeamsSettings } from "./settings.ts";
 
@@ -32,7 +32,7 @@ export class Link {
 
   /** Renders and sends. What Teams refuses outright goes again without the part at fault: a chart, or a stale tag. */
   async deliver<T>(card: Card, send: (message: Outgoing) => Promise<T>, answerTo?: string): Promise<T> {
-    const content = [card.title ?? "", ...card.blocks];
+    const content = contentOf(card);
     const names = await this.directory.names(content);
     let lean = false;
     let silent = !content.flatMap(piecesOf).some(isMention);

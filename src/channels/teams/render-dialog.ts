@@ -6,6 +6,8 @@ import { label, piecesOf, type Element, type Names } from "./lines.ts";
 import { ADAPTIVE_CARD, headline } from "./render-message.ts";
 import type { DialogData } from "./requests.ts";
 
+const ERROR_STYLE = { color: "Attention" };
+
 /** The body of the answer to `task/fetch` or `task/submit`. An empty one closes the dialog. */
 export interface Page {
   task?: { type: "continue"; value: Element };
@@ -35,11 +37,7 @@ export function renderDialog({ form, answers = [], names = new Map(), channels =
     const close = { spacing: "None" };
     const drawField = (field: Field): Element[] => [
       renderInput(field, setting),
-      ...layout.line(
-        field.error ? `⚠ ${field.error}` : "",
-        { color: "Attention" },
-        { ...close, id: `error:${field.id}` },
-      ),
+      ...(field.error ? layout.line(`⚠ ${field.error}`, ERROR_STYLE, { ...close, id: `error:${field.id}` }) : []),
       ...layout.note([field.hint, field.redraws && "Press Refresh after a change."].filter(Boolean).join(" · "), close),
       ...(refreshAfter.includes(field) ? [{ type: "ActionSet", actions: [refresh], spacing: "Small" }] : []),
     ];
@@ -49,7 +47,7 @@ export function renderDialog({ form, answers = [], names = new Map(), channels =
     return {
       body: [
         ...(told.length > 0 ? [{ type: "Container", id: "answer", items: told }] : []),
-        ...layout.line(faulty.length > 0 ? `Please check: ${faulty.join(", ")}` : "", { color: "Attention" }),
+        ...layout.line(faulty.length > 0 ? `Please check: ${faulty.join(", ")}` : "", ERROR_STYLE),
         ...sections(items).flatMap((section) => ("id" in section ? drawField(section) : layout.blocks(section))),
         ...layout.footer(),
       ],

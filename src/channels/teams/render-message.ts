@@ -1,7 +1,8 @@
 import type { Button, Card, Line, Tone } from "../../blocks/card.ts";
 import { summaryLine } from "../plain.ts";
+import type { Outgoing } from "./connector.ts";
 import { fit, Layout } from "./layout.ts";
-import { label, piecesOf, type Element, type Names } from "./lines.ts";
+import { contentOf, label, piecesOf, type Element, type Names } from "./lines.ts";
 import { Mentions } from "./mentions.ts";
 import type { Press } from "./requests.ts";
 
@@ -18,13 +19,6 @@ export interface MessageOptions {
   silent?: boolean;
 }
 
-export interface RenderedMessage {
-  type: "message";
-  /** The notification. `text` would be posted as a second message. */
-  summary: string;
-  attachments: [{ contentType: string; content: Element }];
-}
-
 /** The card's first line. One with nothing else to show says its summary. */
 export function headline({ title, summary, blocks, tone }: Card): Line | undefined {
   const line = title ?? (blocks.length === 0 ? summary : undefined);
@@ -32,9 +26,9 @@ export function headline({ title, summary, blocks, tone }: Card): Line | undefin
 }
 
 /** A card as a Teams message that is within the size limit, whatever the card holds. */
-export function renderMessage(card: Card, options: MessageOptions = {}): RenderedMessage {
+export function renderMessage(card: Card, options: MessageOptions = {}): Outgoing {
   const { names = new Map<string, string>(), answerTo, lean, silent } = options;
-  const pieces = silent ? [] : [card.title ?? "", ...card.blocks].flatMap(piecesOf);
+  const pieces = silent ? [] : contentOf(card).flatMap(piecesOf);
 
   function press({ action, target, opensDialog }: Button): Element {
     const request: Press = { kind: "press", action, target, answerTo };
@@ -53,6 +47,7 @@ export function renderMessage(card: Card, options: MessageOptions = {}): Rendere
     ];
     return { body, msteams: { width: "Full", entities: mentions.entities } };
   }, lean);
+  // The notification. `text` would be posted as a second message.
   const summary = label(summaryLine(card, 400), 400);
   return { type: "message", summary, attachments: [{ contentType: ADAPTIVE_CARD, content }] };
 }

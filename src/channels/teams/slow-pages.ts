@@ -4,32 +4,38 @@ import { renderInterlude, type Page } from "./render-dialog.ts";
 import type { DialogData } from "./requests.ts";
 import { within, type Work } from "../work.ts";
 
+/** `prepare` must not reject, and is not called again for a request that is already under way. */
+type AnswerInTime = (person: string, data: DialogData, prepare: () => Promise<Page>) => Promise<Page>;
+
 /**
  * Teams gives up on a dialog after a few seconds, and a bot cannot change one unasked. So slow work gets a page with a
  * Continue button, and its result waits in the store, one a person, where any replica finds it.
  */
-export class SlowPages {
-  readonly #running = new Map<string, Promise<Page | undefined>>();
-  readonly #records: TeamsRecords;
-  readonly #work: Work;
-  readonly #limitMs: number;
+export function createSlowPages(records: TeamsRecords, work: Work, limitMs: number): AnswerInTime {
+  const running = new Map<string, Promise<Page | undefined>>();
 
-  constructor(records: TeamsRecords, work: Work, limitMs: number) {
-    this.#records = records;
-    this.#work = work;
-    this.#limitMs = limitMs;
+  function keep(person: string, id: string, pending: Promise<Page | undefined>): void {
+    const stored = pending.then(async (page) => {
+      await records.set("slow-page", person, JSON.stringify({ id, page }));
+      return page;
+    });
+    running.set(`${person} ${id}`, stored);
+    void work.start(stored.finally(() => running.delete(`${person} ${id}`)));
   }
 
-  /** `prepare` must not reject, and is not called again for a request that is already under way. */
-  async answer(person: string, data: DialogData, prepare: () => Promise<Page>): Promise<Page> {
+  async function keptPage(person: string, id: string): Promise<Page | undefined> {
+    const kept = JSON.parse((await records.get("slow-page", person)) ?? "{}") as { id?: string; page?: Page };
+    return kept.id === id ? kept.page : undefined;
+  }
+
+  return async (person, data, prepare) => {
     const id = data.waitingFor ?? randomUUID();
-    const page = data.waitingFor ? (this.#running.get(`${person} ${id}`) ?? this.#kept(person, id)) : prepare();
-    const ready = await within(this.#limitMs, this.#work.start(page));
+    const page = data.waitingFor ? (running.get(`${person} ${id}`) ?? keptPage(person, id)) : prepare();
+    const ready = await within(limitMs, work.start(page));
     // A page may hold values from the warehouse, so it is kept no longer than it has to be.
-    if (ready && data.waitingFor && (await this.#kept(person, id)))
-      await this.#records.set("slow-page", person, undefined);
+    if (ready && data.waitingFor && (await keptPage(person, id))) await records.set("slow-page", person, undefined);
     if (ready) return ready;
-    if (!data.waitingFor) this.#keep(person, id, page);
+    if (!data.waitingFor) keep(person, id, page);
     const { draft } = data.request;
     return renderInterlude(
       "Still working",
@@ -40,19 +46,5 @@ export class SlowPages {
         "Back to the form": draft && { ...data, waitingFor: undefined, request: { kind: "refresh", draft } },
       },
     );
-  }
-
-  #keep(person: string, id: string, pending: Promise<Page | undefined>): void {
-    const stored = pending.then(async (page) => {
-      await this.#records.set("slow-page", person, JSON.stringify({ id, page }));
-      return page;
-    });
-    this.#running.set(`${person} ${id}`, stored);
-    void this.#work.start(stored.finally(() => this.#running.delete(`${person} ${id}`)));
-  }
-
-  async #kept(person: string, id: string): Promise<Page | undefined> {
-    const kept = JSON.parse((await this.#records.get("slow-page", person)) ?? "{}") as { id?: string; page?: Page };
-    return kept.id === id ? kept.page : undefined;
-  }
+  };
 }
