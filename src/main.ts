@@ -24,22 +24,19 @@ Exit codes: 0 all is well, 1 an anomaly, 2 could not do what was asked.`,
   )
   .exitOverride();
 
-function subcommand(
-  usage: string,
-  about: string,
-  load: () => Promise<Handler>,
-  examples: string[],
-  parent = program,
-): Command {
+function subcommand(usage: string, about: string, examples: string[], parent = program): Command {
+  const lines = examples.map((example) => `  tablewatch ${example}`);
   return parent
     .command(usage)
     .description(about)
-    .addHelpText("after", `\nExamples:\n${examples.map((example) => `  tablewatch ${example}`).join("\n")}`)
-    .action(async function (this: Command) {
-      process.exitCode = await (
-        await load()
-      )(...([...(this.processedArgs as unknown[]), this.optsWithGlobals()] as never[]));
-    });
+    .addHelpText("after", `\nExamples:\n${lines.join("\n")}`);
+}
+
+function lazily(load: () => Promise<Handler>) {
+  return async function (this: Command): Promise<void> {
+    const handler = await load();
+    process.exitCode = await handler(...(this.processedArgs as never[]), this.optsWithGlobals() as never);
+  };
 }
 
 function readPort(typed: string): number {
@@ -49,7 +46,7 @@ function readPort(typed: string): number {
 
 const JSON_OPTION = ["--json", "print one JSON document"] as const;
 
-subcommand("init", "set up a warehouse, the config file and Slack", async () => (await import("./cli/init.ts")).init, [
+subcommand("init", "set up a warehouse, the config file and Slack", [
   "init",
   "init --yes --url postgres://reader@db.example.com/shop --editor U0123456789",
 ])
@@ -58,30 +55,27 @@ subcommand("init", "set up a warehouse, the config file and Slack", async () => 
   .option("--channel <id>", "the Slack or Teams channel for alerts")
   .option("--timezone <zone>", "the default zone of schedules and buckets")
   .option("--suggest <schema>", "propose monitors for this schema, and add them to the file")
-  .option("-y, --yes", "ask nothing");
+  .option("-y, --yes", "ask nothing")
+  .action(lazily(async () => (await import("./cli/init.ts")).init));
 
-subcommand("start", "run the bot and the scheduler", async () => (await import("./cli/start.ts")).start, ["start"]);
+subcommand("start", "run the bot and the scheduler", ["start"]).action(
+  lazily(async () => (await import("./cli/start.ts")).start),
+);
 
-subcommand(
-  "run [names...]",
-  "run monitors once; exits 1 on an anomaly, 2 if it could not check",
-  async () => (await import("./cli/run.ts")).run,
-  ["run", "run orders-volume --at 2027-01-04T06:00Z --json"],
-)
+subcommand("run [names...]", "run monitors once; exits 1 on an anomaly, 2 if it could not check", [
+  "run",
+  "run orders-volume --at 2027-01-04T06:00Z --json",
+])
   .option("--at <time>", "run as at this past time")
   .option("--lookback <duration>", "for on-demand freshness monitors")
   .option("--catch-up", "also scan every gap, and everything since the last healthy point")
-  .option(...JSON_OPTION);
+  .option(...JSON_OPTION)
+  .action(lazily(async () => (await import("./cli/run.ts")).run));
 
-subcommand(
-  "backtest [name]",
-  "replay history through the detector",
-  async () => (await import("./cli/backtest.ts")).backtest,
-  [
-    "backtest orders-volume",
-    "backtest --csv rows.csv --type volume --bucket 1h --timezone Europe/Berlin --holidays DE",
-  ],
-)
+subcommand("backtest [name]", "replay history through the detector", [
+  "backtest orders-volume",
+  "backtest --csv rows.csv --type volume --bucket 1h --timezone Europe/Berlin --holidays DE",
+])
   .option("--csv <file>", "timestamp,value rows; for freshness, a timestamp for each write")
   .option("--type <type>", "volume or freshness")
   .option("--bucket <duration>", "the time that one row covers (default 1d)")
@@ -89,93 +83,75 @@ subcommand(
   .option("--timezone <zone>", "the zone of the table's rhythm (default UTC)")
   .option("--holidays <country>", "public holidays, such as US")
   .option("--sensitivity <level>", "low, medium or high")
-  .option(...JSON_OPTION);
+  .option(...JSON_OPTION)
+  .action(lazily(async () => (await import("./cli/backtest.ts")).backtest));
 
-subcommand(
-  "timeline <name>",
-  "show the next runs, and what each will judge",
-  async () => (await import("./cli/timeline.ts")).timeline,
-  ["timeline orders-volume"],
-)
+subcommand("timeline <name>", "show the next runs, and what each will judge", ["timeline orders-volume"])
   .option("--at <time>", "start from this time")
-  .option(...JSON_OPTION);
+  .option(...JSON_OPTION)
+  .action(lazily(async () => (await import("./cli/timeline.ts")).timeline));
 
 const ADOPT_OPTION = ["--adopt", "take over monitors of the same name from chat or another config"] as const;
 
-subcommand("plan", "show what apply would change", async () => (await import("./cli/apply.ts")).plan, ["plan"])
+subcommand("plan", "show what apply would change", ["plan"])
   .option(...ADOPT_OPTION)
-  .option(...JSON_OPTION);
+  .option(...JSON_OPTION)
+  .action(lazily(async () => (await import("./cli/apply.ts")).plan));
 
-subcommand(
-  "apply",
-  "make the store, and a running bot, follow the file",
-  async () => (await import("./cli/apply.ts")).apply,
-  ["apply"],
-)
+subcommand("apply", "make the store, and a running bot, follow the file", ["apply"])
   .option(...ADOPT_OPTION)
-  .option(...JSON_OPTION);
+  .option(...JSON_OPTION)
+  .action(lazily(async () => (await import("./cli/apply.ts")).apply));
 
-subcommand(
-  "export",
-  "print the monitors and rules made in chat as YAML",
-  async () => (await import("./cli/export.ts")).exportYaml,
-  ["export > from-chat.yml"],
-).option(...JSON_OPTION);
+subcommand("export", "print the monitors and rules made in chat as YAML", ["export > from-chat.yml"])
+  .option(...JSON_OPTION)
+  .action(lazily(async () => (await import("./cli/export.ts")).exportYaml));
 
-subcommand(
-  "suggest [schema]",
-  "propose monitors from the catalog, with backtests",
-  async () => (await import("./cli/suggest.ts")).suggest,
-  ["suggest public > suggested.yml", "suggest public --accept"],
-)
+subcommand("suggest [schema]", "propose monitors from the catalog, with backtests", [
+  "suggest public > suggested.yml",
+  "suggest public --accept",
+])
   .option("--source <name>", "the source, if there are several")
   .option("--accept", "create them all")
-  .option(...JSON_OPTION);
+  .option(...JSON_OPTION)
+  .action(lazily(async () => (await import("./cli/suggest.ts")).suggest));
 
-subcommand(
+subcommand("doctor", "check the set-up, and say how to fix what is wrong", [
   "doctor",
-  "check the set-up, and say how to fix what is wrong",
-  async () => (await import("./cli/doctor.ts")).doctor,
-  ["doctor", "doctor --test-alert", "doctor --conformance warehouse"],
-)
+  "doctor --test-alert",
+  "doctor --conformance warehouse",
+])
   .option("--test-alert", "send a test alert to every channel")
   .option("--conformance <source>", "prove a source's SQL on inline rows; writes nothing")
-  .option(...JSON_OPTION);
+  .option(...JSON_OPTION)
+  .action(lazily(async () => (await import("./cli/doctor.ts")).doctor));
 
 const store = program.command("store").description("look after the store");
 subcommand(
   "backup <file>",
   "copy the store to a SQLite file, while the bot runs",
-  async () => (await import("./cli/store.ts")).backup,
   ["store backup monday.db"],
   store,
-);
+).action(lazily(async () => (await import("./cli/store.ts")).backup));
 subcommand(
   "copy <url>",
   "copy the store, whole, into an empty one",
-  async () => (await import("./cli/store.ts")).copy,
   ["store copy postgres://tablewatch@db.example.com/ops"],
   store,
-);
-subcommand(
-  "resend",
-  "queue again the alerts that were given up on",
-  async () => (await import("./cli/store.ts")).resend,
-  ["store resend"],
-  store,
+).action(lazily(async () => (await import("./cli/store.ts")).copy));
+subcommand("resend", "queue again the alerts that were given up on", ["store resend"], store).action(
+  lazily(async () => (await import("./cli/store.ts")).resend),
 );
 
-subcommand(
-  "teams-package <url>",
-  "write the Teams app package for a bot at this address",
-  async () => (await import("./cli/teams-package.ts")).teamsPackage,
-  ["teams-package https://tablewatch.example.com"],
-)
+subcommand("teams-package <url>", "write the Teams app package for a bot at this address", [
+  "teams-package https://tablewatch.example.com",
+])
   .option("--app-id <guid>", "the bot's app id (default: $MicrosoftAppId)")
-  .option("--out <file>", "where to write it", "tablewatch-teams.zip");
+  .option("--out <file>", "where to write it", "tablewatch-teams.zip")
+  .action(lazily(async () => (await import("./cli/teams-package.ts")).teamsPackage));
 
-subcommand("demo", "try it on sample data, with no account", async () => (await import("./cli/demo.ts")).demo, [
-  "demo",
-]).option("--port <number>", "the page's port (default: any free one)", readPort);
+subcommand("demo", "try it on sample data, with no account", ["demo"])
+  .option("--port <number>", "the page's port (default: any free one)", readPort)
+  .action(lazily(async () => (await import("./cli/demo.ts")).demo));
 
 void runToExit(() => program.parseAsync());

@@ -4,19 +4,7 @@ import { median } from "../detection/numbers.ts";
 import { HOUR } from "../time/duration.ts";
 import { mergeRanges, type Range } from "../time/ranges.ts";
 import type { Chart, ChartPoint } from "./chart.ts";
-import {
-  anomalies,
-  band,
-  box,
-  COLUMN,
-  diamond,
-  HATCH,
-  hatching,
-  isToScale,
-  type Plot,
-  series,
-  splitAtGaps,
-} from "./marks.ts";
+import { anomalies, band, box, diamond, HATCH, hatching, isToScale, series, splitAtGaps, type Plot } from "./marks.ts";
 import { drawable, label, shorten, textWidth } from "./text.ts";
 import { COLOURS, HEIGHT, MARGIN, TEXT_SIZE, TITLE_SIZE, WIDTH } from "./theme.ts";
 import { dateCaption, timeTicks } from "./time-axis.ts";
@@ -109,7 +97,7 @@ function drawPlot(chart: Chart, span: Range): string {
         label(text, centre, ROWS.ticks, CENTRED)
       );
     }),
-    ...stretches.map((stretch) => band(stretch, plot, Math.max(COLUMN / 2, spacing / 2))),
+    ...stretches.map((stretch) => band(stretch, plot, spacing)),
     hatching(gaps, plot),
     ...stretches.map((stretch) => series(stretch, plot, spacing)),
     anomalies(points, plot),

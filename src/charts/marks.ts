@@ -17,7 +17,7 @@ export interface Plot {
 }
 
 /** Points this close together are drawn as one column: a phone could not tell them apart, and they swell the file. */
-export const COLUMN = 3;
+const COLUMN = 3;
 
 /** Stretches of points with no gap between them. Gaps are merged and sorted. */
 export function splitAtGaps(points: readonly ChartPoint[], gaps: readonly Range[]): ChartPoint[][] {
@@ -41,15 +41,16 @@ export function box(left: number, top: number, right: number, bottom: number, fi
   return `<rect x="${left}" y="${top}" width="${right - left}" height="${bottom - top}" fill="${fill}" shape-rendering="crispEdges"/>`;
 }
 
-/** A step for each point, reaching `reach` pixels past the ends. Where a bound is missing it runs to the edge. */
-export function band(stretch: readonly ChartPoint[], plot: Plot, reach: number): string {
+/** A step for each point, reaching half the `spacing` past the ends. Where a bound is missing it runs to the edge. */
+export function band(stretch: readonly ChartPoint[], plot: Plot, spacing: number): string {
+  const width = Math.max(COLUMN, spacing);
   const steps = columns(stretch, plot).map(([x, points]) => {
     const [low, high] = [min(points, ({ low }) => low), max(points, ({ high }) => high)];
     return { x, low: low === undefined ? low : plot.y(low), high: high === undefined ? high : plot.y(high) };
   });
   type Step = (typeof steps)[number];
   const widened = steps.flatMap((step, index) => {
-    const [before = step.x - 2 * reach, after = step.x + 2 * reach] = [steps[index - 1]?.x, steps[index + 1]?.x];
+    const [before = step.x - width, after = step.x + width] = [steps[index - 1]?.x, steps[index + 1]?.x];
     return [before, after].map((x) => ({ ...step, x: Math.min(plot.right, Math.max(plot.left, (x + step.x) / 2)) }));
   });
   const fill = area<Step>(
@@ -60,13 +61,7 @@ export function band(stretch: readonly ChartPoint[], plot: Plot, reach: number):
   // An edge shows a fixed limit, or a band of no width. On a band that moves it would read as a second series.
   const edges = (["low", "high"] as const)
     .filter((side) => stretch.every((point) => point[side] === stretch[0]?.[side] && isToScale(point[side], plot)))
-    .map(
-      (side) =>
-        line<Step>(
-          ({ x }) => x,
-          (step) => step[side] ?? 0,
-        )(widened) ?? "",
-    );
+    .map((side) => line()(widened.map((step) => [step.x, step[side] ?? 0])) ?? "");
   return `<g shape-rendering="crispEdges"><path d="${fill(widened) ?? ""}" fill="${COLOURS.band}"/>
     <path d="${edges.join("")}" fill="none" stroke="${COLOURS.bound}" stroke-width="3" stroke-dasharray="10 6"/></g>`;
 }
@@ -79,23 +74,19 @@ export function series(stretch: readonly ChartPoint[], plot: Plot, spacing: numb
     ({ at, value }) => `<circle cx="${x(at)}" cy="${y(value)}" r="${spacing >= 16 ? 5 : 2}" fill="${COLOURS.series}"/>`,
   );
   if (spacing >= COLUMN / 2) {
-    const path =
-      line<ChartPoint>(
-        ({ at }) => x(at),
-        ({ value }) => y(value),
-      )([...stretch]) ?? "";
+    const path = line()(stretch.map(({ at, value }) => [x(at), y(value)])) ?? "";
     return `<path d="${path}" fill="none" stroke="${COLOURS.series}" stroke-width="${spacing >= COLUMN ? 3 : 2}" stroke-linejoin="round"/>${circles.join("")}`;
   }
   const ranges = columns(stretch, plot).map(([x, points]) => {
     const heights = points.map(({ value }) => y(value));
     return { x, top: Math.min(...heights), bottom: Math.max(...heights) };
   });
-  const path =
-    area<(typeof ranges)[number]>(
-      ({ x }) => x,
-      ({ bottom }) => bottom,
-      ({ top }) => top,
-    ).curve(curveStep)(ranges) ?? "";
+  const outline = area<(typeof ranges)[number]>(
+    ({ x }) => x,
+    ({ bottom }) => bottom,
+    ({ top }) => top,
+  );
+  const path = outline.curve(curveStep)(ranges) ?? "";
   return `<path d="${path}" fill="${COLOURS.series}" stroke="${COLOURS.series}" stroke-width="2" shape-rendering="crispEdges"/>${circles.join("")}`;
 }
 

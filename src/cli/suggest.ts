@@ -1,8 +1,7 @@
-import { defaultSource } from "../config/config.ts";
+import { defaultSource, destinationsOf } from "../config/config.ts";
 import { monitorEntry, toYaml } from "../config/write-yaml.ts";
 import { acceptSuggestions, suggestMonitors } from "../definitions/suggest.ts";
 import { plural } from "../monitors/words.ts";
-import { destinationsOf } from "../config/config.ts";
 import { withApp, type Options } from "./context.ts";
 import { print, printJson, printTable, progress, warn } from "./output.ts";
 
@@ -33,14 +32,8 @@ export function suggest(schema: string | undefined, options: SuggestOptions): Pr
       print(`Created ${plural(specs.length, "monitor")}.`);
     } else {
       const items = entries.map(({ monitor, backtest }) => `# ${backtest.replace(/\s+/g, " ")}\n${toYaml([monitor])}`);
-      print(
-        items.length
-          ? `monitors:\n${items
-              .join("")
-              .replace(/^(?=.)/gm, "  ")
-              .trimEnd()}`
-          : "monitors: []",
-      );
+      const indented = items.join("").replace(/^(?=.)/gm, "  ");
+      print(items.length ? `monitors:\n${indented.trimEnd()}` : "monitors: []");
     }
     for (const reason of skipped) warn(`Left out ${reason}`);
     if (!specs.length && !skipped.length) warn("Every table there is watched already.");

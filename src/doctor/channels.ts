@@ -2,12 +2,11 @@ import { randomUUID } from "node:crypto";
 import type { Card } from "../blocks/card.ts";
 import type { EventType } from "../channels/channel.ts";
 import { notSetUp, type Channel, type Channels } from "../channels/registry.ts";
-import { resolveDestination, type Config } from "../config/config.ts";
+import { destinationsOf, resolveDestination, type Config } from "../config/config.ts";
 import { messageOf } from "../errors.ts";
 import type { Spec } from "../monitors/spec.ts";
 import { splitDestination } from "../alerts/destinations.ts";
-import { destinationsOf } from "../config/config.ts";
-import type { Finding } from "./finding.ts";
+import { failure, ok, unchecked, type Outcome } from "./finding.ts";
 
 const TEST_CARD: Card = {
   summary: "Test alert from tablewatch",
@@ -49,20 +48,20 @@ async function sendTestAlert({ chat, event }: Channel, destination: string): Pro
 export async function checkDestination(
   { config, channels, testAlert }: { config: Config; channels: Channels; testAlert?: boolean },
   destination: string,
-): Promise<Omit<Finding, "check">> {
+): Promise<Outcome> {
   try {
     const channel = await channels.get(config, destination);
-    if (!channel) return { status: "error", detail: notSetUp(destination) };
+    if (!channel) return failure(notSetUp(destination));
     const problem = await channel.chat?.diagnose(splitDestination(destination).address);
-    if (problem) return { status: "error", detail: problem };
+    if (problem) return failure(problem);
     if (testAlert) {
       await sendTestAlert(channel, destination);
-      return { status: "ok", detail: "It took a test alert." };
+      return ok("It took a test alert.");
     }
     return channel.chat
-      ? { status: "ok", detail: "The bot can reach it." }
-      : { status: "unchecked", detail: "Only sending proves it. Run tablewatch doctor --test-alert." };
+      ? ok("The bot can reach it.")
+      : unchecked("Only sending proves it. Run tablewatch doctor --test-alert.");
   } catch (error) {
-    return { status: "error", detail: messageOf(error) };
+    return failure(messageOf(error));
   }
 }

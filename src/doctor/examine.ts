@@ -11,7 +11,7 @@ import { plural } from "../monitors/words.ts";
 import { splitDestination } from "../alerts/destinations.ts";
 import { teamsRecordsIn } from "../store/chat.ts";
 import { allDestinations, checkDestination } from "./channels.ts";
-import type { Finding } from "./finding.ts";
+import { failure, ok, unchecked, warning, type Finding, type Outcome } from "./finding.ts";
 import { checkSlack, checkTeams } from "./platforms.ts";
 import { checkConformance, checkSource, openToProbe } from "./sources.ts";
 import { checkDeliveries, checkMonitors } from "./stored.ts";
@@ -29,24 +29,28 @@ const NO_RECORDS: TeamsRecords = {
   list: () => Promise.resolve(new Map()),
 };
 
-async function* checkFiles({ folder, sources, channels, monitors, rules }: Config): AsyncGenerator<Finding> {
-  const check = "config";
+function findings(check: string, outcomes: readonly Outcome[]): Finding[] {
+  return outcomes.map((outcome) => ({ check, ...outcome }));
+}
+
+async function checkFiles({ folder, sources, channels, monitors, rules }: Config): Promise<Outcome[]> {
   const counts = { source: Object.keys(sources), channel: Object.keys(channels), monitor: monitors, rule: rules };
   const listed = Object.entries(counts).map(([noun, { length }]) => plural(length, noun));
-  yield { check, status: "ok", detail: `${listed.join(", ")}.` };
-  if (!counts.source.length) yield { check, status: "error", detail: "There is nothing to watch. Add a source." };
+  const outcomes = [ok(`${listed.join(", ")}.`)];
+  if (!counts.source.length) outcomes.push(failure("There is nothing to watch. Add a source."));
   const secrets = await stat(join(folder, ".env")).catch(() => undefined);
   if (secrets && secrets.mode & 0o004 && process.platform !== "win32")
-    yield { check, status: "warning", detail: "Every user of this machine can read .env. Run: chmod 600 .env" };
+    outcomes.push(warning("Every user of this machine can read .env. Run: chmod 600 .env"));
+  return outcomes;
 }
 
 async function checkOneSource(config: Config, name: string, specs: Spec[], extras: Extras): Promise<Finding[]> {
   const source = openToProbe(config, name);
   try {
     const watched = new Set(specs.flatMap((spec) => (spec.source === name ? (spec.table ?? []) : [])));
-    const findings = await checkSource(source, [...watched]);
-    if (extras.conformance !== name || findings[0]?.status === "error") return findings;
-    return [...findings, ...(await checkConformance(source))];
+    const found = findings(`source ${name}`, await checkSource(source, [...watched]));
+    if (extras.conformance !== name || found[0]?.status === "error") return found;
+    return [...found, ...findings(`conformance ${name}`, await checkConformance(source))];
   } finally {
     await source.close();
   }
@@ -62,14 +66,14 @@ async function* checkChannels(
   const destinations = allDestinations(config, specs);
   const hasTeamsChannel = [...destinations.keys()].some((destination) => destination.startsWith("teams:"));
   const slack = await checkSlack(config, log);
-  yield* [...slack, ...checkTeams(config, hasTeamsChannel)];
+  yield* [...findings("Slack", slack), ...findings("Teams", checkTeams(config, hasTeamsChannel))];
   const slackWorks = slack[0]?.status !== "error";
   // One at a time, which stays within Slack's rate limits.
   for (const [destination, name] of destinations) {
     const outcome =
       slackWorks || !destination.startsWith("slack:")
         ? await checkDestination({ config, channels, testAlert }, destination)
-        : ({ status: "unchecked", detail: "Put Slack's token right first." } as const);
+        : unchecked("Put Slack's token right first.");
     yield { check: `channel ${name}`, ...outcome };
   }
   if (!slack.length || !slackWorks) return;
@@ -82,7 +86,7 @@ async function* checkChannels(
 
 /** Checks every part of a set-up. A part that fails does not keep the others from being checked. */
 export async function* examine(config: Config, log: Logger, extras: Extras): AsyncGenerator<Finding> {
-  yield* checkFiles(config);
+  yield* findings("config", await checkFiles(config));
   let app: App | undefined;
   let specs = config.monitors.filter(({ enabled }) => enabled !== false);
   try {
@@ -92,23 +96,18 @@ export async function* examine(config: Config, log: Logger, extras: Extras): Asy
       await app.store.write(() => Promise.resolve());
       const where = address.kind === "sqlite" ? `SQLite, in ${address.file}` : `PostgreSQL, schema ${address.schema}`;
       yield { check: "store", status: "ok", detail: `${where}.` };
-      yield* await checkDeliveries(app);
+      yield* findings("deliveries", await checkDeliveries(app));
       const stored = await checkMonitors(app);
       specs = stored.specs;
-      yield* stored.findings;
+      yield* findings("monitors", stored.outcomes);
     } catch (error) {
       const fix = "Check TABLEWATCH_STORE_URL or, without it, that .tablewatch beside the config file can be written.";
       yield { check: "store", status: "error", detail: `${messageOf(error).trim().replace(/\.?$/, ".")} ${fix}` };
     }
     const sources = Object.keys(config.sources).map((name) => checkOneSource(config, name, specs, extras));
-    for (const findings of sources) yield* await findings;
-    yield* checkChannels(
-      config,
-      new Channels(app ? teamsRecordsIn(app.store.db) : NO_RECORDS, log),
-      log,
-      specs,
-      extras,
-    );
+    for (const pending of sources) yield* await pending;
+    const channels = new Channels(app ? teamsRecordsIn(app.store.db) : NO_RECORDS, log);
+    yield* checkChannels(config, channels, log, specs, extras);
   } finally {
     await app?.close();
   }

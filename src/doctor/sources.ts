@@ -8,7 +8,7 @@ import { ENGINES } from "../sources/engines.ts";
 import { openSource } from "../sources/open.ts";
 import type { Source } from "../sources/source.ts";
 import { MINUTE } from "../time/duration.ts";
-import type { Finding } from "./finding.ts";
+import { failure, ok, unchecked, warning, type Outcome } from "./finding.ts";
 import { someOf } from "../cards/names.ts";
 
 const TABLES_TRIED = 20;
@@ -43,8 +43,6 @@ async function refusalOf(source: Source, table: Table): Promise<string | undefin
   }
 }
 
-type Outcome = Omit<Finding, "check">;
-
 async function checkReading(source: Source, listed: TableRef[], watched: readonly string[]): Promise<Outcome[]> {
   const found = await source.describe(watched.length ? watched : sample(listed).map(({ name }) => name));
   const missing = watched.filter((name) => !found.has(name));
@@ -54,42 +52,39 @@ async function checkReading(source: Source, listed: TableRef[], watched: readonl
   const outcomes: Outcome[] = [];
   if (missing.length) {
     const detail = `Monitors watch ${someOf(missing)}, which it cannot find. Correct the name, or let the account see the table.`;
-    outcomes.push({ status: "error", detail });
+    outcomes.push(failure(detail));
   }
   if (refused.length) {
     const detail = `Of ${plural(tried.length, "table")} tried, it cannot read ${someOf(refused)}. ${refusals.find(Boolean)}`;
     outcomes.push({ status: watched.length ? "error" : "warning", detail });
   } else if (tried.length) {
     const among = watched.length ? plural(watched.length, "watched table") : plural(listed.length, "table");
-    outcomes.push({ status: "ok", detail: `Tried ${tried.length} of ${among}, and could read each.` });
+    outcomes.push(ok(`Tried ${tried.length} of ${among}, and could read each.`));
   }
   return outcomes;
 }
 
 async function checkWriting(source: Source): Promise<Outcome> {
   if (ENGINES.some(({ label, isFile }) => isFile && label === source.engine))
-    return { status: "ok", detail: "Its file is opened read-only." };
+    return ok("Its file is opened read-only.");
   const advice = "Use an account that has only SELECT: see docs/sources.md.";
   const canWrite = await source.canWrite();
   if (canWrite === undefined)
-    return { status: "unchecked", detail: `${source.engine} does not tell whether the account could write. ${advice}` };
+    return unchecked(`${source.engine} does not tell whether the account could write. ${advice}`);
   return canWrite
-    ? { status: "warning", detail: `The account could write, though tablewatch only reads. ${advice}` }
-    : { status: "ok", detail: "It cannot write." };
+    ? warning(`The account could write, though tablewatch only reads. ${advice}`)
+    : ok("It cannot write.");
 }
 
 function describeCatalog(source: Source, tables: readonly TableRef[]): Outcome {
   const schemas = [...bySchema(tables)].map(([schema, { length }]) => `${schema} (${length})`);
   return tables.length
-    ? { status: "ok", detail: `${source.engine}, with ${plural(tables.length, "table")} in ${someOf(schemas)}.` }
-    : {
-        status: "warning",
-        detail: `${source.engine} answers, but shows no table. Check the database in the URL, and the account's grants.`,
-      };
+    ? ok(`${source.engine}, with ${plural(tables.length, "table")} in ${someOf(schemas)}.`)
+    : warning(`${source.engine} answers, but shows no table. Check the database in the URL, and the account's grants.`);
 }
 
 /** Whether a source answers, what it can read, and whether it could write. `watched` are its monitors' tables. */
-export async function checkSource(source: Source, watched: readonly string[]): Promise<Finding[]> {
+export async function checkSource(source: Source, watched: readonly string[]): Promise<Outcome[]> {
   const outcomes: Outcome[] = [];
   try {
     const tables = await source.listTables();
@@ -97,20 +92,19 @@ export async function checkSource(source: Source, watched: readonly string[]): P
     outcomes.push(...(await checkReading(source, tables, watched)));
     outcomes.push(await checkWriting(source));
   } catch (error) {
-    outcomes.push({ status: "error", detail: messageOf(error) });
+    outcomes.push(failure(messageOf(error)));
   }
-  return outcomes.map((outcome) => ({ check: `source ${source.name}`, ...outcome }));
+  return outcomes;
 }
 
-export async function checkConformance(source: Source): Promise<Finding[]> {
+export async function checkConformance(source: Source): Promise<Outcome[]> {
   const { runConformance } = await import("../sources/conformance.ts");
-  const check = `conformance ${source.name}`;
   const cases = await runConformance(source);
   const failed = cases.filter(({ problem }) => problem);
-  if (!failed.length) return [{ check, status: "ok", detail: `All ${cases.length} cases give the known answer.` }];
+  if (!failed.length) return [ok(`All ${cases.length} cases give the known answer.`)];
   const advice = "Do not rely on monitors that need them, and report this output.";
   return [
-    { check, status: "error", detail: `${failed.length} of ${cases.length} cases failed. ${advice}` },
-    ...failed.map(({ name, problem }): Finding => ({ check, status: "error", detail: `${name}: ${problem}` })),
+    failure(`${failed.length} of ${cases.length} cases failed. ${advice}`),
+    ...failed.map(({ name, problem }) => failure(`${name}: ${problem}`)),
   ];
 }

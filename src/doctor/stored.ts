@@ -7,7 +7,7 @@ import { plural } from "../monitors/words.ts";
 import { destinationsOf, fileOwner } from "../config/config.ts";
 import { liveMonitors } from "../store/monitors.ts";
 import { stuckDeliveries } from "../store/outbox.ts";
-import type { Finding } from "./finding.ts";
+import { failure, ok, warning, type Outcome } from "./finding.ts";
 import { someOf } from "../cards/names.ts";
 
 /* What the store holds: monitors, and deliveries. */
@@ -15,7 +15,7 @@ import { someOf } from "../cards/names.ts";
 /** The active monitors of chat and of this config, as they will be once it is applied. Nothing is changed. */
 export async function checkMonitors(
   app: Uses<"config" | "now" | "sources" | "store">,
-): Promise<{ specs: Spec[]; findings: Finding[] }> {
+): Promise<{ specs: Spec[]; outcomes: Outcome[] }> {
   const { monitors, problems } = await planReconcile(app, { archive: true }).catch(async (error: unknown) => ({
     monitors: await liveMonitors(app.store.db),
     problems: [messageOf(error)],
@@ -23,31 +23,30 @@ export async function checkMonitors(
   const homes = [CHAT_OWNER, fileOwner(app.config)];
   const specs = monitors.filter((each) => isActive(each) && homes.includes(ownerOf(each).home)).map(({ spec }) => spec);
   const namesOf = (test: (spec: Spec) => boolean): string[] => specs.filter(test).map(({ name }) => name);
-  const unheard = namesOf((spec) => !destinationsOf(app.config, spec).length);
-  const orphans = namesOf(({ source }) => !Object.hasOwn(app.config.sources, source));
+  const unrouted = namesOf((spec) => !destinationsOf(app.config, spec).length);
+  const sourceless = namesOf(({ source }) => !Object.hasOwn(app.config.sources, source));
 
-  const findings: Finding[] = [];
-  const add = (status: Finding["status"], detail: string): unknown =>
-    findings.push({ check: "monitors", status, detail });
-  for (const problem of problems) add("error", problem);
-  if (orphans.length)
-    add("error", `The config file lacks the source of ${someOf(orphans)}. Add it back, or delete the monitors.`);
-  if (unheard.length)
-    add("warning", `No channel hears of ${someOf(unheard)}. Set notify on each monitor, or under defaults.`);
-  if (findings.length) return { specs, findings };
-  if (specs.length) add("ok", `${plural(specs.length, "active monitor")}, each with a channel.`);
-  else add("warning", 'Nothing is watched yet. Type /monitor create in chat, or run "tablewatch suggest".');
-  return { specs, findings };
+  const outcomes = problems.map(failure);
+  if (sourceless.length)
+    outcomes.push(
+      failure(`The config file lacks the source of ${someOf(sourceless)}. Add it back, or delete the monitors.`),
+    );
+  if (unrouted.length)
+    outcomes.push(warning(`No channel hears of ${someOf(unrouted)}. Set notify on each monitor, or under defaults.`));
+  if (outcomes.length) return { specs, outcomes };
+  const outcome = specs.length
+    ? ok(`${plural(specs.length, "active monitor")}, each with a channel.`)
+    : warning('Nothing is watched yet. Type /monitor create in chat, or run "tablewatch suggest".');
+  return { specs, outcomes: [outcome] };
 }
 
-export async function checkDeliveries({ store: { db } }: Uses<"store">): Promise<Finding[]> {
-  const check = "deliveries";
+export async function checkDeliveries({ store: { db } }: Uses<"store">): Promise<Outcome[]> {
   const stuck = await stuckDeliveries(db);
-  if (!stuck.length) return [{ check, status: "ok", detail: "None is failing, and none was given up on." }];
+  if (!stuck.length) return [ok("None is failing, and none was given up on.")];
   return stuck.map(({ state, count, destination, error }) => {
     const what = `${plural(count, "message")} to ${destination}. ${error}`;
     return state === "failed"
-      ? { check, status: "error", detail: `Gave up on ${what} Then run "tablewatch store resend".` }
-      : { check, status: "warning", detail: `Still trying to send ${what}` };
+      ? failure(`Gave up on ${what} Then run "tablewatch store resend".`)
+      : warning(`Still trying to send ${what}`);
   });
 }
