@@ -98,6 +98,6 @@ export interface TeamsRecords {
 export interface SlackInbox {
   keep(id: string, request: string): Promise<void>;
   finish(id: string): Promise<void>;
-  /** Renews the hold on those in hand, and takes over those whose process has died. */
-  takeAbandoned(inHand: ReadonlySet<string>): Promise<string[]>;
+  /** Renews the hold on those that are running, and takes over those whose process has died. */
+  takeAbandoned(running: ReadonlySet<string>): Promise<string[]>;
 }

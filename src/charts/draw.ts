@@ -67,7 +67,7 @@ function offScale({ points, unit }: Chart, plot: Plot): string {
       const text = `${side ? "↓" : "↑"} ${formatValue(point.value, unit)}, off scale`;
       const [x, y, width] = [plot.x(point.at), plot.y(point.value), textWidth(text)];
       const left = x > (plot.left + plot.right) / 2 ? x - width - 20 : x + 20;
-      return box(left - 4, y - 13, left + width + 4, y + 13, COLOURS.paper) + label(text, left, y + 8);
+      return box(left - 4, y - 13, left + width + 4, y + 13, COLOURS.background) + label(text, left, y + 8);
     })
     .join("");
 }
@@ -113,8 +113,8 @@ export function drawChart(given: Chart): string {
   const title = drawable(chart.title);
   // The card repeats the title, so one that the font cannot draw at all is better left out.
   const heading = /[\p{L}\p{N}]/u.test(title) ? shorten(title, WIDTH - 2 * MARGIN, TITLE_SIZE) : "";
-  return `<svg xmlns="http://www.w3.org/2000/svg" width="${WIDTH}" height="${HEIGHT}" font-size="${TEXT_SIZE}" fill="${COLOURS.ink}">
-    ${HATCH}${box(0, 0, WIDTH, HEIGHT, COLOURS.paper)}
+  return `<svg xmlns="http://www.w3.org/2000/svg" width="${WIDTH}" height="${HEIGHT}" font-size="${TEXT_SIZE}" fill="${COLOURS.text}">
+    ${HATCH}${box(0, 0, WIDTH, HEIGHT, COLOURS.background)}
     ${label(heading, MARGIN, ROWS.title, `font-size="${TITLE_SIZE}"`)}${legend(chart)}
     ${span ? drawPlot(chart, span) : label("No data yet", WIDTH / 2, HEIGHT / 2, CENTRED)}
   </svg>`;

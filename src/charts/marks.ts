@@ -92,7 +92,7 @@ export function series(stretch: readonly ChartPoint[], plot: Plot, spacing: numb
 
 /** A diamond, so that an anomaly differs from other points by more than its colour. */
 export function diamond(x: number, y: number): string {
-  return `<path d="M${Math.round(x)} ${Math.round(y) - 12}l12 12-12 12-12-12z" fill="${COLOURS.anomaly}" stroke="${COLOURS.paper}" stroke-width="2"/>`;
+  return `<path d="M${Math.round(x)} ${Math.round(y) - 12}l12 12-12 12-12-12z" fill="${COLOURS.anomaly}" stroke="${COLOURS.background}" stroke-width="2"/>`;
 }
 
 /** One diamond for anomalies that would cover each other; the newest always gets its own. */
@@ -105,7 +105,7 @@ export function anomalies(points: readonly ChartPoint[], { x, y }: Plot): string
 }
 
 export const HATCH = `<pattern id="hatch" width="12" height="12" patternUnits="userSpaceOnUse">
-  <rect width="12" height="12" fill="${COLOURS.paper}"/>
+  <rect width="12" height="12" fill="${COLOURS.background}"/>
   <path d="M-3 3l6-6M0 12L12 0M9 15l6-6" stroke="${COLOURS.hatch}" stroke-width="2.5" shape-rendering="crispEdges"/></pattern>`;
 
 /** Hatched, and never too narrow to see. */

@@ -20,9 +20,9 @@ function blends(top: string, ground: string, count: number): number[][] {
 // The colours are known beforehand, so there is no palette to search for, and flat areas stay exact.
 const PALETTE = [
   ...Object.values(COLOURS).map(channels),
-  ...blends(COLOURS.ink, COLOURS.paper, 3),
-  ...blends(COLOURS.series, COLOURS.paper, 2),
-  ...blends(COLOURS.anomaly, COLOURS.paper, 2),
+  ...blends(COLOURS.text, COLOURS.background, 3),
+  ...blends(COLOURS.series, COLOURS.background, 2),
+  ...blends(COLOURS.anomaly, COLOURS.background, 2),
 ];
 
 function nearest(pixel: Uint8Array): number {

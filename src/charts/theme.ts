@@ -5,10 +5,10 @@ export const MARGIN = 16;
 export const TEXT_SIZE = 22;
 export const TITLE_SIZE = 26;
 
-/** The paper is opaque, so the chart reads the same in a light and a dark chat theme. */
+/** The background is opaque, so the chart reads the same in a light and a dark chat theme. */
 export const COLOURS = {
-  paper: "#ffffff",
-  ink: "#24292f",
+  background: "#ffffff",
+  text: "#24292f",
   grid: "#d5d9de",
   series: "#0b4f9e",
   band: "#cfe5f7",

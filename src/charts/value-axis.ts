@@ -3,7 +3,7 @@ import { scaleLinear } from "d3-scale";
 import { DAY, HOUR, MINUTE, SECOND } from "../time/duration.ts";
 import type { Chart, ChartPoint } from "./chart.ts";
 
-export interface ValueAxis {
+interface ValueAxis {
   /** Values beyond these are drawn at the edge. */
   domain: [number, number];
   ticks: { value: number; text: string }[];

@@ -55,12 +55,12 @@ export async function backtestCsv(given: CsvOptions): Promise<Point[]> {
 
   const grid = { widthMs: value.durationMs(options.bucket) ?? DAY, zone };
   const measurements = await readSamplesCsv(csv, zone);
-  const crowded = measurements.find(
+  const tooClose = measurements.find(
     ({ at }, index) => (measurements[index + 1]?.at ?? Infinity) - at < grid.widthMs / 2,
   );
-  if (crowded)
+  if (tooClose)
     throw new UserError(
-      `Rows near ${new Date(crowded.at).toISOString()} are closer together than a bucket. Set --bucket to the time that one row covers.`,
+      `Rows near ${new Date(tooClose.at).toISOString()} are closer together than a bucket. Set --bucket to the time that one row covers.`,
     );
   const quantity = measurements.some((measurement) => measurement.value < 0) ? "number" : "count";
   const wording = { unit: quantity, suffix: " rows" } as const;

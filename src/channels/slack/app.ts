@@ -15,7 +15,7 @@ import { keepConnected } from "./socket.ts";
 import { ValueReader } from "./values.ts";
 import { Views } from "./views.ts";
 
-export interface SlackApp {
+interface SlackApp {
   /** Serves `POST /slack/events`; absent in Socket Mode. Mount it before any body parser: it checks the raw body. */
   router?: Router;
   /** Carries out the requests that a dead process had acknowledged. */

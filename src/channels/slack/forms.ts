@@ -10,9 +10,9 @@ import { within } from "../work.ts";
 import { imagesIn } from "./images.ts";
 import { toOptions } from "./render/choices.ts";
 import { parseBlockId } from "./render/fields.ts";
-import { errorsOnly, memoOf, renderForm, renderNotice, withBanner, type FormOptions } from "./render/modal.ts";
+import { errorsOnly, metadataOf, renderForm, renderNotice, withBanner, type FormOptions } from "./render/modal.ts";
 import type { ValueReader, ViewState } from "./values.ts";
-import { apologyFor, newEdition, type OpenView, type Views } from "./views.ts";
+import { failureText, newEdition, type OpenView, type Views } from "./views.ts";
 
 export interface FormEvent {
   view: OpenView;
@@ -21,7 +21,7 @@ export interface FormEvent {
 }
 
 type Outcome =
-  { kind: "done" } | { kind: "form"; form: Form; before: FormOptions["before"] } | { kind: "failed"; apology: string };
+  { kind: "done" } | { kind: "form"; form: Form; before: FormOptions["before"] } | { kind: "failed"; reason: string };
 
 /** The work on one open form, which is done in order. */
 interface FormWork {
@@ -55,7 +55,7 @@ export class Forms {
   }
 
   async search({ view, actor }: FormEvent, blockId: string, query: string): Promise<PlainTextOption[]> {
-    const { draftId = "" } = memoOf(view);
+    const { draftId = "" } = metadataOf(view);
     const search = actor().then((who) => this.#handler.search(draftId, parseBlockId(blockId).fieldId, query, who));
     const choices = (await within(searchWaitMs, search)) ?? [];
     this.#reader.remember(choices.map((choice) => choice.value));
@@ -73,9 +73,10 @@ export class Forms {
       try {
         const { draftId, actor, values, before } = await this.#read(event, blockId);
         const form = await this.#handler.change(draftId, values, actor);
-        if (!work.submitting) await this.#views.showForm(view.id, form, { origin: memoOf(view), before }, view.hash);
+        if (!work.submitting)
+          await this.#views.showForm(view.id, form, { origin: metadataOf(view), before }, view.hash);
       } catch (error) {
-        await this.#views.update(view.id, withBanner(view, apologyFor(error, this.#log)), view.hash);
+        await this.#views.update(view.id, withBanner(view, failureText(error, this.#log)), view.hash);
       }
     });
   }
@@ -86,17 +87,17 @@ export class Forms {
     requestId: string,
     ack: (answer?: ViewResponseAction) => Promise<void>,
   ): Promise<void> {
-    const { submitId } = memoOf(event.view);
+    const { submitId } = metadataOf(event.view);
     if (submitId === undefined) return ack();
     const pending = this.#submitOnce(event, submitId, requestId);
     const outcome = await within(submitWaitMs, pending);
     const view = this.#views.latest(event.view);
 
     if (outcome?.kind === "done") return ack();
-    if (outcome?.kind === "failed") return ack({ response_action: "update", view: withBanner(view, outcome.apology) });
+    if (outcome?.kind === "failed") return ack({ response_action: "update", view: withBanner(view, outcome.reason) });
     // An acknowledgement gets no second try, and Slack may refuse a picture that has only just been uploaded.
     if (outcome && imagesIn(outcome.form.items).length === 0) {
-      const options = { origin: memoOf(view), before: outcome.before, edition: newEdition() };
+      const options = { origin: metadataOf(view), before: outcome.before, edition: newEdition() };
       const errors = errorsOnly(outcome.form, view, options);
       this.#reader.remember(outcome.form);
       if (errors) return ack({ response_action: "errors", errors });
@@ -117,15 +118,15 @@ export class Forms {
   }
 
   async #show(view: OpenView, outcome: Outcome): Promise<void> {
-    const origin = memoOf(view);
+    const origin = metadataOf(view);
     try {
       if (outcome.kind === "form")
         await this.#views.showForm(view.id, outcome.form, { origin, before: outcome.before });
-      else if (outcome.kind === "failed") await this.#views.update(view.id, withBanner(view, outcome.apology));
+      else if (outcome.kind === "failed") await this.#views.update(view.id, withBanner(view, outcome.reason));
       // Only an acknowledgement can close a modal.
       else await this.#views.update(view.id, renderNotice(view.title.text, "✅ Done. You can close this.", origin));
     } catch (error) {
-      await this.#views.update(view.id, withBanner(view, apologyFor(error, this.#log)));
+      await this.#views.update(view.id, withBanner(view, failureText(error, this.#log)));
     }
   }
 
@@ -140,7 +141,7 @@ export class Forms {
           const form = await this.#handler.submit(draftId, submitId, values, actor);
           return form ? { kind: "form", form, before } : { kind: "done" };
         } catch (error) {
-          return { kind: "failed", apology: apologyFor(error, this.#log) };
+          return { kind: "failed", reason: failureText(error, this.#log) };
         } finally {
           work.submitting = undefined;
         }
@@ -154,7 +155,7 @@ export class Forms {
     event: FormEvent,
     changedBlockId?: string,
   ): Promise<{ draftId: string; actor: Actor; values: Values; before: FormOptions["before"] }> {
-    const asker = { draftId: memoOf(event.view).draftId ?? "", actor: await event.actor() };
+    const asker = { draftId: metadataOf(event.view).draftId ?? "", actor: await event.actor() };
     const { blocks } = this.#views.latest(event.view);
     const shown = await this.#reader.read(blocks, event.state, asker);
     const changed = event.view.blocks.filter(

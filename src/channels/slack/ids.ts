@@ -7,7 +7,7 @@ export function slackPart(destination: string): string {
   return destination.startsWith("slack:") ? destination.slice("slack:".length) : "";
 }
 
-export interface MessageAddress {
+interface MessageAddress {
   channel: string;
   ts: string;
 }

@@ -11,7 +11,7 @@ import { refusalOf } from "./client.ts";
 type Image = Extract<Block, { kind: "image" }>;
 
 /** Slack's file ids, by image key. */
-export type Files = ReadonlyMap<string, string>;
+type Files = ReadonlyMap<string, string>;
 
 const uploadWaitMs = 2000;
 /** Slack processes an upload for about a second, and until then refuses any block that shows it. */

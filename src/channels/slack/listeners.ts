@@ -6,9 +6,9 @@ import type { FormEvent, Forms } from "./forms.ts";
 import { undoMarkup, withoutMention } from "./markup.ts";
 import { pressPrefix, type PressValue } from "./render/blocks.ts";
 import { fieldPrefix } from "./render/fields.ts";
-import { memoOf, modalCallback, submitPrefix } from "./render/modal.ts";
+import { metadataOf, modalCallback, submitPrefix } from "./render/modal.ts";
 import type { ViewState } from "./values.ts";
-import { apologyFor, type OpenView } from "./views.ts";
+import { failureText, type OpenView } from "./views.ts";
 import { createInteraction, lookUpActor, type Request, type Services, type SlackInteraction } from "./interaction.ts";
 
 const startingWith = (prefix: string): RegExp => new RegExp(`^${prefix}`);
@@ -20,7 +20,7 @@ function triggerOf({ trigger_id, response_url }: BlockAction | SlashCommand) {
 /** Where a pressed button is. */
 function placeOf(body: BlockAction, carriedThreadTs: string | undefined): Pick<Request, "origin" | "surface"> {
   if (body.view?.type === "home") return { origin: {}, surface: { kind: "home" } };
-  if (body.view) return { origin: memoOf(body.view), surface: { kind: "modal", view: body.view as OpenView } };
+  if (body.view) return { origin: metadataOf(body.view), surface: { kind: "modal", view: body.view as OpenView } };
 
   const container = body.container as {
     channel_id?: string;
@@ -41,7 +41,7 @@ function placeOf(body: BlockAction, carriedThreadTs: string | undefined): Pick<R
  */
 export function listen(app: App, services: Services, forms: Forms, inbox: SlackInbox): () => Promise<void> {
   const { handler, views, log } = services;
-  const inHand = new Set<string>();
+  const running = new Set<string>();
 
   // Over a socket that has just dropped, the acknowledgement fails; the person still meant what they did.
   const acknowledged = (ack: Promise<void>): Promise<void> =>
@@ -50,10 +50,10 @@ export function listen(app: App, services: Services, forms: Forms, inbox: SlackI
   async function carryOut(request: Request, storedId = request.id): Promise<SlackInteraction> {
     const interaction = createInteraction(services, request);
     const { action, target } = request.repeat;
-    inHand.add(storedId);
+    running.add(storedId);
     await (action === "command" ? handler.command(target, interaction) : handler.press(action, target, interaction))
-      .catch((error: unknown) => interaction.tell(say(apologyFor(error, log))))
-      .finally(() => inHand.delete(storedId));
+      .catch((error: unknown) => interaction.tell(say(failureText(error, log))))
+      .finally(() => running.delete(storedId));
     await inbox.finish(storedId);
     return interaction;
   }
@@ -72,7 +72,7 @@ export function listen(app: App, services: Services, forms: Forms, inbox: SlackI
   async function showHome(userId: string): Promise<void> {
     const home = await lookUpActor(services, userId)
       .then((actor) => handler.home(actor))
-      .catch((error: unknown) => say(apologyFor(error, log)));
+      .catch((error: unknown) => say(failureText(error, log)));
     await views.publishHome(userId, home);
   }
 
@@ -137,7 +137,7 @@ export function listen(app: App, services: Services, forms: Forms, inbox: SlackI
   });
 
   return async () => {
-    for (const stored of await inbox.takeAbandoned(inHand)) {
+    for (const stored of await inbox.takeAbandoned(running)) {
       const request = JSON.parse(stored) as Request;
       // Its own id may have been recorded as taken. The new one allows one more try, and no loop of crashes.
       await carryOut({ ...request, id: `${request.id}:again` }, request.id);

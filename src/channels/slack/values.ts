@@ -5,7 +5,7 @@ import type { Actor, ChatHandler } from "../interaction.ts";
 import { isField, type Form, type Values } from "../../blocks/form.ts";
 import { UserError } from "../../errors.ts";
 import { fromToken, searchesFor, toToken } from "./render/choices.ts";
-import { parseBlockId, standingValue } from "./render/fields.ts";
+import { parseBlockId, carriedValue } from "./render/fields.ts";
 import { inputsOf } from "./render/modal.ts";
 
 export type ViewState = Record<string, Record<string, ViewStateValue> | undefined>;
@@ -56,7 +56,7 @@ export class ValueReader {
   async #readInput(block: InputBlock, entry: ViewStateValue | undefined, asker: Asker): Promise<Values[string]> {
     const { element } = block;
     const destination = (id: string | null | undefined): string =>
-      id ? `slack:${id}` : standingValue(element.action_id);
+      id ? `slack:${id}` : carriedValue(element.action_id);
     switch (element.type) {
       case "plain_text_input":
         return (entry ? entry.value : element.initial_value) ?? "";

@@ -24,7 +24,7 @@ export function newEdition(): string {
 }
 
 /** What to tell a person about a failure. Anything unforeseen goes to the log instead. */
-export function apologyFor(error: unknown, log: Logger): string {
+export function failureText(error: unknown, log: Logger): string {
   if (error instanceof UserError) return `⚠️ ${error.message}`;
   log.error({ err: error }, "A Slack request failed");
   return "⚠️ That did not work. Try again; if it keeps failing, the bot's log says why.";
@@ -34,7 +34,7 @@ export function apologyFor(error: unknown, log: Logger): string {
 export class Views {
   readonly #client: WebClient;
   /** Drawing a view twice does no harm, and a dialog stuck on "Loading…" does, so this client retries. */
-  readonly #patientClient: WebClient;
+  readonly #retryingClient: WebClient;
   readonly #images: Images;
   readonly #reader: ValueReader;
   readonly #log: Logger;
@@ -43,7 +43,7 @@ export class Views {
 
   constructor(settings: SlackSettings, images: Images, reader: ValueReader, log: Logger) {
     this.#client = createClient(settings, log);
-    this.#patientClient = createClient(settings, log, {
+    this.#retryingClient = createClient(settings, log, {
       retryConfig: { retries: 3, minTimeout: 250 },
       rejectRateLimitedCalls: false,
     });
@@ -70,7 +70,7 @@ export class Views {
     try {
       await this.showForm(viewId, await load(), { origin });
     } catch (error) {
-      await this.update(viewId, renderNotice("tablewatch", apologyFor(error, this.#log), origin));
+      await this.update(viewId, renderNotice("tablewatch", failureText(error, this.#log), origin));
     }
     return true;
   }
@@ -85,7 +85,7 @@ export class Views {
   /** False if the view has been closed, or has been redrawn since `hash`. */
   async update(viewId: string, view: ModalView, hash?: string): Promise<boolean> {
     try {
-      const result = await this.#patientClient.views.update({ view_id: viewId, view, hash });
+      const result = await this.#retryingClient.views.update({ view_id: viewId, view, hash });
       const last = this.#drawn.get(viewId);
       const stale = new Set([...(last?.stale ?? []), last?.view.hash ?? "", hash ?? ""].slice(-50));
       this.#drawn.set(viewId, { view: result.view as OpenView, stale });
@@ -104,7 +104,7 @@ export class Views {
 
   async publishHome(userId: string, home: Card, answer?: Card): Promise<void> {
     await this.#images.show([...home.blocks, ...(answer?.blocks ?? [])], (files) =>
-      this.#patientClient.views.publish({ user_id: userId, view: renderHome(home, answer, { files }) }),
+      this.#retryingClient.views.publish({ user_id: userId, view: renderHome(home, answer, { files }) }),
     );
   }
 }

@@ -3,19 +3,19 @@ import { LRUCache } from "lru-cache";
 import type { Actor } from "../interaction.ts";
 import { messageOf, UserError } from "../../errors.ts";
 import type { Incoming } from "./incoming.ts";
-import type { Link } from "./link.ts";
+import type { TeamsClient } from "./client.ts";
 import { splitConversation } from "./refs.ts";
 
 /** Long enough to spare Teams a look-up for each key pressed in a search field. */
 const TRUST_MS = 60_000;
 
 /** Gives a function that says who sent an activity. It rejects if Teams cannot say: then nothing is granted. */
-export function createActorLookup(link: Link): (activity: Incoming) => Promise<Actor> {
+export function createActorLookup(client: TeamsClient): (activity: Incoming) => Promise<Actor> {
   const members = new LRUCache<string, TeamsChannelAccount, Incoming>({
     max: 1000,
     ttl: TRUST_MS,
     fetchMethod: (userId, _stale, { context }) =>
-      link.connector(context.serviceUrl).member(splitConversation(context.conversation.id).placeId, userId),
+      client.connector(context.serviceUrl).member(splitConversation(context.conversation.id).placeId, userId),
   });
 
   return async (activity) => {
@@ -28,12 +28,12 @@ export function createActorLookup(link: Link): (activity: Incoming) => Promise<A
     // Bots and anonymous visitors have no object id.
     if (!from.aadObjectId) return { ...actor, standing: "outsider" };
     const member = await members.forceFetch(from.id, { context: activity }).catch((error: unknown) => {
-      link.log.warn({ reason: messageOf(error) }, "Could not look up a Teams member");
+      client.log.warn({ reason: messageOf(error) }, "Could not look up a Teams member");
       throw new UserError("Teams could not confirm who you are, so nothing was done. Try again in a moment.");
     });
     const belongs =
       member.userRole === "user" &&
-      member.tenantId?.toLowerCase() === link.settings.tenantId &&
+      member.tenantId?.toLowerCase() === client.settings.tenantId &&
       // A guest's account lives in the host's tenant, under a name marked like this.
       !member.userPrincipalName?.toUpperCase().includes("#EXT#");
     return { ...actor, name: from.name ?? member.name, standing: belongs ? "member" : "outsider" };

@@ -10,13 +10,13 @@ import { nextPage, Search, search } from "./dialogs.ts";
 import { createEndpoint } from "./endpoint.ts";
 import { commandText, isCommand, type Incoming } from "./incoming.ts";
 import { toChoice } from "./inputs.ts";
-import { learn } from "./learn.ts";
-import { Link } from "./link.ts";
+import { updateDirectory } from "./update-directory.ts";
+import { TeamsClient } from "./client.ts";
 import { splitConversation } from "./refs.ts";
 import { DialogData, Press } from "./requests.ts";
 import type { TeamsSettings } from "./settings.ts";
 import { createSlowPages } from "./slow-pages.ts";
-import { createVisit } from "./interaction.ts";
+import { createInteraction } from "./interaction.ts";
 import { within, Work } from "../work.ts";
 
 /** Teams waits about five seconds for the answer to an invoke, and the network takes some of them. */
@@ -34,12 +34,12 @@ export function startTeams(
   log: Logger,
   answerWithinMs = ANSWER_WITHIN_MS,
 ): { router: express.Router; idle(): Promise<void> } {
-  const link = new Link(settings, records, log);
+  const client = new TeamsClient(settings, records, log);
   const work = new Work("Teams", log);
   const answerInTime = createSlowPages(records, work, answerWithinMs);
-  const actorOf = createActorLookup(link);
+  const actorOf = createActorLookup(client);
   const interactionOf = (activity: Incoming, request: Press): Interaction =>
-    createVisit(activity, request, link, () => actorOf(activity));
+    createInteraction(activity, request, client, () => actorOf(activity));
 
   /** Teams is answered at once, and the handler follows. */
   function follow(interaction: Interaction, handler: () => Promise<void>): void {
@@ -52,7 +52,7 @@ export function startTeams(
 
   async function onCommand(activity: Incoming): Promise<void> {
     const { placeId } = splitConversation(activity.conversation.id);
-    const connector = link.connector(activity.serviceUrl);
+    const connector = client.connector(activity.serviceUrl);
     const text = await commandText(activity, async (userId) => {
       const member = await connector.member(placeId, userId).catch(() => undefined);
       return member?.aadObjectId;
@@ -79,12 +79,12 @@ export function startTeams(
         const { data } = Task.parse(activity.value);
         const request: Press = data.request.kind === "press" ? data.request : { kind: "press", action: "", target: "" };
         const interaction = interactionOf(activity, request);
-        const page = await answerInTime(actorId(activity), data, () => nextPage(data, interaction, handler, link));
+        const page = await answerInTime(actorId(activity), data, () => nextPage(data, interaction, handler, client));
         return page.task ? page : undefined;
       }
       case "application/search": {
         const query = Search.parse(activity.value);
-        const found = work.start(actorOf(activity).then((actor) => search(query, actor, handler, link)));
+        const found = work.start(actorOf(activity).then((actor) => search(query, actor, handler, client)));
         const choices = (await within(answerWithinMs, found)) ?? [];
         const results = choices.slice(0, MOST_RESULTS).map((choice) => toChoice(choice));
         return { statusCode: 200, type: "application/vnd.microsoft.search.searchResponse", value: { results } };
@@ -95,7 +95,7 @@ export function startTeams(
   }
 
   async function handle(activity: Incoming): Promise<InvokeResponse> {
-    const learning = work.start(learn(activity, link));
+    const updating = work.start(updateDirectory(activity, client));
     if (activity.type === "invoke") {
       try {
         return { status: 200, body: await onInvoke(activity) };
@@ -104,10 +104,10 @@ export function startTeams(
         throw error;
       }
     }
-    if (activity.type !== "message") await within(answerWithinMs, learning);
+    if (activity.type !== "message") await within(answerWithinMs, updating);
     else if (isCommand(activity)) void work.start(onCommand(activity));
     return { status: 200 };
   }
 
-  return { router: createEndpoint(link, handle), idle: () => work.idle() };
+  return { router: createEndpoint(client, handle), idle: () => work.idle() };
 }

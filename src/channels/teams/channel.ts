@@ -3,7 +3,7 @@ import type { Logger } from "pino";
 import { messageOf } from "../../errors.ts";
 import { permanent, SendError, type ChatChannel, type TeamsRecords, type Post } from "../channel.ts";
 import type { Connector } from "./connector.ts";
-import { Link } from "./link.ts";
+import { TeamsClient } from "./client.ts";
 import { fromRef, isChannel, splitConversation, threadOf, toRef } from "./refs.ts";
 import { isGuid, type TeamsSettings } from "./settings.ts";
 
@@ -12,13 +12,13 @@ const SPACING_MS = 2000;
 
 /** A bot cannot read a channel's history, so a post that is repeated after an unclear failure may show twice. */
 export function createTeamsChannel(settings: TeamsSettings, records: TeamsRecords, log: Logger): ChatChannel {
-  const link = new Link(settings, records, log);
-  const { directory } = link;
+  const client = new TeamsClient(settings, records, log);
+  const { directory } = client;
 
   async function connectorFor(conversationId: string): Promise<Connector> {
     const { placeId } = splitConversation(conversationId);
     const serviceUrl = (await directory.serviceUrl(placeId)) ?? settings.defaultServiceUrl;
-    if (serviceUrl) return link.connector(serviceUrl);
+    if (serviceUrl) return client.connector(serviceUrl);
     throw permanent("Teams has not contacted the bot yet. Add the app to the team, or mention it there once.");
   }
 
@@ -37,7 +37,7 @@ export function createTeamsChannel(settings: TeamsSettings, records: TeamsRecord
   async function post({ address, card, threadRef }: Post): Promise<string> {
     const target = threadRef ? fromRef(threadRef).conversationId : await resolve(address);
     const connector = await connectorFor(target);
-    return link.deliver(card, async (message) => {
+    return client.deliver(card, async (message) => {
       if (!isChannel(target)) return toRef(target, await connector.send(target, message));
       const rootId = await connector.startThread(target, message);
       return toRef(threadOf(target, rootId), rootId);
@@ -50,7 +50,7 @@ export function createTeamsChannel(settings: TeamsSettings, records: TeamsRecord
     update(ref, card) {
       const { conversationId, messageId } = fromRef(ref);
       return connectorFor(conversationId)
-        .then((connector) => link.deliver(card, (message) => connector.update(conversationId, messageId, message)))
+        .then((connector) => client.deliver(card, (message) => connector.update(conversationId, messageId, message)))
         .catch(asSendError);
     },
     async diagnose(address) {

@@ -5,8 +5,8 @@ import { isField, type Choice, type Form } from "../../blocks/form.ts";
 import { UserError } from "../../errors.ts";
 import { CHANNEL_DATASET, readValues } from "./inputs.ts";
 import { contentOf } from "./lines.ts";
-import type { Link } from "./link.ts";
-import { renderDialog, renderInterlude, type DialogContent, type Page } from "./render-dialog.ts";
+import type { TeamsClient } from "./client.ts";
+import { renderDialog, renderNotice, type DialogContent, type Page } from "./render-dialog.ts";
 import type { DialogData, Press } from "./requests.ts";
 
 /** Does what a dialog's button asks, and gives the page to show next. A failure gives a page to try again from. */
@@ -14,7 +14,7 @@ export async function nextPage(
   data: DialogData,
   interaction: Interaction,
   handler: ChatHandler,
-  link: Link,
+  client: TeamsClient,
 ): Promise<Page> {
   try {
     const { form, answers = [] } = await act(data, interaction, handler);
@@ -22,13 +22,13 @@ export async function nextPage(
     const pickers = items.filter(isField).filter((field) => field.kind === "channel" || field.kind === "person");
     const blocks = items.flatMap((item) => (isField(item) ? [] : [item]));
     const pickedIds = pickers.map(({ value }) => value ?? "");
-    const names = await link.directory.names([...blocks, ...answers.flatMap(contentOf)], pickedIds);
-    const channels = pickers.length > 0 ? await link.directory.channelChoices() : [];
+    const names = await client.directory.names([...blocks, ...answers.flatMap(contentOf)], pickedIds);
+    const channels = pickers.length > 0 ? await client.directory.channelChoices() : [];
     return renderDialog({ form, answers, names, channels });
   } catch (error) {
-    if (!(error instanceof UserError)) link.log.error({ err: error }, "A Teams dialog failed");
+    if (!(error instanceof UserError)) client.log.error({ err: error }, "A Teams dialog failed");
     const reason = error instanceof UserError ? error.message : "Something went wrong. The bot's log says what.";
-    return renderInterlude("That did not work", reason, { "Try again": data });
+    return renderNotice("That did not work", reason, { "Try again": data });
   }
 }
 
@@ -83,12 +83,12 @@ export async function search(
   query: z.infer<typeof Search>,
   actor: Actor,
   handler: ChatHandler,
-  link: Link,
+  client: TeamsClient,
 ): Promise<Choice[]> {
   if (query.dataset !== CHANNEL_DATASET) {
     const [draftId, fieldId] = SearchedField.parse(JSON.parse(query.dataset));
     return handler.search(draftId, fieldId, query.queryText, actor);
   }
-  const channels = actor.standing === "outsider" ? [] : await link.directory.channelChoices();
+  const channels = actor.standing === "outsider" ? [] : await client.directory.channelChoices();
   return channels.filter(({ label }) => label.toLowerCase().includes(query.queryText.toLowerCase()));
 }

@@ -3,7 +3,7 @@ import type { Activity, InvokeResponse, TurnContext } from "botbuilder";
 import express from "express";
 import { messageOf } from "../../errors.ts";
 import { Incoming, isFromTenant } from "./incoming.ts";
-import type { Link } from "./link.ts";
+import type { TeamsClient } from "./client.ts";
 
 const BODY_LIMIT = "1mb";
 
@@ -14,7 +14,7 @@ class QuietAdapter extends CloudAdapter {
   }
 }
 
-function createAdapter({ settings, credentials }: Link): QuietAdapter {
+function createAdapter({ settings, credentials }: TeamsClient): QuietAdapter {
   const authentication = new ConfigurationBotFrameworkAuthentication(
     {
       MicrosoftAppId: settings.appId,
@@ -43,8 +43,11 @@ function createAdapter({ settings, credentials }: Link): QuietAdapter {
 }
 
 /** Serves `POST /api/messages`. `handle` sees only what Teams signed, for this bot and this tenant. */
-export function createEndpoint(link: Link, handle: (activity: Incoming) => Promise<InvokeResponse>): express.Router {
-  const adapter = createAdapter(link);
+export function createEndpoint(
+  client: TeamsClient,
+  handle: (activity: Incoming) => Promise<InvokeResponse>,
+): express.Router {
+  const adapter = createAdapter(client);
 
   async function receive(header: string, body: unknown): Promise<InvokeResponse> {
     const activity = Incoming.safeParse(body).data;
@@ -52,16 +55,16 @@ export function createEndpoint(link: Link, handle: (activity: Incoming) => Promi
     let response: InvokeResponse = { status: 401 };
     try {
       await adapter.receive(header, body as Activity, async () => {
-        if (isFromTenant(activity, link.settings.tenantId)) {
+        if (isFromTenant(activity, client.settings.tenantId)) {
           response = { status: 500 };
           response = await handle(activity);
         } else {
-          link.log.warn("Refused a Teams request from another tenant");
+          client.log.warn("Refused a Teams request from another tenant");
           response = { status: 403 };
         }
       });
     } catch (error) {
-      link.log.warn({ reason: messageOf(error), status: response.status }, "Did not take a Teams request");
+      client.log.warn({ reason: messageOf(error), status: response.status }, "Did not take a Teams request");
     }
     return response;
   }

@@ -13,7 +13,7 @@ const CHANNELS_LISTED = 50;
 const BLANK = "%";
 const NONE = { value: "", label: "(none)" };
 
-export interface InputSetting {
+interface InputOptions {
   draftId: string;
   channels: readonly Choice[];
   names: Names;
@@ -66,7 +66,7 @@ export function readValues(draft: Draft, data: Record<string, unknown>): Values 
   return Object.fromEntries(entries);
 }
 
-export function renderInput(field: Field, { draftId, channels, names, labelLimit }: InputSetting): Element {
+export function renderInput(field: Field, { draftId, channels, names, labelLimit }: InputOptions): Element {
   const id = inputId(field.id);
   const title = label(field.label, 150);
 

@@ -6,15 +6,20 @@ import { messageOf } from "../../errors.ts";
 import { actorId } from "./actors.ts";
 import type { Outgoing } from "./connector.ts";
 import type { Incoming } from "./incoming.ts";
-import type { Link } from "./link.ts";
+import type { TeamsClient } from "./client.ts";
 import { splitConversation, toRef } from "./refs.ts";
 import type { Press } from "./requests.ts";
 
 /** An interaction that is answered in its conversation. `request` is what a button has to send to repeat it. */
-export function createVisit(activity: Incoming, request: Press, link: Link, actor: () => Promise<Actor>): Interaction {
+export function createInteraction(
+  activity: Incoming,
+  request: Press,
+  client: TeamsClient,
+  actor: () => Promise<Actor>,
+): Interaction {
   const { conversation, from, replyToId } = activity;
   const { placeId, rootId } = splitConversation(conversation.id);
-  const connector = link.connector(activity.serviceUrl);
+  const connector = client.connector(activity.serviceUrl);
   const person = actorId(activity);
   const pressed = activity.type === "invoke";
   // A mention that opens a thread is in none, and in a chat the pressed message stands for its thread.
@@ -31,9 +36,9 @@ export function createVisit(activity: Incoming, request: Press, link: Link, acto
     const line = ["For ", { person, name: from.name, notify: true }];
     const shown = pressed && rootId ? withNote(card, line) : card;
     try {
-      answerId = await link.deliver(shown, (message) => connector.send(conversation.id, addressed(message)), person);
+      answerId = await client.deliver(shown, (message) => connector.send(conversation.id, addressed(message)), person);
     } catch (error) {
-      link.log.warn({ reason: messageOf(error) }, "Could not answer in Teams");
+      client.log.warn({ reason: messageOf(error) }, "Could not answer in Teams");
     }
   }
 
@@ -46,7 +51,7 @@ export function createVisit(activity: Incoming, request: Press, link: Link, acto
     async retell(card) {
       const id = answerId;
       if (!id) return tell(card);
-      await link
+      await client
         .deliver(card, (message) => connector.update(conversation.id, id, message), person)
         .catch(() => tell(card));
     },

@@ -12,7 +12,7 @@ const BUTTONS_A_ROW = 3;
 const STYLES = { primary: "positive", danger: "destructive" };
 const SMALL = { size: "Small", isSubtle: true };
 
-export interface Setting {
+interface LayoutOptions {
   names: Names;
   /** The action behind a button, without its title and style. */
   press: (button: Button) => Element;
@@ -25,18 +25,18 @@ export interface Setting {
 export class Layout {
   readonly characters: number;
   readonly #rows: number;
-  readonly #setting: Setting;
+  readonly #options: LayoutOptions;
   readonly #mentions: Mentions;
   #imageRoom: number;
   #shortened = false;
   #drawn = 0;
 
-  constructor(step: number, setting: Setting) {
+  constructor(step: number, options: LayoutOptions) {
     this.#rows = Math.ceil(400 * 0.8 ** step);
     this.characters = Math.max(Math.ceil(20_000 * 0.8 ** step), 40);
-    this.#setting = setting;
-    this.#mentions = setting.mentions ?? new Mentions([], setting.names);
-    this.#imageRoom = setting.lean ? 0 : MOST_IMAGE_BYTES;
+    this.#options = options;
+    this.#mentions = options.mentions ?? new Mentions([], options.names);
+    this.#imageRoom = options.lean ? 0 : MOST_IMAGE_BYTES;
   }
 
   line(line: Line, style: Element = {}, frame: Element = {}): Element[] {
@@ -44,7 +44,7 @@ export class Layout {
     if (this.#drawn > MOST_CHARACTERS) return [];
     const withMentions = this.#mentions.inLine(piecesOf(line), this.characters);
     if (withMentions) return [{ type: "TextBlock", text: withMentions, wrap: true, ...style, ...frame }];
-    const { runs, cut } = runsOf(line, this.#setting.names, this.characters, style);
+    const { runs, cut } = runsOf(line, this.#options.names, this.characters, style);
     this.#shortened ||= cut;
     this.#drawn += JSON.stringify(runs).length;
     return runs.length === 0 ? [] : [{ type: "RichTextBlock", inlines: runs, ...frame }];
@@ -131,11 +131,11 @@ export class Layout {
   }
 
   #button(button: Button): Element {
-    const face = { title: label(button.label, 75), ...(button.style && { style: STYLES[button.style] }) };
-    const action = { ...this.#setting.press(button), ...face };
+    const appearance = { title: label(button.label, 75), ...(button.style && { style: STYLES[button.style] }) };
+    const action = { ...this.#options.press(button), ...appearance };
     if (!button.confirm) return action;
     const card = { type: "AdaptiveCard", body: this.line(button.confirm), actions: [{ ...action, title: "Confirm" }] };
-    return { type: "Action.ShowCard", ...face, card };
+    return { type: "Action.ShowCard", ...appearance, card };
   }
 }
 

@@ -13,7 +13,7 @@ export type Mention = Extract<Inline, { person: string }>;
  * A TextRun is never Markdown, but it expands `{{DATE()}}`, and a client may look in it for mentions and addresses.
  * These are the places to cut so that no run holds any of them whole.
  */
-const SEAMS = /(?<=\{)(?=\{)|(?<=<)(?=\/?at\b)|(?<=\])(?=\()|(?<=:)(?=\/\/)|(?<=\bwww)(?=\.)/gi;
+const CUT_POINTS = /(?<=\{)(?=\{)|(?<=<)(?=\/?at\b)|(?<=\])(?=\()|(?<=:)(?=\/\/)|(?<=\bwww)(?=\.)/gi;
 
 export function contentOf(card: Card): (Line | Block)[] {
   return [card.title ?? "", ...card.blocks];
@@ -31,9 +31,9 @@ export function isMention(piece: Inline): piece is Mention {
   return typeof piece !== "string" && "person" in piece && piece.notify === true && piece.person.startsWith("teams:");
 }
 
-/** For a title or label, which has to be one string: its seams get an invisible joiner. */
+/** For a title or label, which has to be one string: its cut points get an invisible joiner. */
 export function label(text: string, limit: number): string {
-  return clip(text, limit).replace(SEAMS, "\u2060");
+  return clip(text, limit).replace(CUT_POINTS, "\u2060");
 }
 
 /** What a piece says. An instant is a pair of macros, which the client shows in the reader's own zone. */
@@ -57,7 +57,7 @@ export function runsOf(line: Line, names: Names, limit: number, style: Element):
     const text = wording(piece, names);
     const is = (key: string): boolean => typeof piece !== "string" && key in piece;
     const look = { ...style, ...(is("bold") && { weight: "Bolder" }), ...(is("code") && { fontType: "Monospace" }) };
-    const parts = is("time") && room > 0 ? [text] : clip(text, room).split(SEAMS);
+    const parts = is("time") && room > 0 ? [text] : clip(text, room).split(CUT_POINTS);
     for (const part of parts) if (part !== "") runs.push({ type: "TextRun", text: part, ...look });
     if (text.length > room && !(is("time") && room > 0)) return { runs, cut: true };
     room = Math.max(room - text.length, 0);

@@ -33,10 +33,10 @@ export function renderDialog({ form, answers = [], names = new Map(), channels =
 
   const card = fit((step) => {
     const layout = new Layout(step, { names, press });
-    const setting = { draftId, channels, names, labelLimit: Math.min(layout.characters, 100) };
+    const options = { draftId, channels, names, labelLimit: Math.min(layout.characters, 100) };
     const close = { spacing: "None" };
     const drawField = (field: Field): Element[] => [
-      renderInput(field, setting),
+      renderInput(field, options),
       ...(field.error ? layout.line(`⚠ ${field.error}`, ERROR_STYLE, { ...close, id: `error:${field.id}` }) : []),
       ...layout.note([field.hint, field.redraws && "Press Refresh after a change."].filter(Boolean).join(" · "), close),
       ...(refreshAfter.includes(field) ? [{ type: "ActionSet", actions: [refresh], spacing: "Small" }] : []),
@@ -62,7 +62,7 @@ export function renderDialog({ form, answers = [], names = new Map(), channels =
 }
 
 /** A page between two forms. Its buttons carry all that the person entered, so nothing is lost here. */
-export function renderInterlude(title: string, text: string, buttons: Record<string, DialogData | undefined>): Page {
+export function renderNotice(title: string, text: string, buttons: Record<string, DialogData | undefined>): Page {
   const actions = Object.entries(buttons).flatMap(([name, data]) => (data ? [{ ...submit(data), title: name }] : []));
   const body = new Layout(0, { names: new Map(), press: () => ({}) }).line(text);
   return page(title, { type: "AdaptiveCard", version: "1.5", body, actions }, "small");

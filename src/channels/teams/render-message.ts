@@ -9,7 +9,7 @@ import type { Press } from "./requests.ts";
 export const ADAPTIVE_CARD = "application/vnd.microsoft.card.adaptive";
 const MARKS: Record<Tone, string> = { good: "🟢 ", warning: "🟠 ", bad: "🔴 ", neutral: "" };
 
-export interface MessageOptions {
+interface MessageOptions {
   names?: Names;
   /** The person whom this message answers. */
   answerTo?: string;

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { TeamsRecords } from "../channel.ts";
-import { renderInterlude, type Page } from "./render-dialog.ts";
+import { renderNotice, type Page } from "./render-dialog.ts";
 import type { DialogData } from "./requests.ts";
 import { within, type Work } from "../work.ts";
 
@@ -37,7 +37,7 @@ export function createSlowPages(records: TeamsRecords, work: Work, limitMs: numb
     if (ready) return ready;
     if (!data.waitingFor) keep(person, id, page);
     const { draft } = data.request;
-    return renderInterlude(
+    return renderNotice(
       "Still working",
       "This is taking a while. Press Continue to see the result. If it never comes, " +
         (draft ? "go back to the form: what you entered is kept." : "close this and start again."),

@@ -40,7 +40,7 @@ function richSection(pieces: Piece[]): RichTextSection {
 }
 
 /** Draws blocks within an allowance. Rich text is used wherever Slack takes it, since nothing in it is parsed. */
-export class BlockPainter {
+export class BlockRenderer {
   /** Whether any text has been cut so far. */
   shortened = false;
   readonly #options: RenderOptions;

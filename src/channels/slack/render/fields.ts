@@ -18,8 +18,8 @@ export function parseBlockId(blockId = ""): { edition: string; fieldId: string }
   return { edition, fieldId: rest.join(":") };
 }
 
-/** A value that the picker cannot show, such as a Teams channel, rides in the action id and stands until replaced. */
-export function standingValue(actionId = ""): string {
+/** A value that the picker cannot show, such as a Teams channel, is carried in the action id until replaced. */
+export function carriedValue(actionId = ""): string {
   return actionId.split(":").slice(2).join(":");
 }
 

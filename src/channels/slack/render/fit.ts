@@ -1,5 +1,5 @@
 import type { KnownBlock } from "@slack/web-api";
-import { BlockPainter, note, type Allowance, type RenderOptions } from "./blocks.ts";
+import { BlockRenderer, note, type Allowance, type RenderOptions } from "./blocks.ts";
 
 /** What a surface holds. Characters are counted on the JSON, which is never less than Slack's own count. */
 export interface Room {
@@ -48,15 +48,15 @@ function select(parts: readonly Part[], room: Room): Part[] {
 }
 
 /** Shortens long texts and lists until everything fits, then leaves out the last parts, and says what it did. */
-export function fit(room: Room, options: RenderOptions, draw: (painter: BlockPainter) => Part[]): KnownBlock[] {
+export function fit(room: Room, options: RenderOptions, draw: (renderer: BlockRenderer) => Part[]): KnownBlock[] {
   const usable = { blocks: room.blocks - 1, characters: room.characters - noteCharacters };
   let best = { kept: [] as Part[], leftOut: Infinity, shortened: false };
   for (const allowance of allowances) {
-    const painter = new BlockPainter(options, allowance);
-    const parts = draw(painter).filter((part) => part.blocks.length > 0);
+    const renderer = new BlockRenderer(options, allowance);
+    const parts = draw(renderer).filter((part) => part.blocks.length > 0);
     const kept = select(parts, usable);
     const leftOut = parts.length - kept.length;
-    if (leftOut < best.leftOut) best = { kept, leftOut, shortened: painter.shortened };
+    if (leftOut < best.leftOut) best = { kept, leftOut, shortened: renderer.shortened };
     if (leftOut === 0) break;
   }
 

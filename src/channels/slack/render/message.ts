@@ -1,7 +1,7 @@
 import type { HomeView, KnownBlock } from "@slack/web-api";
 import type { Block, Card } from "../../../blocks/card.ts";
 import { clip } from "../../plain.ts";
-import { paragraph, type BlockPainter, type RenderOptions } from "./blocks.ts";
+import { paragraph, type BlockRenderer, type RenderOptions } from "./blocks.ts";
 import { fit, ranks, type Part, type Room } from "./fit.ts";
 import { escapeMrkdwn } from "./text.ts";
 
@@ -12,16 +12,16 @@ export const viewRoom: Room = { blocks: 100, characters: 70_000 };
 /** Escaping makes a text at most five times as long, and chat.update takes 4,000 characters. */
 const notificationLength = 790;
 
-export function blockPart(block: Block, painter: BlockPainter, isLast: boolean): Part {
+export function blockPart(block: Block, renderer: BlockRenderer, isLast: boolean): Part {
   const isClosing = isLast && block.kind === "note";
   const rank = block.kind === "buttons" ? ranks.buttons : isClosing ? ranks.closing : ranks.content;
-  return { blocks: painter.block(block), rank };
+  return { blocks: renderer.block(block), rank };
 }
 
 export function renderCard(card: Card, room: Room, options: RenderOptions): KnownBlock[] {
-  const blocks = fit(room, options, (painter) => [
-    { blocks: painter.title(card), rank: ranks.essential },
-    ...card.blocks.map((block, at) => blockPart(block, painter, at === card.blocks.length - 1)),
+  const blocks = fit(room, options, (renderer) => [
+    { blocks: renderer.title(card), rank: ranks.essential },
+    ...card.blocks.map((block, at) => blockPart(block, renderer, at === card.blocks.length - 1)),
   ]);
   return blocks.length > 0 ? blocks : [paragraph(card.summary)];
 }

@@ -26,7 +26,7 @@ export interface Origin {
 }
 
 /** Travels with the view, so that any replica can answer it. */
-export interface Memo extends Origin {
+interface ViewMetadata extends Origin {
   draftId?: string;
   submitId?: string;
   /** A digest of all that is drawn, apart from the values. */
@@ -49,22 +49,22 @@ export interface FormOptions extends RenderOptions {
   before?: { blocks: readonly KnownBlock[]; values: Values };
 }
 
-export function memoOf(view: Pick<Shown, "private_metadata">): Memo {
-  return JSON.parse(view.private_metadata || "{}") as Memo;
+export function metadataOf(view: Pick<Shown, "private_metadata">): ViewMetadata {
+  return JSON.parse(view.private_metadata || "{}") as ViewMetadata;
 }
 
 export function inputsOf(blocks: readonly { type: string }[]): InputBlock[] {
   return blocks.filter((block): block is InputBlock => block.type === "input");
 }
 
-function modal(title: string, blocks: KnownBlock[], memo: Memo, submit?: string): ModalView {
+function modal(title: string, blocks: KnownBlock[], metadata: ViewMetadata, submit?: string): ModalView {
   return {
     type: "modal",
     callback_id: modalCallback,
     title: plain(title, 24),
     close: plain(submit === undefined ? "Close" : "Cancel", 24),
     ...(submit !== undefined && { submit: plain(submit, 24) }),
-    private_metadata: JSON.stringify(memo),
+    private_metadata: JSON.stringify(metadata),
     blocks,
   };
 }
@@ -79,7 +79,7 @@ export function renderNotice(title: string, text: string, origin: Origin): Modal
 
 /** A card as the whole content of a dialog. */
 export function renderCardDialog(view: Shown, card: Card, options: RenderOptions): ModalView {
-  return modal(view.title.text, renderCard(card, viewRoom, options), originOf(memoOf(view)));
+  return modal(view.title.text, renderCard(card, viewRoom, options), originOf(metadataOf(view)));
 }
 
 /** The same dialog, inputs untouched, under a line of status or an answer. */
@@ -91,8 +91,8 @@ export function withBanner(view: Shown, banner: string | Card, options: RenderOp
       ? [paragraph(typeof banner === "string" ? banner : banner.summary)]
       : [...renderCard(banner, room, options), { type: "divider" as const }];
   const blocks = [...top.map((block, at) => ({ ...block, block_id: `${bannerPrefix}${at}` })), ...content];
-  const memo = { ...memoOf(view), layout: undefined };
-  return modal(view.title.text, blocks.slice(0, viewRoom.blocks), memo, view.submit?.text);
+  const metadata = { ...metadataOf(view), layout: undefined };
+  return modal(view.title.text, blocks.slice(0, viewRoom.blocks), metadata, view.submit?.text);
 }
 
 const blanks = { toggle: false, search_many: [] };
@@ -137,25 +137,25 @@ export function renderForm(form: Form, options: FormOptions): ModalView {
   }));
 
   // One block is kept free for a banner.
-  const blocks = fit({ ...viewRoom, blocks: viewRoom.blocks - 1 }, options, (painter) => [
+  const blocks = fit({ ...viewRoom, blocks: viewRoom.blocks - 1 }, options, (renderer) => [
     { blocks: errors.length > 0 ? [paragraph(errors.join("\n"))] : [], rank: ranks.essential },
     ...form.items.map((item, at) =>
       isField(item)
         ? { blocks: inputsFor(item, options), rank: ranks.fields }
-        : blockPart(item, painter, at === form.items.length - 1),
+        : blockPart(item, renderer, at === form.items.length - 1),
     ),
     { blocks: buttons, rank: ranks.essential },
   ]);
-  const memo = { ...originOf(options.origin), draftId: form.draftId, submitId: main?.id, layout: layoutOf(form) };
+  const metadata = { ...originOf(options.origin), draftId: form.draftId, submitId: main?.id, layout: layoutOf(form) };
   // Slack refuses inputs without a submit button.
   const submit = main?.label ?? (fields.length > 0 ? "Done" : undefined);
-  return modal(form.title, blocks.length > 0 ? blocks : [paragraph(form.title)], memo, submit);
+  return modal(form.title, blocks.length > 0 ? blocks : [paragraph(form.title)], metadata, submit);
 }
 
 /** The errors by block id, if they are all that is new: Slack then marks the fields itself and scrolls to the first. */
 export function errorsOnly(form: Form, view: Shown, options: FormOptions): Record<string, string> | undefined {
   const items = form.items.map((item) => (isField(item) ? { ...item, error: undefined } : item));
-  if (layoutOf({ ...form, items }) !== memoOf(view).layout) return undefined;
+  if (layoutOf({ ...form, items }) !== metadataOf(view).layout) return undefined;
   const shownIds = new Set(view.blocks.map((block) => block.block_id));
   const errors: Record<string, string> = {};
   for (const field of form.items.filter(isField)) {

@@ -9,8 +9,8 @@ import { contentOf, isMention, piecesOf } from "./lines.ts";
 import { renderMessage } from "./render-message.ts";
 import type { TeamsSettings } from "./settings.ts";
 
-/** The bot's way out to Teams, for alerts and answers alike. */
-export class Link {
+/** Sends to Teams, for alerts and answers alike. */
+export class TeamsClient {
   readonly settings: TeamsSettings;
   readonly credentials: Credentials;
   readonly directory: Directory;
