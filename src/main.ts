@@ -35,7 +35,8 @@ function subcommand(usage: string, about: string, examples: string[], parent = p
 function lazily(load: () => Promise<Handler>) {
   return async function (this: Command): Promise<void> {
     const handler = await load();
-    process.exitCode = await handler(...(this.processedArgs as never[]), this.optsWithGlobals() as never);
+    const args = [...(this.processedArgs as unknown[]), this.optsWithGlobals()];
+    process.exitCode = await handler(...(args as never[]));
   };
 }
 
