@@ -23,6 +23,10 @@ export class SendError extends Error {
   }
 }
 
+export function permanent(message: string): SendError {
+  return new SendError(message, { kind: "permanent" });
+}
+
 export interface Post {
   /** What follows `slack:` or `teams:` in a destination: a channel, a `#name`, or a person for a direct message. */
   address: string;
@@ -94,6 +98,6 @@ export interface TeamsRecords {
 export interface SlackInbox {
   keep(id: string, request: string): Promise<void>;
   finish(id: string): Promise<void>;
-  /** Renews the hold on those in hand, and takes over those whose process has died. */
-  takeAbandoned(inHand: ReadonlySet<string>): Promise<string[]>;
+  /** Renews the hold on those that are running, and takes over those whose process has died. */
+  takeAbandoned(running: ReadonlySet<string>): Promise<string[]>;
 }

@@ -4,19 +4,7 @@ import { median } from "../detection/numbers.ts";
 import { HOUR } from "../time/duration.ts";
 import { mergeRanges, type Range } from "../time/ranges.ts";
 import type { Chart, ChartPoint } from "./chart.ts";
-import {
-  anomalies,
-  band,
-  box,
-  COLUMN,
-  diamond,
-  HATCH,
-  hatching,
-  isToScale,
-  type Plot,
-  series,
-  splitAtGaps,
-} from "./marks.ts";
+import { anomalies, band, box, diamond, HATCH, hatching, isToScale, series, splitAtGaps, type Plot } from "./marks.ts";
 import { drawable, label, shorten, textWidth } from "./text.ts";
 import { COLOURS, HEIGHT, MARGIN, TEXT_SIZE, TITLE_SIZE, WIDTH } from "./theme.ts";
 import { dateCaption, timeTicks } from "./time-axis.ts";
@@ -79,7 +67,7 @@ function offScale({ points, unit }: Chart, plot: Plot): string {
       const text = `${side ? "↓" : "↑"} ${formatValue(point.value, unit)}, off scale`;
       const [x, y, width] = [plot.x(point.at), plot.y(point.value), textWidth(text)];
       const left = x > (plot.left + plot.right) / 2 ? x - width - 20 : x + 20;
-      return box(left - 4, y - 13, left + width + 4, y + 13, COLOURS.paper) + label(text, left, y + 8);
+      return box(left - 4, y - 13, left + width + 4, y + 13, COLOURS.background) + label(text, left, y + 8);
     })
     .join("");
 }
@@ -109,7 +97,7 @@ function drawPlot(chart: Chart, span: Range): string {
         label(text, centre, ROWS.ticks, CENTRED)
       );
     }),
-    ...stretches.map((stretch) => band(stretch, plot, Math.max(COLUMN / 2, spacing / 2))),
+    ...stretches.map((stretch) => band(stretch, plot, spacing)),
     hatching(gaps, plot),
     ...stretches.map((stretch) => series(stretch, plot, spacing)),
     anomalies(points, plot),
@@ -125,8 +113,8 @@ export function drawChart(given: Chart): string {
   const title = drawable(chart.title);
   // The card repeats the title, so one that the font cannot draw at all is better left out.
   const heading = /[\p{L}\p{N}]/u.test(title) ? shorten(title, WIDTH - 2 * MARGIN, TITLE_SIZE) : "";
-  return `<svg xmlns="http://www.w3.org/2000/svg" width="${WIDTH}" height="${HEIGHT}" font-size="${TEXT_SIZE}" fill="${COLOURS.ink}">
-    ${HATCH}${box(0, 0, WIDTH, HEIGHT, COLOURS.paper)}
+  return `<svg xmlns="http://www.w3.org/2000/svg" width="${WIDTH}" height="${HEIGHT}" font-size="${TEXT_SIZE}" fill="${COLOURS.text}">
+    ${HATCH}${box(0, 0, WIDTH, HEIGHT, COLOURS.background)}
     ${label(heading, MARGIN, ROWS.title, `font-size="${TITLE_SIZE}"`)}${legend(chart)}
     ${span ? drawPlot(chart, span) : label("No data yet", WIDTH / 2, HEIGHT / 2, CENTRED)}
   </svg>`;

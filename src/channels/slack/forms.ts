@@ -2,18 +2,17 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { ViewResponseAction } from "@slack/bolt";
 import type { PlainTextOption } from "@slack/web-api";
 import { LRUCache } from "lru-cache";
+import PQueue from "p-queue";
 import type { Logger } from "pino";
 import type { Actor, ChatHandler } from "../interaction.ts";
 import type { Form, Values } from "../../blocks/form.ts";
-import { within } from "./client.ts";
+import { within } from "../work.ts";
 import { imagesIn } from "./images.ts";
 import { toOptions } from "./render/choices.ts";
 import { parseBlockId } from "./render/fields.ts";
-import { errorsOnly, memoOf, renderForm, renderNotice, withBanner } from "./render/modal.ts";
-import type { FormOptions } from "./render/modal.ts";
+import { errorsOnly, metadataOf, renderForm, renderNotice, withBanner, type FormOptions } from "./render/modal.ts";
 import type { ValueReader, ViewState } from "./values.ts";
-import { apologyFor, newEdition } from "./views.ts";
-import type { OpenView, Views } from "./views.ts";
+import { failureText, newEdition, type OpenView, type Views } from "./views.ts";
 
 export interface FormEvent {
   view: OpenView;
@@ -22,11 +21,11 @@ export interface FormEvent {
 }
 
 type Outcome =
-  { kind: "done" } | { kind: "form"; form: Form; before: FormOptions["before"] } | { kind: "failed"; apology: string };
+  { kind: "done" } | { kind: "form"; form: Form; before: FormOptions["before"] } | { kind: "failed"; reason: string };
 
 /** The work on one open form, which is done in order. */
-interface Lane {
-  last: Promise<unknown>;
+interface FormWork {
+  queue: PQueue;
   /** Slack's time of the newest change. */
   changedAt: number;
   submitting?: Promise<Outcome>;
@@ -45,7 +44,7 @@ export class Forms {
   readonly #views: Views;
   readonly #reader: ValueReader;
   readonly #log: Logger;
-  readonly #lanes = new LRUCache<string, Lane>({ max: 1000 });
+  readonly #workByView = new LRUCache<string, FormWork>({ max: 1000 });
   readonly #outcomes = new LRUCache<string, Promise<Outcome>>({ max: 100 });
 
   constructor(handler: ChatHandler, views: Views, reader: ValueReader, log: Logger) {
@@ -55,8 +54,8 @@ export class Forms {
     this.#log = log;
   }
 
-  async search({ view, actor }: Omit<FormEvent, "state">, blockId: string, query: string): Promise<PlainTextOption[]> {
-    const { draftId = "" } = memoOf(view);
+  async search({ view, actor }: FormEvent, blockId: string, query: string): Promise<PlainTextOption[]> {
+    const { draftId = "" } = metadataOf(view);
     const search = actor().then((who) => this.#handler.search(draftId, parseBlockId(blockId).fieldId, query, who));
     const choices = (await within(searchWaitMs, search)) ?? [];
     this.#reader.remember(choices.map((choice) => choice.value));
@@ -65,18 +64,19 @@ export class Forms {
 
   /** Redraws the form. A change that a newer one has overtaken is dropped, since the newer one carries all values. */
   async change(event: FormEvent, blockId: string, changedAt: number): Promise<void> {
-    const lane = this.#laneOf(event.view);
-    if (changedAt <= lane.changedAt) return;
-    lane.changedAt = changedAt;
-    await this.#inTurn(lane, async () => {
-      if (lane.changedAt > changedAt || lane.submitting) return;
+    const work = this.#workOn(event.view);
+    if (changedAt <= work.changedAt) return;
+    work.changedAt = changedAt;
+    await work.queue.add(async () => {
+      if (work.changedAt > changedAt || work.submitting) return;
       const view = this.#views.latest(event.view);
       try {
         const { draftId, actor, values, before } = await this.#read(event, blockId);
         const form = await this.#handler.change(draftId, values, actor);
-        if (!lane.submitting) await this.#views.showForm(view.id, form, { origin: memoOf(view), before }, view.hash);
+        if (!work.submitting)
+          await this.#views.showForm(view.id, form, { origin: metadataOf(view), before }, view.hash);
       } catch (error) {
-        await this.#views.update(view.id, withBanner(view, apologyFor(error, this.#log)), view.hash);
+        await this.#views.update(view.id, withBanner(view, failureText(error, this.#log)), view.hash);
       }
     });
   }
@@ -87,17 +87,17 @@ export class Forms {
     requestId: string,
     ack: (answer?: ViewResponseAction) => Promise<void>,
   ): Promise<void> {
-    const { submitId } = memoOf(event.view);
+    const { submitId } = metadataOf(event.view);
     if (submitId === undefined) return ack();
     const pending = this.#submitOnce(event, submitId, requestId);
     const outcome = await within(submitWaitMs, pending);
     const view = this.#views.latest(event.view);
 
     if (outcome?.kind === "done") return ack();
-    if (outcome?.kind === "failed") return ack({ response_action: "update", view: withBanner(view, outcome.apology) });
+    if (outcome?.kind === "failed") return ack({ response_action: "update", view: withBanner(view, outcome.reason) });
     // An acknowledgement gets no second try, and Slack may refuse a picture that has only just been uploaded.
     if (outcome && imagesIn(outcome.form.items).length === 0) {
-      const options = { origin: memoOf(view), before: outcome.before, edition: newEdition() };
+      const options = { origin: metadataOf(view), before: outcome.before, edition: newEdition() };
       const errors = errorsOnly(outcome.form, view, options);
       this.#reader.remember(outcome.form);
       if (errors) return ack({ response_action: "errors", errors });
@@ -118,32 +118,32 @@ export class Forms {
   }
 
   async #show(view: OpenView, outcome: Outcome): Promise<void> {
-    const origin = memoOf(view);
+    const origin = metadataOf(view);
     try {
       if (outcome.kind === "form")
         await this.#views.showForm(view.id, outcome.form, { origin, before: outcome.before });
-      else if (outcome.kind === "failed") await this.#views.update(view.id, withBanner(view, outcome.apology));
+      else if (outcome.kind === "failed") await this.#views.update(view.id, withBanner(view, outcome.reason));
       // Only an acknowledgement can close a modal.
       else await this.#views.update(view.id, renderNotice(view.title.text, "✅ Done. You can close this.", origin));
     } catch (error) {
-      await this.#views.update(view.id, withBanner(view, apologyFor(error, this.#log)));
+      await this.#views.update(view.id, withBanner(view, failureText(error, this.#log)));
     }
   }
 
   /** A redelivery, or an impatient second click, shares the outcome of the first. */
   #submitOnce(event: FormEvent, submitId: string, requestId: string): Promise<Outcome> {
-    const lane = this.#laneOf(event.view);
+    const work = this.#workOn(event.view);
     const outcome =
       this.#outcomes.get(requestId) ??
-      (lane.submitting ??= this.#inTurn(lane, async (): Promise<Outcome> => {
+      (work.submitting ??= work.queue.add(async (): Promise<Outcome> => {
         try {
           const { draftId, actor, values, before } = await this.#read(event);
           const form = await this.#handler.submit(draftId, submitId, values, actor);
           return form ? { kind: "form", form, before } : { kind: "done" };
         } catch (error) {
-          return { kind: "failed", apology: apologyFor(error, this.#log) };
+          return { kind: "failed", reason: failureText(error, this.#log) };
         } finally {
-          lane.submitting = undefined;
+          work.submitting = undefined;
         }
       }));
     this.#outcomes.set(requestId, outcome);
@@ -155,7 +155,7 @@ export class Forms {
     event: FormEvent,
     changedBlockId?: string,
   ): Promise<{ draftId: string; actor: Actor; values: Values; before: FormOptions["before"] }> {
-    const asker = { draftId: memoOf(event.view).draftId ?? "", actor: await event.actor() };
+    const asker = { draftId: metadataOf(event.view).draftId ?? "", actor: await event.actor() };
     const { blocks } = this.#views.latest(event.view);
     const shown = await this.#reader.read(blocks, event.state, asker);
     const changed = event.view.blocks.filter(
@@ -165,15 +165,9 @@ export class Forms {
     return { ...asker, values, before: { blocks, values: shown } };
   }
 
-  #laneOf(view: OpenView): Lane {
-    const lane = this.#lanes.get(view.id) ?? { last: Promise.resolve(), changedAt: 0 };
-    this.#lanes.set(view.id, lane);
-    return lane;
-  }
-
-  #inTurn<T>(lane: Lane, work: () => Promise<T>): Promise<T> {
-    const result = lane.last.then(work);
-    lane.last = result.catch(() => undefined);
-    return result;
+  #workOn(view: OpenView): FormWork {
+    const work = this.#workByView.get(view.id) ?? { queue: new PQueue({ concurrency: 1 }), changedAt: 0 };
+    this.#workByView.set(view.id, work);
+    return work;
   }
 }

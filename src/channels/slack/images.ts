@@ -5,12 +5,13 @@ import type { Logger } from "pino";
 import type { Block } from "../../blocks/card.ts";
 import type { Field } from "../../blocks/form.ts";
 import { messageOf } from "../../errors.ts";
-import { refusalOf, within } from "./client.ts";
+import { within } from "../work.ts";
+import { refusalOf } from "./client.ts";
 
 type Image = Extract<Block, { kind: "image" }>;
 
 /** Slack's file ids, by image key. */
-export type Files = ReadonlyMap<string, string>;
+type Files = ReadonlyMap<string, string>;
 
 const uploadWaitMs = 2000;
 /** Slack processes an upload for about a second, and until then refuses any block that shows it. */

@@ -4,43 +4,35 @@ import type { Card } from "../../blocks/card.ts";
 import { isField, type Choice, type Form } from "../../blocks/form.ts";
 import { UserError } from "../../errors.ts";
 import { CHANNEL_DATASET, readValues } from "./inputs.ts";
-import type { Link } from "./link.ts";
-import { renderDialog, renderInterlude, type Page } from "./render-dialog.ts";
+import { contentOf } from "./lines.ts";
+import type { TeamsClient } from "./client.ts";
+import { renderDialog, renderNotice, type DialogContent, type Page } from "./render-dialog.ts";
 import type { DialogData, Press } from "./requests.ts";
-
-interface Shown {
-  form?: Form;
-  answers?: Card[];
-}
 
 /** Does what a dialog's button asks, and gives the page to show next. A failure gives a page to try again from. */
 export async function nextPage(
   data: DialogData,
   interaction: Interaction,
   handler: ChatHandler,
-  link: Link,
+  client: TeamsClient,
 ): Promise<Page> {
   try {
     const { form, answers = [] } = await act(data, interaction, handler);
     const items = form?.items ?? [];
     const pickers = items.filter(isField).filter((field) => field.kind === "channel" || field.kind === "person");
-    const names = await link.directory.names(
-      [
-        ...items.flatMap((item) => (isField(item) ? [] : [item])),
-        ...answers.flatMap((card) => [card.title ?? "", ...card.blocks]),
-      ],
-      pickers.map(({ value }) => value ?? ""),
-    );
-    const channels = pickers.length > 0 ? await link.directory.channelChoices() : [];
+    const blocks = items.flatMap((item) => (isField(item) ? [] : [item]));
+    const pickedIds = pickers.map(({ value }) => value ?? "");
+    const names = await client.directory.names([...blocks, ...answers.flatMap(contentOf)], pickedIds);
+    const channels = pickers.length > 0 ? await client.directory.channelChoices() : [];
     return renderDialog({ form, answers, names, channels });
   } catch (error) {
-    if (!(error instanceof UserError)) link.log.error({ err: error }, "A Teams dialog failed");
+    if (!(error instanceof UserError)) client.log.error({ err: error }, "A Teams dialog failed");
     const reason = error instanceof UserError ? error.message : "Something went wrong. The bot's log says what.";
-    return renderInterlude("That did not work", reason, { "Try again": data });
+    return renderNotice("That did not work", reason, { "Try again": data });
   }
 }
 
-async function act(data: DialogData, interaction: Interaction, handler: ChatHandler): Promise<Shown> {
+async function act(data: DialogData, interaction: Interaction, handler: ChatHandler): Promise<DialogContent> {
   const { request } = data;
   if (request.kind === "submit") {
     const values = readValues(request.draft, data);
@@ -55,7 +47,11 @@ async function act(data: DialogData, interaction: Interaction, handler: ChatHand
 }
 
 /** Answers go into the dialog, which only the presser sees. One that comes after the handler goes to the thread. */
-async function press({ action, target }: Press, interaction: Interaction, handler: ChatHandler): Promise<Shown> {
+async function press(
+  { action, target }: Press,
+  interaction: Interaction,
+  handler: ChatHandler,
+): Promise<DialogContent> {
   const answers: Card[] = [];
   let form: Promise<Form> | undefined;
   let open = true;
@@ -87,12 +83,12 @@ export async function search(
   query: z.infer<typeof Search>,
   actor: Actor,
   handler: ChatHandler,
-  link: Link,
+  client: TeamsClient,
 ): Promise<Choice[]> {
   if (query.dataset !== CHANNEL_DATASET) {
     const [draftId, fieldId] = SearchedField.parse(JSON.parse(query.dataset));
     return handler.search(draftId, fieldId, query.queryText, actor);
   }
-  const channels = actor.standing === "outsider" ? [] : await link.directory.channelChoices();
+  const channels = actor.standing === "outsider" ? [] : await client.directory.channelChoices();
   return channels.filter(({ label }) => label.toLowerCase().includes(query.queryText.toLowerCase()));
 }

@@ -1,19 +1,25 @@
 import { randomUUID } from "node:crypto";
 import type { Actor, Interaction } from "../interaction.ts";
 import type { Card, Line } from "../../blocks/card.ts";
+import { button, say } from "../../cards/wording.ts";
 import { messageOf } from "../../errors.ts";
 import { actorId } from "./actors.ts";
 import type { Outgoing } from "./connector.ts";
 import type { Incoming } from "./incoming.ts";
-import type { Link } from "./link.ts";
+import type { TeamsClient } from "./client.ts";
 import { splitConversation, toRef } from "./refs.ts";
 import type { Press } from "./requests.ts";
 
 /** An interaction that is answered in its conversation. `request` is what a button has to send to repeat it. */
-export function createVisit(activity: Incoming, request: Press, link: Link, actor: () => Promise<Actor>): Interaction {
+export function createInteraction(
+  activity: Incoming,
+  request: Press,
+  client: TeamsClient,
+  actor: () => Promise<Actor>,
+): Interaction {
   const { conversation, from, replyToId } = activity;
   const { placeId, rootId } = splitConversation(conversation.id);
-  const connector = link.connector(activity.serviceUrl);
+  const connector = client.connector(activity.serviceUrl);
   const person = actorId(activity);
   const pressed = activity.type === "invoke";
   // A mention that opens a thread is in none, and in a chat the pressed message stands for its thread.
@@ -30,9 +36,9 @@ export function createVisit(activity: Incoming, request: Press, link: Link, acto
     const line = ["For ", { person, name: from.name, notify: true }];
     const shown = pressed && rootId ? withNote(card, line) : card;
     try {
-      answerId = await link.deliver(shown, (message) => connector.send(conversation.id, addressed(message)), person);
+      answerId = await client.deliver(shown, (message) => connector.send(conversation.id, addressed(message)), person);
     } catch (error) {
-      link.log.warn({ reason: messageOf(error) }, "Could not answer in Teams");
+      client.log.warn({ reason: messageOf(error) }, "Could not answer in Teams");
     }
   }
 
@@ -45,34 +51,19 @@ export function createVisit(activity: Incoming, request: Press, link: Link, acto
     async retell(card) {
       const id = answerId;
       if (!id) return tell(card);
-      await link
+      await client
         .deliver(card, (message) => connector.update(conversation.id, id, message), person)
         .catch(() => tell(card));
     },
-    openDialog: () =>
-      tell({
-        summary: "Press Open to continue.",
-        blocks: [
-          {
-            kind: "text",
-            line: "This continues in a dialog that only you see.",
-            button: {
-              label: "Open",
-              action: request.action,
-              target: request.target,
-              style: "primary",
-              opensDialog: true,
-            },
-          },
-        ],
-      }),
+    openDialog() {
+      const line = "This continues in a dialog that only you see.";
+      const open = button("Open", request.action, request.target, { style: "primary", opensDialog: true });
+      return tell({ summary: "Press Open to continue.", blocks: [{ kind: "text", line, button: open }] });
+    },
   };
 }
 
 function withNote(card: Card, line: Line): Card {
-  const bare = !card.title && card.blocks.length === 0;
-  return {
-    ...card,
-    blocks: [...(bare ? [{ kind: "text", line: card.summary } as const] : card.blocks), { kind: "note", line }],
-  };
+  const isBare = !card.title && card.blocks.length === 0;
+  return { ...card, blocks: [...(isBare ? say(card.summary) : card).blocks, { kind: "note", line }] };
 }

@@ -6,6 +6,8 @@ import { label, piecesOf, type Element, type Names } from "./lines.ts";
 import { ADAPTIVE_CARD, headline } from "./render-message.ts";
 import type { DialogData } from "./requests.ts";
 
+const ERROR_STYLE = { color: "Attention" };
+
 /** The body of the answer to `task/fetch` or `task/submit`. An empty one closes the dialog. */
 export interface Page {
   task?: { type: "continue"; value: Element };
@@ -31,15 +33,11 @@ export function renderDialog({ form, answers = [], names = new Map(), channels =
 
   const card = fit((step) => {
     const layout = new Layout(step, { names, press });
-    const setting = { draftId, channels, names, labelLimit: Math.min(layout.characters, 100) };
+    const options = { draftId, channels, names, labelLimit: Math.min(layout.characters, 100) };
     const close = { spacing: "None" };
     const drawField = (field: Field): Element[] => [
-      renderInput(field, setting),
-      ...layout.line(
-        field.error ? `⚠ ${field.error}` : "",
-        { color: "Attention" },
-        { ...close, id: `error:${field.id}` },
-      ),
+      renderInput(field, options),
+      ...(field.error ? layout.line(`⚠ ${field.error}`, ERROR_STYLE, { ...close, id: `error:${field.id}` }) : []),
       ...layout.note([field.hint, field.redraws && "Press Refresh after a change."].filter(Boolean).join(" · "), close),
       ...(refreshAfter.includes(field) ? [{ type: "ActionSet", actions: [refresh], spacing: "Small" }] : []),
     ];
@@ -49,7 +47,7 @@ export function renderDialog({ form, answers = [], names = new Map(), channels =
     return {
       body: [
         ...(told.length > 0 ? [{ type: "Container", id: "answer", items: told }] : []),
-        ...layout.line(faulty.length > 0 ? `Please check: ${faulty.join(", ")}` : "", { color: "Attention" }),
+        ...layout.line(faulty.length > 0 ? `Please check: ${faulty.join(", ")}` : "", ERROR_STYLE),
         ...sections(items).flatMap((section) => ("id" in section ? drawField(section) : layout.blocks(section))),
         ...layout.footer(),
       ],
@@ -64,7 +62,7 @@ export function renderDialog({ form, answers = [], names = new Map(), channels =
 }
 
 /** A page between two forms. Its buttons carry all that the person entered, so nothing is lost here. */
-export function renderInterlude(title: string, text: string, buttons: Record<string, DialogData | undefined>): Page {
+export function renderNotice(title: string, text: string, buttons: Record<string, DialogData | undefined>): Page {
   const actions = Object.entries(buttons).flatMap(([name, data]) => (data ? [{ ...submit(data), title: name }] : []));
   const body = new Layout(0, { names: new Map(), press: () => ({}) }).line(text);
   return page(title, { type: "AdaptiveCard", version: "1.5", body, actions }, "small");

@@ -1,8 +1,8 @@
 import type { Button as SlackButton, KnownBlock, RichTextBlockElement, RichTextSection } from "@slack/web-api";
 import type { Block, Button, Card, Line, Tone } from "../../../blocks/card.ts";
 import { chunks } from "../../../lists.ts";
-import { clip, clipPieces, lengthOf, plain, split, textObject, toPieces } from "./text.ts";
-import type { Piece } from "./text.ts";
+import { clip } from "../../plain.ts";
+import { clipPieces, lengthOf, plain, split, textObject, toPieces, type Piece } from "./text.ts";
 
 export interface RenderOptions {
   /** Slack's file ids by image key. An image without one is left out. */
@@ -40,7 +40,7 @@ function richSection(pieces: Piece[]): RichTextSection {
 }
 
 /** Draws blocks within an allowance. Rich text is used wherever Slack takes it, since nothing in it is parsed. */
-export class BlockPainter {
+export class BlockRenderer {
   /** Whether any text has been cut so far. */
   shortened = false;
   readonly #options: RenderOptions;
