@@ -62,7 +62,7 @@ export async function runDemo(options: { port?: number; folder?: string } = {}):
       backfill: () => change(() => warehouse.backfill()),
       restart: restartBot,
     };
-    const page = await servePage({ port: options.port ?? 0, standIn, switches, trouble: () => warehouse.trouble });
+    const page = await servePage({ port: options.port ?? 0, standIn, switches, faults: () => warehouse.faults });
     cleanUps.push(page.stop);
 
     // A first run judges only the newest hour, and only judged hours are measured again when rows go missing.

@@ -16,7 +16,7 @@ export interface PageOptions {
   standIn: StandIn;
   switches: Switches;
   /** Sent to the page beside the workspace. */
-  trouble: () => object;
+  faults: () => object;
 }
 
 /** Serves the page on loopback, sends it every change, and passes on what people do there. */
@@ -24,7 +24,7 @@ export async function servePage({
   port,
   standIn,
   switches,
-  trouble,
+  faults,
 }: PageOptions): Promise<{ url: string; stop: () => void }> {
   const { workspace } = standIn;
   const userOf = ({ query }: Request): User =>
@@ -48,7 +48,7 @@ export async function servePage({
 
   app.get("/state", (request, response) => {
     const send = (): boolean =>
-      response.write(`data: ${JSON.stringify({ ...pageState(workspace, userOf(request)), trouble: trouble() })}\n\n`);
+      response.write(`data: ${JSON.stringify({ ...pageState(workspace, userOf(request)), faults: faults() })}\n\n`);
     response.writeHead(200, { "content-type": "text/event-stream", "cache-control": "no-store" });
     workspace.on("change", send);
     response.on("close", () => workspace.off("change", send));

@@ -33,7 +33,7 @@ export class Warehouse {
     this.#timer = setInterval(() => this.#loadNewRows(), loadEveryMs);
   }
 
-  get trouble(): { stalled: boolean; lost: boolean } {
+  get faults(): { stalled: boolean; lost: boolean } {
     return { stalled: this.#damagedSince.has("payments"), lost: this.#damagedSince.has("orders") };
   }
 
@@ -71,7 +71,7 @@ export class Warehouse {
   #loadNewRows(): void {
     const now = wholeSecond(Date.now());
     for (const name of names) {
-      if (name !== "payments" || !this.trouble.stalled) this.#reload(name, this.#loadedUntil, now);
+      if (name !== "payments" || !this.faults.stalled) this.#reload(name, this.#loadedUntil, now);
     }
     this.#loadedUntil = now;
   }

@@ -42,10 +42,10 @@ function reach(next) {
 
 const offersRerun = ({ shown }) => shown.some(({ buttons }) => buttons?.some(({ text }) => text.text === "Rerun"));
 
-export function drawGuide({ trouble: { stalled, lost }, messages, modal }) {
+export function drawGuide({ faults: { stalled, lost }, messages, modal }) {
   const faults = [lost && "orders is missing rows", stalled && "payments has stopped loading"].filter(Boolean);
-  byId("trouble").textContent = faults.join("; ") || "All four tables are loading";
-  byId("trouble").className = faults.length > 0 ? "bad" : "";
+  byId("faults").textContent = faults.join("; ") || "All four tables are loading";
+  byId("faults").className = faults.length > 0 ? "bad" : "";
   if (messages.length === 0) step = 0;
   if (faults.length > 0) reach(1);
   else if (step === 4 && modal) reach(5);

@@ -5,7 +5,7 @@ import { canBeTaught, canInvestigate, typeOf } from "../monitors/registry.ts";
 import { plural } from "../monitors/words.ts";
 import { formatDuration, SECOND } from "../time/duration.ts";
 import { gapsOf } from "../time/windows.ts";
-import { incidentRow, incidentText, resolutionLine, shortName, stateLabel } from "./incident.ts";
+import { incidentRows, incidentText, resolutionLine, shortName, stateLabel } from "./incident.ts";
 import { incidentTarget } from "./targets.ts";
 import {
   button,
@@ -156,7 +156,6 @@ export function incidentCard(view: IncidentView): Card {
   const heading = sameTable.length
     ? `${plural(sameTable.length + 1, "incident")} on ${shorten(spec.table ?? "", 200)}`
     : spec.name;
-  const rest = sameTable.length - LISTED;
   return {
     summary: `${stateLabel(view)}: ${shortName(monitor)}. ${what} ${plainText(where)}.`,
     title: `${stateLabel(view)}: ${heading}`,
@@ -168,19 +167,10 @@ export function incidentCard(view: IncidentView): Card {
       textBlock([...(sameTable.length ? [{ bold: shortName(monitor) }, "\n"] : []), ...where]),
       ...anomalyBlocks(view),
       ...stateLines(view).map(textBlock),
-      ...sameTable.slice(0, LISTED).map((one) => incidentRow(one, now)),
-      ...(rest > 0
-        ? [
-            {
-              kind: "text" as const,
-              line: `… and ${rest} more.`,
-              button: button("List all", "list_incidents", `0 ${view.target}`),
-            },
-          ]
-        : []),
       ...(resolved ? [] : mentionLine(mentions)),
       ...caveats(view),
       ...(chart ? [chart] : []),
+      ...incidentRows(sameTable, { limit: LISTED, now, target: view.target, withTable: false }),
       ...actionBlocks(view, all),
     ],
   };

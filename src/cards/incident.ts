@@ -58,9 +58,9 @@ export function resolutionLine(incident: Incident, alike: readonly Incident[] = 
 }
 
 /** One incident in a list, with a button that shows its card. */
-export function incidentRow(one: IncidentWithMonitor, now: number): Block {
+export function incidentRow(one: IncidentWithMonitor, now: number, withTable = true): Block {
   const { incident, monitor } = one;
-  const table = monitor.spec.table ? `In ${shorten(monitor.spec.table, 80)}, since ` : "Since ";
+  const table = withTable && monitor.spec.table ? `In ${shorten(monitor.spec.table, 80)}, since ` : "Since ";
   const states = {
     open: isSnoozed(incident, now) ? ", snoozed" : "",
     acknowledged: `, acknowledged${incident.acknowledgerName ? ` by ${incident.acknowledgerName}` : ""}`,
@@ -76,4 +76,16 @@ export function incidentRow(one: IncidentWithMonitor, now: number): Block {
     ],
     button: button("Open", "show", incidentTarget(incident)),
   };
+}
+
+/** The first of a message's incidents, and a button that lists them all. */
+export function incidentRows(
+  incidents: readonly IncidentWithMonitor[],
+  { limit, now, target, withTable }: { limit: number; now: number; target?: string; withTable?: boolean },
+): Block[] {
+  const rows = incidents.slice(0, limit).map((one) => incidentRow(one, now, withTable));
+  const line = `… and ${plural(incidents.length - limit, "more", "more")}.`;
+  return incidents.length > limit
+    ? [...rows, { kind: "text", line, button: button("List all", "list_incidents", `0 ${target}`) }]
+    : rows;
 }

@@ -8,7 +8,7 @@ import { incidentText, severityLabel, shortName } from "./incident.ts";
 import { isSummary, leadFirst, messageTarget, movedText, type MessageView } from "./message.ts";
 import { incidentTarget } from "./targets.ts";
 import { endingText, threadOpener } from "./thread-notes.ts";
-import { button, buttons, mentionLine, pointText, say } from "./wording.ts";
+import { button, buttons, mentionLine, pointText, runNowButton, say } from "./wording.ts";
 
 /* A notice in words: the reply in a chat thread, and the text of a later mail. */
 
@@ -36,16 +36,17 @@ function incidentNote(
   const name = shortName(worst.monitor);
   const text = `${only ? "" : `${plural(about.length, "incident")}. Worst: `}${name}. ${incidentText(worst)}`;
   // These are notifications of their own, so each starts with how bad it is.
-  const alarm = (words: string, action?: Button): Card => {
+  const alarm = (words: string, ...actions: Button[]): Card => {
     const line = `${severityLabel(worst.monitor)}: ${words}`;
-    return say(line, line, ...mentionLine(mentions), ...buttons(action));
+    return say(line, line, ...mentionLine(mentions), ...buttons(...actions));
   };
   switch (kind) {
     case "opened":
       return isSummary(view) ? undefined : threadOpener(...leadFirst(about).map(({ monitor }) => monitor));
     case "joined": {
       const where = view.incidents.some((one) => one === worst && one.isDownstream) ? " downstream" : "";
-      return alarm(`Also failing${where}: ${text}`, only && button("Open", "show", incidentTarget(only.incident)));
+      const own = only ? [button("Open", "show", incidentTarget(only.incident)), runNowButton(only.monitor)] : [];
+      return alarm(`Also failing${where}: ${text}`, ...own);
     }
     case "again":
       return alarm(`Failing again: ${text}`);

@@ -3,7 +3,7 @@ import { isClosed, isUnresolved, startedAt, worstFirst, type IncidentWithMonitor
 import { groupBy } from "../lists.ts";
 import { plural } from "../monitors/words.ts";
 import { toneOf } from "./incident-card.ts";
-import { incidentRow, incidentText, severityLabel, shortName } from "./incident.ts";
+import { incidentRows, incidentText, severityLabel, shortName } from "./incident.ts";
 import { endingText } from "./thread-notes.ts";
 import { button, buttons, mentionLine, noteBlock, textBlock } from "./wording.ts";
 
@@ -33,7 +33,6 @@ export function summaryCard({ isDigest, incidents, now, target, mentions, notes 
     incidents.map(({ incident }) => incident),
     now,
   );
-  const more = `… and ${plural(incidents.length - LISTED, "more", "more")}.`;
   const dialog = { opensDialog: true };
   return {
     summary: worst
@@ -53,10 +52,7 @@ export function summaryCard({ isDigest, incidents, now, target, mentions, notes 
         worst && button("Snooze all", "ask_snooze", target, dialog),
         worst && button("Resolve all", "ask_resolve", target, dialog),
       ),
-      ...ordered.slice(0, LISTED).map((one) => incidentRow(one, now)),
-      ...(incidents.length > LISTED
-        ? [{ kind: "text" as const, line: more, button: button("List all", "list_incidents", `0 ${target}`) }]
-        : []),
+      ...incidentRows(ordered, { limit: LISTED, now, target }),
       ...notes.map(noteBlock),
     ],
   };

@@ -22,12 +22,12 @@ export function slackInboxIn(db: Db, now: () => number): SlackInbox {
   return {
     keep: async (id, request) => void (await putRows(db, "SlackRequest", [{ id, request, heldAt: now() }], "keep")),
     finish: async (id) => void (await db.slackRequest.deleteMany({ where: { id } })),
-    async takeAbandoned(inHand) {
+    async takeAbandoned(running) {
       const at = now();
       const rows = await db.slackRequest.findMany();
       const abandoned: typeof rows = [];
       for (const row of rows) {
-        const isOwn = inHand.has(row.id);
+        const isOwn = running.has(row.id);
         if (Math.abs(at - row.heldAt) < (isOwn ? LEASE_MS / 4 : LEASE_MS)) continue;
         const { count } = await db.slackRequest.updateMany({
           where: { id: row.id, heldAt: row.heldAt },

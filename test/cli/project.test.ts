@@ -60,16 +60,24 @@ test("the import rules refuse what they should, and nothing else", () => {
     "src/time/reads-files.ts": 'import "node:fs";',
     "src/cards/knows-the-store.ts": 'import type { Db } from "../store/db.ts"; export type Uses = Db;',
     "src/runs/knows-slack.ts": 'await import("@slack/web-api");',
+    "src/runs/knows-the-scheduler.ts": 'import "../scheduler/tick.ts";',
+    "src/scheduler/tick.ts": "export {};",
+    "src/store/hen.ts": 'import type { Egg } from "./egg.ts"; export type Hen = Egg[];',
+    "src/store/egg.ts": 'import type { Hen } from "./hen.ts"; export type Egg = { from: Hen };',
+    "src/unplaced/new.ts": 'import "../time/pure.ts";',
     "src/runs/misspelt.ts": 'import "./nothing.ts";',
   });
   symlinkSync(resolve("node_modules"), join(folder, "node_modules"));
   const args = ["src", "--config", resolve(".dependency-cruiser.js"), "--output-type", "json"];
   const output = execFileSync(resolve("node_modules/.bin/depcruise"), args, { cwd: folder, encoding: "utf8" });
   const { violations } = JSON.parse(output).summary;
-  expect(violations.map(({ from, rule }) => `${rule.severity} ${from}`).sort()).toEqual([
+  expect([...new Set(violations.map(({ from, rule }) => `${rule.severity} ${from}`))].sort()).toEqual([
     "error src/cards/knows-the-store.ts",
     "error src/runs/knows-slack.ts",
+    "error src/runs/knows-the-scheduler.ts",
     "error src/runs/misspelt.ts",
+    "error src/store/egg.ts",
     "error src/time/reads-files.ts",
+    "error src/unplaced/new.ts",
   ]);
 });

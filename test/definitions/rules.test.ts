@@ -151,7 +151,8 @@ test("a rule whose source is down at start says so once, and is matched a minute
   renameSync(`${file}.away`, file);
   await world.advance("1m");
   expect(await namesOf(world)).toEqual(["r/orders/schema"]);
-  expect(chat.messages()[1].text).toMatch(/Rule "r" is watching its tables now/);
+  const [message] = chat.messages();
+  for (const { text } of [message, message.replies[0]]) expect(text).toMatch(/Rule "r" is watching its tables now/);
   expect(world.hook.types()).toEqual(["monitor.errored", "monitor.recovered"]);
 });
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { backtestCsv } from "../../src/cli/backtest-csv.ts";
 import { backtest } from "../../src/runs/backtest.ts";
-import { pointJson } from "../../src/runs/result.ts";
+import { pointJson } from "../../src/series/point-json.ts";
 import { liveMonitors } from "../../src/store/monitors.ts";
 import { tablewatch } from "../support/cli.ts";
 import { ENGINES, every, iso, ms } from "../support/world.ts";

@@ -106,7 +106,17 @@ test("every action and command refuses outsiders, and those that edit refuse mem
     expect(await answer("outsider", request), String(name)).toMatch(/^Only full members/);
     if (!(await answer("admin", request)).startsWith("Only editors")) open.push(String(name));
   }
-  const handling = ["acknowledge", "rerun", "catch_up", "run", "snooze", "assign", "resolve", "/run", "/catchup"];
+  const handling = [
+    "acknowledge",
+    "rerun",
+    "catch_up",
+    "run",
+    "ask_snooze",
+    "ask_assign",
+    "ask_resolve",
+    "/run",
+    "/catchup",
+  ];
   expect(open).toEqual(expect.arrayContaining(handling));
   const editing =
     /create|edit|delete|pause|resume|accept|expected|normal|train|undo|mute|sql|investigate|rule$|suggest/;

@@ -107,7 +107,7 @@ onBothPlatforms((stage) => {
     await fillIn(editor, incident, "Assign", { To: member.id });
     expect(pinged(incident.replies.at(-1))).toEqual([member.id]);
     expect(incident.replies.at(-1).notification).not.toContain(member.id);
-    expect(incident.text).toMatch(/Acknowledged by Editor\. Assigned to @(On-call|Member)/);
+    expect(incident.text).toMatch(/Acknowledged by Editor\. Assigned to @?(On-call|Member)/);
     expect((await ask(member, "incidents mine")).text).toMatch(/1 incident of yours/);
     expect((await ask(editor, "incidents mine")).text).toMatch(/No incidents of yours/);
 

@@ -33,7 +33,7 @@ describe.skipIf(!chromiumPath)("the demo", () => {
   const sees = (within: Locator, text: string | RegExp, timeout?: number) =>
     within.getByText(text).first().waitFor({ timeout });
   const messages = (hasText: string | RegExp) => page.locator("#channel .message").filter({ hasText });
-  const incidentOf = (name: string) => messages(new RegExp(`(Critical|High|Medium|Resolved): ${name}.*since`));
+  const incidentOf = (name: string) => messages(new RegExp(`(Critical|High|Medium|Resolved): ${name}[^]*since`));
   const picture = (name: string) => page.screenshot({ path: `test-results/demo-${name}.png` });
 
   async function send(box: "Message" | "Reply", text: string) {
@@ -83,7 +83,8 @@ describe.skipIf(!chromiumPath)("the demo", () => {
       const modal = page.locator("#modal");
       const thread = page.locator("#thread");
       const switches = page.locator("#switches");
-      const incident = incidentOf("takings");
+      // The demo has a monitor of its own on this table, and the two share a message.
+      const incident = incidentOf("2 incidents on payments");
 
       await send("Message", "/monitor create");
       await field("Table").waitFor();
@@ -99,17 +100,19 @@ describe.skipIf(!chromiumPath)("the demo", () => {
       // The switch asks for no run of this monitor, so it is the scheduler that finds the stall, at the next minute.
       await press(switches, "Stall a load");
       await sees(incident, "time_since_last_write", 90_000);
+      await sees(incident, "takings");
+      await picture("table");
       await press(incident, "Acknowledge");
-      await sees(incident, "Acknowledged by Editor");
+      await sees(incident, "(medium, acknowledged by Editor)");
       await incident.locator(".thread-link").click();
       await press(incident, "Catch up");
-      await sees(thread, "Caught up takings");
+      await sees(thread, "Caught up 2 monitors");
       await picture("thread");
 
       await press(switches, "Backfill");
-      await sees(page.locator("#trouble"), "All four tables are loading");
+      await sees(page.locator("#faults"), "All four tables are loading");
       await press(incident, "Rerun");
-      await sees(incident, "Resolved: takings");
+      await sees(incident, "Resolved: 2 incidents on payments");
 
       const healthy = thread.locator(".message").filter({ hasText: /Healthy/ });
       const answered = async (ask: () => Promise<void>) => {

@@ -96,7 +96,7 @@ test("a mention knows its thread, and asks for a dialog through a button that ke
   }
   expect(threads).toEqual([
     ["edit orders", bot.channel, ref],
-    ["command edit orders", bot.channel, ref],
+    ["edit orders", bot.channel, ref],
   ]);
 });
 

@@ -2,7 +2,8 @@ import { readFileSync } from "node:fs";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import Database from "better-sqlite3";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { countUpTo, notebookIn, readCounter, setCounter } from "../../src/store/coordination.ts";
+import { teamsRecordsIn } from "../../src/store/chat.ts";
+import { countUpTo, readCounter, setCounter } from "../../src/store/coordination.ts";
 import { openJobQueue } from "../../src/store/job-queue.ts";
 import { dropLease, LEASE_MS, leaseIn, leasesIn, renewLease, takeLease } from "../../src/store/leases.ts";
 import { storeAddress } from "../../src/store/store.ts";
@@ -87,7 +88,7 @@ describe("SQLite", () => {
     const write = () =>
       store.write(async (db) => {
         await setCounter(db, "first half", 1);
-        await notebookIn(db).set("second half", "x".repeat(1e6));
+        await teamsRecordsIn(db).set("place", "second half", "x".repeat(1e6));
       });
     await expect(write()).rejects.toThrow(/disk is full/);
     expect(await readCounter(store.db, "first half")).toBeUndefined();

@@ -1,10 +1,10 @@
 import { generateKeyPairSync, randomUUID } from "node:crypto";
 import { expect, test } from "vitest";
-import type { Desk } from "../../src/channels/interaction.ts";
+import type { ChatHandler } from "../../src/channels/interaction.ts";
 import { readTeamsSettings } from "../../src/channels/teams/settings.ts";
 import { saying, startBot } from "./bot.ts";
 
-const tellStanding: Partial<Desk> = {
+const tellStanding: Partial<ChatHandler> = {
   command: async (_text, visit) => visit.tell(saying((await visit.actor()).standing)),
 };
 

@@ -24,13 +24,18 @@ export function saying(text: string, ...buttons: Button[]): Card {
 export async function startBot(script: Partial<ChatHandler> = {}, answerWithinMs?: number) {
   const driver = await createTeamsDriver();
   const settings = readTeamsSettings(driver.env) as TeamsSettings;
-  const kinds = new Map<string, Map<string, string>>();
-  const ofKind = (kind) => kinds.get(kind) ?? (kinds.set(kind, new Map()).get(kind) as Map<string, string>);
+  const notes = new Map<string, string>();
   const records: TeamsRecords = {
-    get: (kind, key) => Promise.resolve(ofKind(kind).get(key)),
-    set: (kind, key, value) =>
-      Promise.resolve(void (value === undefined ? ofKind(kind).delete(key) : ofKind(kind).set(key, value))),
-    list: (kind) => Promise.resolve(ofKind(kind)),
+    get: (kind, key) => Promise.resolve(notes.get(`${kind} ${key}`)),
+    set(kind, key, value) {
+      if (value === undefined) notes.delete(`${kind} ${key}`);
+      else notes.set(`${kind} ${key}`, value);
+      return Promise.resolve();
+    },
+    list(kind) {
+      const own = [...notes].filter(([name]) => name.startsWith(`${kind} `));
+      return Promise.resolve(new Map(own.map(([name, value]) => [name.slice(kind.length + 1), value])));
+    },
   };
   const logged: string[] = [];
   const log = pino({}, { write: (line) => void logged.push(line) });

@@ -25,7 +25,7 @@ function monitorForm(values: Values = {}, error?: string): Form {
   return { draftId: "draft 1", title: "New monitor", items, submits: [{ id: "save", label: "Save" }] };
 }
 
-function formDesk(gate: () => Promise<void> = () => Promise.resolve()): Partial<ChatHandler> {
+function formHandler(gate: () => Promise<void> = () => Promise.resolve()): Partial<ChatHandler> {
   const load = () => gate().then(() => monitorForm());
   return {
     command: (_text, interaction) => interaction.openDialog(load),
@@ -53,7 +53,7 @@ function createGate() {
 }
 
 test("a form is filled, redrawn, corrected and saved by submits alone, and every value comes back exact", async () => {
-  const { editor, member, handler, driver } = await startBot(formDesk());
+  const { editor, member, handler, driver } = await startBot(formHandler());
   const dialog = await editor.openForm("create now");
   expect(handler.press).toHaveBeenCalledWith("command", "create now", expect.anything());
   expect(await dialog.search("Columns", "pri")).toEqual(["price, net"]);
@@ -80,14 +80,14 @@ test("a form is filled, redrawn, corrected and saved by submits alone, and every
 });
 
 test("an untouched form sends every field blank", async () => {
-  const { editor, handler } = await startBot(formDesk());
+  const { editor, handler } = await startBot(formHandler());
   await (await editor.openForm("create")).submit();
   const blank = { type: "", table: "", columns: [], cdc: false, notify: "", owner: "", request: "" };
   expect(handler.submit.mock.calls[0]?.[2]).toEqual(blank);
 });
 
 test("the channels on offer follow the team, and leave out chats", async () => {
-  const { editor, standIn, idle } = await startBot(formDesk());
+  const { editor, standIn, idle } = await startBot(formHandler());
   await editor.chat("help").then(idle);
   const offered = async () => (await editor.openForm("create")).search("Channel", "");
   const change = (eventType: string, id: string) =>
@@ -99,7 +99,7 @@ test("the channels on offer follow the team, and leave out chats", async () => {
 });
 
 test("many channels are searched, by members only, until the app is removed", async () => {
-  const { editor, outsider, standIn } = await startBot(formDesk());
+  const { editor, outsider, standIn } = await startBot(formHandler());
   for (let index = 0; index < 200; index++) standIn.channels.set(`19:${index}@thread.tacv2`, `room ${index}`);
   await standIn.teamEvent({ type: "installationUpdate", action: "add" });
   const dialog = await editor.openForm("create");
@@ -110,7 +110,7 @@ test("many channels are searched, by members only, until the app is removed", as
 });
 
 test("a button in a form shows its answer and keeps what was typed", async () => {
-  const { editor } = await startBot(formDesk());
+  const { editor } = await startBot(formHandler());
   const dialog = await editor.openForm("create");
   await dialog.fill("Note", "typed");
   await dialog.press("Preview");
@@ -138,7 +138,7 @@ test("a dialog of blocks is private, and its buttons work", async () => {
 
 test("a slow load and a slow save run once each, lose nothing, and can be collected from another replica", async () => {
   const gate = createGate();
-  const { editor, handler, standIn, idle, startReplica, notes } = await startBot(formDesk(gate.pass), 300);
+  const { editor, handler, standIn, idle, startReplica, notes } = await startBot(formHandler(gate.pass), 300);
   standIn.options.patient = false;
   async function collect() {
     standIn.options.patient = true;
@@ -169,7 +169,7 @@ test("a slow load and a slow save run once each, lose nothing, and can be collec
 
 test("if a save never ends, the way back to the form keeps the input", async () => {
   const gate = createGate();
-  const { editor, standIn } = await startBot(formDesk(gate.pass), 300);
+  const { editor, standIn } = await startBot(formHandler(gate.pass), 300);
   const dialog = await editor.openForm("create");
   await dialog.fill("Note", "typed");
   gate.shut();
@@ -182,7 +182,7 @@ test("if a save never ends, the way back to the form keeps the input", async () 
 });
 
 test("when Teams cannot say who is saving, nothing is saved, and trying again keeps the input", async () => {
-  const { editor, handler, standIn } = await startBot(formDesk());
+  const { editor, handler, standIn } = await startBot(formHandler());
   const dialog = await editor.openForm("create");
   await dialog.fill("Note", "typed");
   standIn.fail("member", { status: 500 });

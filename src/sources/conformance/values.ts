@@ -13,7 +13,7 @@ const table = inlineTable("orders", { id: "number", status: "text", amount: "num
   [2147483647, AWKWARD_TEXT, "0.01", null],
 ]);
 
-const names = inlineTable("names", { "order date": "number", select: "number", "Mixed-ConformanceCase": "text" }, [
+const names = inlineTable("names", { "order date": "number", select: "number", "Mixed-Case": "text" }, [
   [1, null, "a"],
 ]);
 
@@ -85,7 +85,7 @@ export const VALUE_CASES: readonly ConformanceCase[] = [
     run: (source) =>
       measure(source, {
         table: names,
-        groupBy: "Mixed-ConformanceCase",
+        groupBy: "Mixed-Case",
         aggregates: [...over("order date", "sum"), ...over("select", "count")],
       }),
     expected: [[0, "a", 1, 0]],
