@@ -1,5 +1,5 @@
 import { UserError } from "../errors.ts";
-import { typeOf } from "../monitors/registry.ts";
+import { canAccept, typeOf } from "../monitors/registry.ts";
 import { saveStates } from "../store/monitors.ts";
 import type { Feature } from "./call.ts";
 import { actionOf, amend, opening, resolveByHand, submitting } from "./incident-changes.ts";
@@ -37,7 +37,7 @@ const resolveWithNote: IncidentChange = async (transaction, { actor }, target, t
 
 const acceptChange: IncidentChange = async (transaction, { actor }, target) => {
   const refusal = "There is no change to accept here.";
-  const one = await oneIncidentAt(transaction.db, target, { allows: (spec) => typeOf(spec).accept, refusal });
+  const one = await oneIncidentAt(transaction.db, target, { allows: canAccept, refusal });
   const { spec, state } = one.monitor;
   const accepted = typeOf(spec).accept?.(spec, state.progress.memory) ?? state.progress;
   if ("required" in accepted) {

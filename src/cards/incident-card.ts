@@ -1,7 +1,7 @@
 import { plainText, type Block, type Card, type Inline, type Tone } from "../blocks/card.ts";
 import { isClosed, isSnoozed, isUnresolved, leadAnomaly, startedAt, unrepaired } from "../incidents/incident.ts";
 import type { Anomaly, Incident, IncidentWithMonitor } from "../incidents/incident.ts";
-import { canBeTaught, canInvestigate, typeOf } from "../monitors/registry.ts";
+import { canAccept, canBeTaught, canInvestigate, typeOf } from "../monitors/registry.ts";
 import { plural } from "../monitors/words.ts";
 import { formatDuration, SECOND } from "../time/duration.ts";
 import { gapsOf } from "../time/windows.ts";
@@ -85,8 +85,8 @@ function actionBlocks(view: IncidentView, all: readonly IncidentWithMonitor[]): 
       unresolved.some(({ incident }) => incident.state === "open") &&
         button("Acknowledge", "acknowledge", target, { style: "primary" }),
       button("Rerun", "rerun", target),
-      has((spec) => !typeOf(spec).accept) && button("Catch up", "catch_up", target),
-      has((spec) => typeOf(spec).accept) && button("Accept change", "accept_schema", target),
+      has((spec) => !canAccept(spec)) && button("Catch up", "catch_up", target),
+      has(canAccept) && button("Accept change", "accept_schema", target),
     ),
     ...buttons(
       button("Snooze", "ask_snooze", target, dialog),

@@ -1,4 +1,4 @@
-import type { Block, Card } from "../blocks/card.ts";
+import type { Card } from "../blocks/card.ts";
 import { isClosed, isUnresolved, startedAt, worstFirst, type IncidentWithMonitor } from "../incidents/incident.ts";
 import { groupBy } from "../lists.ts";
 import { plural } from "../monitors/words.ts";

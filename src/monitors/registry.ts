@@ -32,6 +32,11 @@ export function canBeTaught(spec: BaseSpec): boolean {
   return typeOf(spec).learns(spec) || spec.threshold?.change !== undefined;
 }
 
+/** Whether people can take what it found as the new expectation. */
+export function canAccept(spec: BaseSpec): boolean {
+  return typeOf(spec).accept !== undefined;
+}
+
 export function canInvestigate(spec: BaseSpec): boolean {
   return typeOf(spec).investigates !== undefined || typeOf(spec).query !== undefined;
 }
