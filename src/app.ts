@@ -1,9 +1,9 @@
 import { EventEmitter } from "node:events";
 import type { Logger } from "pino";
 import type { Config } from "./config/config.ts";
-import { LeaseKeeper } from "./store/lease-keeper.ts";
 import { Sources } from "./runs/sources.ts";
 import type { Services } from "./services.ts";
+import { LeaseKeeper } from "./store/lease-keeper.ts";
 import { openStore, storeAddress } from "./store/store.ts";
 
 export type App = Services & { close(): Promise<void> };

@@ -13,9 +13,9 @@ import { Watchdog } from "./operations/watchdog.ts";
 import { Sender } from "./outbox/sender.ts";
 import { startClock } from "./scheduler/clock.ts";
 import { Scheduler } from "./scheduler/scheduler.ts";
-import { Tasks } from "./tasks.ts";
 import { openWorkQueue } from "./scheduler/work-queue.ts";
 import { slackInboxIn, teamsRecordsIn } from "./store/chat.ts";
+import { Tasks } from "./tasks.ts";
 
 export interface Bot {
   port: number;
@@ -38,18 +38,16 @@ async function startChats(app: App, sender: Sender): Promise<Chat[]> {
   const handler = createChatHandler(app, sender.channels);
   const [slack, teams] = [readSlackSettings(app.config), readTeamsSettings(app.config.env)];
   const chats: Chat[] = [];
-  if (teams)
-    chats.push(
-      (await import("./channels/teams/app.ts")).startTeams(teams, handler, teamsRecordsIn(app.store.db), app.log),
-    );
-  if (slack?.appToken ?? slack?.signingSecret)
-    chats.push(
-      await (
-        await import("./channels/slack/app.ts")
-      ).startSlack(slack, handler, slackInboxIn(app.store.db, app.now), app.log),
-    );
-  else if (slack)
-    app.log.warn("Slack gets alerts, but commands and buttons need SLACK_APP_TOKEN or SLACK_SIGNING_SECRET");
+  const { store, now, log } = app;
+  if (teams) {
+    const { startTeams } = await import("./channels/teams/app.ts");
+    chats.push(startTeams(teams, handler, teamsRecordsIn(store.db), log));
+  }
+  if (slack?.appToken ?? slack?.signingSecret) {
+    const { startSlack } = await import("./channels/slack/app.ts");
+    chats.push(await startSlack(slack, handler, slackInboxIn(store.db, now), log));
+  } else if (slack)
+    log.warn("Slack gets alerts, but commands and buttons need SLACK_APP_TOKEN or SLACK_SIGNING_SECRET");
   return chats;
 }
 

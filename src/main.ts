@@ -1,5 +1,5 @@
-import { Command, InvalidArgumentError } from "commander";
 import manifest from "#package" with { type: "json" };
+import { Command, InvalidArgumentError } from "commander";
 import { runToExit } from "./cli/exit.ts";
 
 /* Declares the command line. Each subcommand's code loads only when it runs. */

@@ -29,8 +29,11 @@ export interface Services {
 
 export type Uses<Name extends keyof Services> = Pick<Services, Name>;
 
-/** What it takes to change the store and tell people of it. */
-export type WriteServices = Uses<"config" | "events" | "log" | "now" | "store">;
+/** What it takes to read the store and draw what it holds. */
+export type ReadServices = Uses<"config" | "log" | "now" | "store">;
+
+/** The same, and to change the store and tell people of it. */
+export type WriteServices = ReadServices & Uses<"events">;
 
 /** The same, and to read the warehouse. */
 export type RunServices = WriteServices & Uses<"sources">;

@@ -1,17 +1,16 @@
-import type { RunServices, Uses } from "../services.ts";
-import type { Inline } from "../blocks/card.ts";
-import { plainText } from "../blocks/card.ts";
+import { plainText, type Line } from "../blocks/card.ts";
 import type { Choice, Form, Values } from "../blocks/form.ts";
+import type { Actor, Interaction } from "../channels/interaction.ts";
 import type { Channels } from "../channels/registry.ts";
 import { UserError } from "../errors.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import { didYouMean } from "../monitors/spec.ts";
 import type { Thread } from "../outbox/outgoing.ts";
 import type { Transaction } from "../outbox/transaction.ts";
+import type { RunServices, Uses } from "../services.ts";
 import { addActivities } from "../store/history.ts";
 import { listMonitors, monitorById, monitorsNamed } from "../store/monitors.ts";
 import type { Db } from "../store/store.ts";
-import type { Actor, Interaction } from "../channels/interaction.ts";
 
 /** A person who has been let in. */
 export interface Caller {
@@ -88,17 +87,20 @@ export function requirePermission(app: Uses<"config">, actor: Actor, needs: Perm
   throw new UserError(`Only editors can do that. ${who}. Your id is ${actor.id}.`);
 }
 
+/** Adds to the history: once for each monitor or incident that the deed is about, or once by itself. */
 export function record(
   { db, at }: Transaction,
   actor: Actor,
-  deed: readonly Inline[] | string,
-  about: readonly { monitorId?: string; incidentId?: string }[],
+  deed: Line,
+  about: readonly { monitor?: { id: string }; incident?: { id: string } }[] = [{}],
 ): Promise<void> {
-  const common = { at, actor: actor.id, actorName: actor.name, action: plainText(deed) };
-  return addActivities(
-    db,
-    about.map(({ monitorId = null, incidentId = null }) => ({ ...common, monitorId, incidentId })),
-  );
+  const done = { at, actor: actor.id, actorName: actor.name, action: plainText(deed) };
+  const rows = about.map((one) => ({
+    ...done,
+    monitorId: one.monitor?.id ?? null,
+    incidentId: one.incident?.id ?? null,
+  }));
+  return addActivities(db, rows);
 }
 
 export async function liveMonitor(db: Db, id: string): Promise<Monitor> {
@@ -121,12 +123,8 @@ export async function monitorNamed(db: Db, typed: string): Promise<Monitor> {
   const all = await listMonitors(db);
   const [only, another] = all.filter((listing) => listing.name.toLowerCase() === name.toLowerCase());
   if (only && !another) return liveMonitor(db, only.id);
-  throw new UserError(
-    `There is no monitor "${name.slice(0, 300)}".${didYouMean(
-      name.slice(0, 300),
-      all.map((listing) => listing.name),
-    )}`,
-  );
+  const [shown, names] = [name.slice(0, 300), all.map((listing) => listing.name)];
+  throw new UserError(`There is no monitor "${shown}".${didYouMean(shown, names)}`);
 }
 
 /** An action that takes its input in another form. `read` runs only once the person has been let in. */

@@ -1,12 +1,11 @@
 import { say } from "../cards/wording.ts";
-import { edited } from "../monitors/changes.ts";
 import { UserError } from "../errors.ts";
-import type { CatchUp } from "../incidents/catch-up.ts";
+import { hasPast } from "../incidents/catch-up.ts";
+import { edited } from "../monitors/changes.ts";
 import { CHAT_OWNER, type Monitor } from "../monitors/monitor.ts";
 import { timingOf } from "../monitors/timing.ts";
 import { plural } from "../monitors/words.ts";
 import { transact } from "../outbox/transaction.ts";
-import { canBacktest } from "../runs/backtest.ts";
 import { startCatchUp } from "../runs/catch-up.ts";
 import { monitorFinder } from "../runs/tables.ts";
 import { findCatchUp } from "../store/documents.ts";
@@ -30,12 +29,8 @@ async function begin(
 ): Promise<void> {
   await transact(app, {}, async (transaction) => {
     await startCatchUp(transaction, title, monitors, thread, rangeOf);
-    await record(
-      transaction,
-      actor,
-      "started a catch-up",
-      monitors.map(({ id }) => ({ monitorId: id })),
-    );
+    const about = monitors.map((monitor) => ({ monitor }));
+    await record(transaction, actor, "started a catch-up", about);
   });
   app.events.emit("due");
 }
@@ -54,7 +49,7 @@ async function monitorsFor({ app }: Call, typed: string): Promise<Monitor[]> {
   const named = await monitorsNamed(db, [unquoted(typed)]);
   if (named.length) return named;
   const ids = (await monitorFinder(app))(unquoted(typed));
-  const onTables = (await monitorsById(db, ids)).filter(({ spec }) => canBacktest(spec));
+  const onTables = (await monitorsById(db, ids)).filter(({ spec }) => hasPast(spec));
   if (!onTables.length && /[*?]/.test(typed))
     throw new UserError(`No monitor with a row time is on a table that matches ${typed}.`);
   return onTables.length ? onTables : [await monitorNamed(db, typed)];
@@ -72,7 +67,7 @@ function typedRange(from: string, to: string | undefined, monitor: Monitor, now:
     throw new UserError(
       `That is over ${plural(MOST_BUCKETS, "bucket")} of ${monitor.spec.name}. Choose a shorter range.`,
     );
-  if (!canBacktest(monitor.spec))
+  if (!hasPast(monitor.spec))
     throw new UserError(`${monitor.spec.name} has no row time, so its past cannot be judged again.`);
   return { at, until: Math.min(until, now + 1) };
 }
@@ -90,12 +85,8 @@ const catchUpTyped: Action = {
     const monitors = await monitorsFor(call, what);
     const title =
       monitors.length > 1 ? `${plural(monitors.length, "monitor")} on ${what}` : (monitors[0]?.spec.name ?? what);
-    await begin(
-      call,
-      title,
-      monitors,
-      from === undefined ? undefined : (monitor) => typedRange(from, to, monitor, app.now()),
-    );
+    const rangeOf = (monitor: Monitor): Range => typedRange(from ?? "", to, monitor, app.now());
+    await begin(call, title, monitors, from === undefined ? undefined : rangeOf);
   },
 };
 
@@ -103,7 +94,7 @@ const scanContinuously: Action = {
   needs: "editor",
   async run(call, id) {
     const { db } = call.app.store;
-    const monitors = await monitorsById(db, (await findCatchUp<CatchUp>(db, id))?.skippingIds ?? []);
+    const monitors = await monitorsById(db, (await findCatchUp(db, id))?.skippingIds ?? []);
     const own = monitors.filter(({ owner, archivedAt }) => owner === CHAT_OWNER && archivedAt === null);
     for (const monitor of own) {
       await changeMonitor(call, monitor.id, "turned continuous scan on", (before, { at }) =>
@@ -116,12 +107,8 @@ const scanContinuously: Action = {
     const inFile = others.length
       ? `In the config file, remove continuous_scan: false from ${others.slice(0, 10).join(", ")}.`
       : "";
-    await call.interaction.tell(
-      say(
-        `${own.length ? `Continuous scan is on for ${plural(own.length, "monitor")}. ` : ""}${inFile}`.trim() ||
-          "Nothing to change.",
-      ),
-    );
+    const inChat = own.length ? `Continuous scan is on for ${plural(own.length, "monitor")}. ` : "";
+    await call.interaction.tell(say(`${inChat}${inFile}`.trim() || "Nothing to change."));
   },
 };
 

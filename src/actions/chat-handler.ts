@@ -1,13 +1,13 @@
-import type { RunServices } from "../services.ts";
 import { noteBlock, say } from "../cards/wording.ts";
+import type { ChatHandler, Interaction } from "../channels/interaction.ts";
 import type { Channels } from "../channels/registry.ts";
 import { UserError } from "../errors.ts";
 import { didYouMean } from "../monitors/spec.ts";
 import { CheckError } from "../queries/errors.ts";
+import type { RunServices } from "../services.ts";
 import { countRequest, takeRequest } from "../store/coordination.ts";
 import { MINUTE } from "../time/duration.ts";
 import { requirePermission, taking, type Action, type Call, type Command, type Feature } from "./call.ts";
-import type { ChatHandler, Interaction } from "../channels/interaction.ts";
 import { Drafts } from "./drafts.ts";
 import { FEATURES } from "./features.ts";
 import { homeCard } from "./home.ts";
@@ -50,13 +50,8 @@ export function createChatHandler(app: RunServices, channels: Channels): ChatHan
     if ((await countRequest(app.store.db, interaction.requestId, actor.id, app.now() - MINUTE)) > ACTIONS_A_MINUTE) {
       throw new UserError(`That is more than ${ACTIONS_A_MINUTE} actions in a minute. Wait a moment.`);
     }
-    return {
-      app,
-      channels,
-      actor,
-      interaction,
-      thread: { destination: interaction.destination ?? actor.id, threadRef: interaction.threadRef },
-    };
+    const thread = { destination: interaction.destination ?? actor.id, threadRef: interaction.threadRef };
+    return { app, channels, actor, interaction, thread };
   }
 
   async function perform(interaction: Interaction, choose: () => Promise<Action<void>>): Promise<void> {

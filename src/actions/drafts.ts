@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { isField, type Choice, type Field, type Form, type Values } from "../blocks/form.ts";
+import { textBlock } from "../cards/wording.ts";
 import { UserError } from "../errors.ts";
 import { findDraft, removeDraft, saveDraft } from "../store/documents.ts";
 import type { Db } from "../store/store.ts";
 import { requirePermission, type Caller, type Dialog, type Draft, type NewDraft, type Page } from "./call.ts";
-import { textBlock } from "../cards/wording.ts";
 
 type FormUser = Omit<Caller, "thread">;
 

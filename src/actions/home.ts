@@ -1,13 +1,13 @@
-import type { Uses } from "../services.ts";
 import type { Card } from "../blocks/card.ts";
 import { homeCardOf, type Excerpt } from "../cards/home.ts";
-import { incidentsById, noisiestMonitors, withMonitors } from "../store/incidents.ts";
+import type { Actor } from "../channels/interaction.ts";
+import { byId, idsOf } from "../lists.ts";
+import type { Uses } from "../services.ts";
+import { incidentsById, noisiestMonitors } from "../store/incidents.ts";
 import { monitorsById } from "../store/monitors.ts";
 import { coverage, neverRepairedIds, unresolvedByUrgency } from "../store/overview.ts";
 import { DAY } from "../time/duration.ts";
 import { isEditor } from "./call.ts";
-import type { Actor } from "../channels/interaction.ts";
-import { idsOf } from "../lists.ts";
 
 const SHOWN = { open: 8, others: 4 };
 const NOISE = { withinMs: 30 * DAY, leastIncidents: 2 };
@@ -17,16 +17,13 @@ export async function homeCard(app: Uses<"config" | "now" | "store">, actor: Act
   const { db } = app.store;
   const excerpt = async (ids: readonly string[], shown: number): Promise<Excerpt> => ({
     total: ids.length,
-    incidents: await withMonitors(db, await incidentsById(db, ids.slice(0, shown))),
+    incidents: await incidentsById(db, ids.slice(0, shown)),
   });
   const open = await unresolvedByUrgency(db, app.now());
   const noise = await noisiestMonitors(db, app.now() - NOISE.withinMs, 5 * SHOWN.others);
-  const monitors = await monitorsById(
-    db,
-    noise.map(({ monitorId }) => monitorId),
-  );
-  const noisiest = noise.flatMap(({ monitorId, count }) => {
-    const monitor = monitors.find(({ id }) => id === monitorId);
+  const monitors = byId(await monitorsById(db, idsOf(noise)));
+  const noisiest = noise.flatMap(({ id, count }) => {
+    const monitor = monitors.get(id);
     return monitor?.archivedAt === null && count >= NOISE.leastIncidents ? { monitor, count } : [];
   });
   return homeCardOf({

@@ -1,11 +1,11 @@
 import type { Card, Inline } from "../blocks/card.ts";
-import { someOf } from "../cards/names.ts";
 import { encodeTarget, type Target } from "../cards/targets.ts";
 import { deedNote } from "../cards/thread-notes.ts";
 import type { Actor } from "../channels/interaction.ts";
 import type { Incident, IncidentWithMonitor, Resolution } from "../incidents/incident.ts";
 import { resolve } from "../incidents/transitions.ts";
 import { typed } from "../monitors/fields.ts";
+import { someOf } from "../monitors/words.ts";
 import { renderIncident } from "../outbox/render.ts";
 import { storeIncidents, transact, type Transaction } from "../outbox/transaction.ts";
 import { messageByRef } from "../store/messages.ts";
@@ -71,20 +71,6 @@ export function tellThreads(
   });
 }
 
-export function recordOn(
-  transaction: Transaction,
-  actor: Actor,
-  incidents: readonly IncidentWithMonitor[],
-  deed: readonly Inline[] | string,
-): Promise<void> {
-  return record(
-    transaction,
-    actor,
-    deed,
-    incidents.map(({ monitor, incident }) => ({ monitorId: monitor.id, incidentId: incident.id })),
-  );
-}
-
 /** Changes incidents that stay unresolved. `deed` follows the person's name in the thread and the history. */
 export async function amend(
   transaction: Transaction,
@@ -93,12 +79,10 @@ export async function amend(
   change: Partial<Incident>,
   deed: readonly Inline[],
 ): Promise<void> {
-  await storeIncidents(
-    transaction,
-    incidents.map(({ incident }) => ({ ...incident, ...change })),
-  );
+  const changed = incidents.map(({ incident }) => ({ ...incident, ...change }));
+  await storeIncidents(transaction, changed);
   await tellThreads(transaction, actor, incidents, deed);
-  await recordOn(transaction, actor, incidents, deed);
+  await record(transaction, actor, deed, incidents);
 }
 
 export async function resolveByHand(
@@ -117,5 +101,5 @@ export async function resolveByHand(
     return resolve({ ...incident, anomalies, note }, transaction.at, resolution, actor.name);
   });
   await storeIncidents(transaction, resolved);
-  await recordOn(transaction, actor, incidents, note ? `${deed}: ${note}` : deed);
+  await record(transaction, actor, note ? `${deed}: ${note}` : deed, incidents);
 }

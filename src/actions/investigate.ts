@@ -1,49 +1,40 @@
-import type { Uses } from "../services.ts";
 import type { Block } from "../blocks/card.ts";
 import { investigationBlocks, type InvestigationResult, type Surroundings } from "../cards/investigation.ts";
 import { incidentTarget } from "../cards/targets.ts";
 import { deedNote } from "../cards/thread-notes.ts";
+import { noteBlock } from "../cards/wording.ts";
 import { startedAt, type IncidentWithMonitor } from "../incidents/incident.ts";
+import { idsOf } from "../lists.ts";
 import { canInvestigate, MONITOR_TYPES } from "../monitors/registry.ts";
 import { loadLineage } from "../outbox/lineage.ts";
 import { transact } from "../outbox/transaction.ts";
 import { CheckError } from "../queries/errors.ts";
 import { lookInWarehouse } from "../runs/investigate.ts";
-import { incidentsById, incidentsOpenedIn, withMonitors } from "../store/incidents.ts";
+import type { ReadServices } from "../services.ts";
+import { incidentsById, incidentsOpenedIn } from "../store/incidents.ts";
 import { unresolvedByUrgency } from "../store/overview.ts";
 import { monitorTypesOn, tablesById } from "../store/tables.ts";
 import { HOUR } from "../time/duration.ts";
-import type { Dialog, Feature } from "./call.ts";
-import { recordOn, tellThreads } from "./incident-changes.ts";
+import { record, type Dialog, type Feature } from "./call.ts";
+import { tellThreads } from "./incident-changes.ts";
 import { incidentsAt, onButton, oneIncidentAt, readTarget, type TargetAction } from "./targets.ts";
-import { noteBlock } from "../cards/wording.ts";
 
 const NEAR_MS = 6 * HOUR;
 const MOST_NEARBY = 300;
 
-async function surroundingsOf(
-  app: Uses<"config" | "log" | "now" | "store">,
-  { incident, monitor }: IncidentWithMonitor,
-): Promise<Surroundings> {
+async function surroundingsOf(app: ReadServices, { incident, monitor }: IncidentWithMonitor): Promise<Surroundings> {
   const { db } = app.store;
   const own = monitor.state.tableId ?? "";
   const window = { at: startedAt(incident) - NEAR_MS, until: incident.openedAt + NEAR_MS };
-  const near = await withMonitors(db, await incidentsOpenedIn(db, incident.source, window, MOST_NEARBY));
+  const near = await incidentsOpenedIn(db, incident.source, window, MOST_NEARBY);
   const unresolved = await unresolvedByUrgency(db, app.now());
-  const tableIds = [
-    own,
-    ...[...unresolved, ...near.map((one) => one.monitor.state)].flatMap(({ tableId }) => tableId ?? []),
-  ];
+  const tableIds = [monitor.state, ...unresolved, ...near.map((one) => one.monitor.state)].flatMap(
+    (one) => one.tableId ?? [],
+  );
   const upstream = new Set((await loadLineage(app, await tablesById(db, tableIds)))(own));
   const relationOf = ({ tableId }: { tableId: string | null }): Surroundings["nearby"][number]["relation"] =>
     tableId === own ? "same table" : upstream.has(tableId ?? "") ? "upstream" : undefined;
-  const related = await withMonitors(
-    db,
-    await incidentsById(
-      db,
-      unresolved.filter(relationOf).map(({ id }) => id),
-    ),
-  );
+  const related = await incidentsById(db, idsOf(unresolved.filter(relationOf)));
   const nearby = [...new Map([...related, ...near].map((one) => [one.incident.id, one])).values()]
     .filter((other) => other.incident.id !== incident.id)
     .map((other) => ({ other, relation: relationOf(other.monitor.state) }))
@@ -63,7 +54,7 @@ export const investigate: TargetAction = {
   async open({ app, actor }, target) {
     const refusal = "There is nothing more to find out: the message shows what has changed.";
     const one = await oneIncidentAt(app.store.db, target, { allows: canInvestigate, refusal, evenResolved: true });
-    await transact(app, {}, (transaction) => recordOn(transaction, actor, [one], "investigated the incident"));
+    await transact(app, {}, (transaction) => record(transaction, actor, "investigated the incident", [one]));
     const findings = await lookInWarehouse(app, one).catch((error: unknown): InvestigationResult => {
       if (error instanceof CheckError) return { error: error.message };
       throw error;
@@ -93,7 +84,7 @@ const investigation: Dialog<Investigation> = {
       // Row values go to the one thread that the editor chose, where there is one.
       if (thread.threadRef) transaction.outgoing.post(thread, { ...note, blocks: [...note.blocks, ...state.blocks] });
       else await tellThreads(transaction, actor, incidents, deed, state.blocks);
-      await recordOn(transaction, actor, incidents, "shared an investigation");
+      await record(transaction, actor, "shared an investigation", incidents);
     });
   },
 };

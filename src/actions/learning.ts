@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { backtestBlocks, backtestText, recentPoints } from "../cards/backtest.ts";
 import type { Block } from "../blocks/card.ts";
+import { backtestBlocks, backtestText, recentPoints } from "../cards/backtest.ts";
 import { incidentTarget } from "../cards/targets.ts";
 import { deedNote } from "../cards/thread-notes.ts";
 import { button, buttons, noteBlock, say, textBlock } from "../cards/wording.ts";
@@ -10,11 +10,11 @@ import { groupBy } from "../lists.ts";
 import { dueFrom, type Monitor } from "../monitors/monitor.ts";
 import { canBeTaught, forgetTraining, overrideKey, typeOf } from "../monitors/registry.ts";
 import { timingOf } from "../monitors/timing.ts";
+import { backtestChart } from "../outbox/charting.ts";
 import { transact, type Transaction } from "../outbox/transaction.ts";
 import { backtest } from "../runs/backtest.ts";
-import { backtestChart } from "../outbox/charting.ts";
-import type { TrainingOverride } from "../series/training-overrides.ts";
 import { seriesKey } from "../series/point.ts";
+import type { TrainingOverride } from "../series/training-overrides.ts";
 import { monitorsNamed, saveStates } from "../store/monitors.ts";
 import { addOverride, removeOverride } from "../store/series.ts";
 import { HOUR } from "../time/duration.ts";
@@ -122,10 +122,11 @@ const undoOverride: Action = {
     await transact(app, {}, async (transaction) => {
       const monitorId = await removeOverride(transaction.db, overrideId);
       if (!monitorId) throw new UserError("That has been undone already.");
-      await runSoon(transaction, await liveMonitor(transaction.db, monitorId));
+      const monitor = await liveMonitor(transaction.db, monitorId);
+      await runSoon(transaction, monitor);
       const deed = "undid that. The model is as it was before.";
       transaction.outgoing.post(thread, deedNote(actor, [deed]));
-      await record(transaction, actor, "undid a change to the model", [{ monitorId }]);
+      await record(transaction, actor, "undid a change to the model", [{ monitor }]);
     });
   },
 };
@@ -144,16 +145,12 @@ const retrain: Action = {
         throw new UserError(`${spec.name} has fixed limits, so there is nothing to train.`);
       const since = date === undefined ? 0 : parseInstant(date, timingOf(spec).zone);
       if (since > at) throw new UserError("That date is in the future.");
-      await addOverride(
-        db,
-        monitor.id,
-        { id: overrideId, kind: "retrain", ranges: { "*": [{ at: since, until: at }] } },
-        at,
-      );
+      const ranges = { "*": [{ at: since, until: at }] };
+      await addOverride(db, monitor.id, { id: overrideId, kind: "retrain", ranges }, at);
       state.progress.memory = forgetTraining(spec, state.progress.memory);
       await runSoon(transaction, monitor);
       const from = date === undefined ? "all its history" : `its history since ${date.trim()}`;
-      await record(transaction, actor, `retrained it on ${from}`, [{ monitorId: monitor.id }]);
+      await record(transaction, actor, `retrained it on ${from}`, [{ monitor }]);
       return `${spec.name} is being trained again on ${from}.`;
     });
     app.events.emit("due");

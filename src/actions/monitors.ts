@@ -2,11 +2,11 @@ import { deedNote } from "../cards/thread-notes.ts";
 import { button, buttons, noteBlock, say, textBlock } from "../cards/wording.ts";
 import type { Rule } from "../config/schema.ts";
 import { storeChanges } from "../definitions/change.ts";
-import { archived, withPause } from "../monitors/changes.ts";
 import { UserError } from "../errors.ts";
+import { archived, withPause } from "../monitors/changes.ts";
 import { CHAT_OWNER, ownerOf, type Monitor } from "../monitors/monitor.ts";
-import { transact, type Transaction } from "../outbox/transaction.ts";
 import { renderIncident, renderMonitor } from "../outbox/render.ts";
+import { transact, type Transaction } from "../outbox/transaction.ts";
 import { saveRule, storedRules } from "../store/documents.ts";
 import { openIncidents } from "../store/incidents.ts";
 import { byName, liveMonitor, record, type Action, type Caller, type Feature } from "./call.ts";
@@ -30,7 +30,7 @@ export async function changeMonitor(
     await outgoing.replyToMonitor(id, deedNote(actor, [`${deed}.`]));
     if (incident) await tellThreads(transaction, actor, [{ incident, monitor }], [`${deed}.`]);
     await storeChanges(transaction, [monitor], actor.id, actor.name);
-    await record(transaction, actor, deed, [{ monitorId: id }]);
+    await record(transaction, actor, deed, [{ monitor }]);
     return { monitor, changed: true };
   });
   app.events.emit("due");
@@ -92,12 +92,8 @@ const remove: Action = {
       const stored = (await storedRules<Rule>(db)).find(({ rule }) => rule.name === ownerOf(before).rule);
       if (stored && before.spec.table) {
         const { rule, createdBy } = stored;
-        await saveRule(
-          db,
-          rule.name,
-          { ...rule, match: { ...rule.match, exclude: [...(rule.match.exclude ?? []), before.spec.table] } },
-          createdBy,
-        );
+        const exclude = [...(rule.match.exclude ?? []), before.spec.table];
+        await saveRule(db, rule.name, { ...rule, match: { ...rule.match, exclude } }, createdBy);
       }
       return archived(before, at);
     });
@@ -129,20 +125,9 @@ const unmute: Action = {
 const [pause, resume] = [pausing(true), pausing(false)];
 
 export const managing: Feature = {
-  actions: {
-    pause,
-    resume,
-    unmute,
-    delete: remove,
-    show_sql: showSql,
-    show,
-  },
+  actions: { pause, resume, unmute, delete: remove, show_sql: showSql, show },
   commands: {
-    show: {
-      usage: "show NAME",
-      about: "Its state, gaps and chart.",
-      action: byName(show),
-    },
+    show: { usage: "show NAME", about: "Its state, gaps and chart.", action: byName(show) },
     pause: { usage: "pause NAME", about: "Stop its runs.", action: byName(pause) },
     resume: { usage: "resume NAME", about: "Start them again.", action: byName(resume) },
     delete: { usage: "delete NAME", about: "Remove it, and keep its history.", action: byName(askDelete) },

@@ -19,7 +19,7 @@ const resend: Action = {
       const count = await requeueFailed(transaction.db, transaction.at);
       if (!count) return undefined;
       const what = plural(count, "delivery", "deliveries");
-      await record(transaction, actor, `queued ${what} again`, [{}]);
+      await record(transaction, actor, `queued ${what} again`);
       return what;
     });
     app.events.emit("queued");

@@ -5,12 +5,14 @@ import { incidentRow } from "../cards/incident.ts";
 import { button, buttons, say } from "../cards/wording.ts";
 import { UserError } from "../errors.ts";
 import { worstFirst } from "../incidents/incident.ts";
+import { idsOf } from "../lists.ts";
 import { plural } from "../monitors/words.ts";
 import { recentActivities, recentRuns, recentVersions } from "../store/history.ts";
-import { incidentsById, incidentsOf, withMonitors } from "../store/incidents.ts";
+import { incidentsById, incidentsOf } from "../store/incidents.ts";
 import { monitorById } from "../store/monitors.ts";
 import { neverRepairedIds, unresolvedByUrgency } from "../store/overview.ts";
 import { byName, type Action, type Call, type Feature } from "./call.ts";
+import { pageLinks, pageOf } from "./pages.ts";
 import { incidentsAt, readTarget } from "./targets.ts";
 
 const PAGE_SIZE = 12;
@@ -21,44 +23,33 @@ const QUALIFIERS: Record<string, string> = { open: " open", mine: " of yours", u
 async function idsIn(call: Call, list: string): Promise<string[]> {
   const { store, now } = call.app;
   if (list === "unrepaired") return neverRepairedIds(store.db);
-  if (!Object.hasOwn(QUALIFIERS, list))
-    return worstFirst(await incidentsAt(store.db, await readTarget(call, list)), now()).map(
-      ({ incident }) => incident.id,
-    );
+  if (!Object.hasOwn(QUALIFIERS, list)) {
+    const shown = await incidentsAt(store.db, await readTarget(call, list));
+    return worstFirst(shown, now()).map(({ incident }) => incident.id);
+  }
   const open = await unresolvedByUrgency(store.db, now());
-  return open.filter(({ owner }) => list === "open" || owner === call.actor.id).map(({ id }) => id);
+  return idsOf(open.filter(({ owner }) => list === "open" || owner === call.actor.id));
 }
 
-async function pageOf(call: Call, list: string, asked: number): Promise<Card> {
+/** Its buttons count pages from 0. */
+async function listCard(call: Call, list: string, asked: number): Promise<Card> {
+  const { store, now } = call.app;
   const ids = await idsIn(call, list);
   const title = `${plural(ids.length, "incident")}${QUALIFIERS[list] ?? " in this summary"}`;
   if (!ids.length) return say(`No incidents${QUALIFIERS[list] ?? ""}. "list" shows monitors that have no verdict.`);
-  const pages = Math.ceil(ids.length / PAGE_SIZE);
-  // The list may have shrunk since the button was drawn.
-  const page = Math.min(asked, pages - 1);
-  const { store, now } = call.app;
-  const shown = await withMonitors(
-    store.db,
-    await incidentsById(store.db, ids.slice(page * PAGE_SIZE, (page + 1) * PAGE_SIZE)),
-  );
-  return {
-    summary: title,
-    title: pages > 1 ? `${title}, page ${page + 1} of ${pages}` : title,
-    blocks: [
-      ...shown.map((one) => (list === "unrepaired" ? unrepairedRow(one) : incidentRow(one, now()))),
-      ...buttons(
-        page > 0 && button("Previous", "list_incidents", `${page - 1} ${list}`),
-        page < pages - 1 && button("Next", "list_incidents", `${page + 1} ${list}`),
-      ),
-    ],
-  };
+  const paged = pageOf(ids, asked + 1, PAGE_SIZE);
+  const shown = await incidentsById(store.db, paged.items);
+  const rows = shown.map((one) => (list === "unrepaired" ? unrepairedRow(one) : incidentRow(one, now())));
+  const links = pageLinks(paged).map(({ id, label }) => button(label, "list_incidents", `${Number(id) - 1} ${list}`));
+  const place = paged.pages > 1 ? `, page ${paged.page} of ${paged.pages}` : "";
+  return { summary: title, title: title + place, blocks: [...rows, ...buttons(...links)] };
 }
 
 const listIncidents: Action = {
   needs: "member",
   async run(call, target) {
     const [page = "", list = "open"] = target.split(" ");
-    await call.interaction.retell(await pageOf(call, list, Number(page) || 0));
+    await call.interaction.retell(await listCard(call, list, Number(page) || 0));
   },
 };
 
@@ -68,7 +59,7 @@ const incidents: Action = {
     const list = typed.trim().toLowerCase() || "open";
     if (!Object.hasOwn(QUALIFIERS, list))
       throw new UserError('Use "incidents", "incidents mine" or "incidents unrepaired".');
-    await call.interaction.tell(await pageOf(call, list, 0));
+    await call.interaction.tell(await listCard(call, list, 0));
   },
 };
 

@@ -1,27 +1,26 @@
 import type { Block, Card } from "../blocks/card.ts";
 import { button, buttons, say, shorten } from "../cards/wording.ts";
+import { fileOwner } from "../config/config.ts";
 import type { Rule } from "../config/schema.ts";
 import { storeChanges } from "../definitions/change.ts";
-import { archived } from "../monitors/changes.ts";
-import { fileOwner } from "../config/config.ts";
 import { endRuleFailure } from "../definitions/rule-failures.ts";
-import { someOf } from "../cards/names.ts";
 import { ruleOwner } from "../definitions/wanted.ts";
 import { UserError } from "../errors.ts";
+import { archived } from "../monitors/changes.ts";
 import { CHAT_OWNER } from "../monitors/monitor.ts";
 import { didYouMean } from "../monitors/spec.ts";
-import { plural } from "../monitors/words.ts";
+import { plural, someOf } from "../monitors/words.ts";
 import { transact } from "../outbox/transaction.ts";
-import { countByOwner } from "../store/overview.ts";
-import { removeRule, storedRules } from "../store/documents.ts";
-import { liveMonitors } from "../store/monitors.ts";
 import { appliedConfig } from "../store/configs.ts";
+import { removeRule, storedRules } from "../store/documents.ts";
 import { ruleFailures } from "../store/failures.ts";
+import { liveMonitors } from "../store/monitors.ts";
+import { countByOwner } from "../store/overview.ts";
 import { record, unquoted, type Action, type Call, type Feature } from "./call.ts";
-import { pageLinks, pageOf } from "./many/pages.ts";
 import { ruleValues } from "./many/rule-fields.ts";
 import { ruleDialog } from "./many/rule-form.ts";
 import { firstValues } from "./monitor-form/values.ts";
+import { pageLinks, pageOf } from "./pages.ts";
 
 const PAGE_SIZE = 10;
 
@@ -105,7 +104,7 @@ const deleteRule: Action = {
       const gone = own.map((monitor) => archived(monitor, at));
       await storeChanges(transaction, gone, actor.id, actor.name);
       await endRuleFailure(transaction, ruleOwner(CHAT_OWNER, name), "deleted");
-      await record(transaction, actor, `deleted rule "${name}"`, [{}]);
+      await record(transaction, actor, `deleted rule "${name}"`);
       return own.length;
     });
     await interaction.retell(say(`Rule "${name}" is deleted, with ${plural(count, "monitor")}.`));

@@ -5,28 +5,16 @@ import { rerunRanges } from "../incidents/catch-up.ts";
 import { isClosed, isUnresolved } from "../incidents/incident.ts";
 import { groupBy } from "../lists.ts";
 import { lookback } from "../monitors/keys.ts";
-import type { Monitor } from "../monitors/monitor.ts";
 import { typeOf } from "../monitors/registry.ts";
 import { timingOf } from "../monitors/timing.ts";
 import { durationMs } from "../monitors/values.ts";
 import { transact } from "../outbox/transaction.ts";
-import type { Order } from "../runs/prepare.ts";
+import { forPresent, type Order } from "../runs/prepare.ts";
 import { runMonitors } from "../runs/run.ts";
 import { mergeRanges } from "../time/ranges.ts";
-import {
-  byName,
-  liveMonitor,
-  record,
-  taking,
-  type Action,
-  type Call,
-  type Caller,
-  type Dialog,
-  type Feature,
-} from "./call.ts";
+import { byName, liveMonitor, record, taking } from "./call.ts";
+import type { Action, Call, Caller, Dialog, Feature } from "./call.ts";
 import { incidentsAt, monitorsAt, onButton, threadTarget, type TargetAction } from "./targets.ts";
-
-const present = (monitor: Monitor, lookbackMs?: number): Order => ({ monitor, scope: { kind: "present", lookbackMs } });
 
 /** Runs monitors for a person, and answers in the thread that they asked in, or else to them alone. */
 async function runFor(caller: Caller | Call, orders: readonly Order[], deed: "ran it" | "reran it"): Promise<void> {
@@ -36,12 +24,7 @@ async function runFor(caller: Caller | Call, orders: readonly Order[], deed: "ra
   const card = resultCard(isPublic ? [{ person: actor.id, name: actor.name }, ` ${deed}. `] : [], results);
   await transact(app, {}, async (transaction) => {
     if (isPublic) transaction.outgoing.post(thread, card);
-    await record(
-      transaction,
-      actor,
-      deed,
-      results.map(({ monitor, incident }) => ({ monitorId: monitor.id, incidentId: incident?.id })),
-    );
+    await record(transaction, actor, deed, results);
   });
   if (!isPublic) await caller.interaction.tell(card);
 }
@@ -51,15 +34,9 @@ export const run: TargetAction = {
   async run(call, target) {
     const monitors = await monitorsAt(call.app.store.db, target);
     const runNow = target.kind === "monitor" ? runNowButton(monitors[0]) : undefined;
-    if (!runNow?.opensDialog)
-      return runFor(
-        call,
-        monitors.map((monitor) => present(monitor)),
-        "ran it",
-      );
-    await call.interaction.tell(
-      say(`${monitors[0].spec.name} runs on demand, with a lookback.`, undefined, ...buttons(runNow)),
-    );
+    if (!runNow?.opensDialog) return runFor(call, forPresent(monitors), "ran it");
+    const text = `${monitors[0].spec.name} runs on demand, with a lookback.`;
+    await call.interaction.tell(say(text, text, ...buttons(runNow)));
   },
 };
 
@@ -69,7 +46,7 @@ export const rerun: TargetAction = {
     const incidents = (await incidentsAt(call.app.store.db, target)).filter(
       ({ monitor, incident }) => monitor.archivedAt === null && !isClosed(incident),
     );
-    const orders = [...groupBy(incidents, ({ monitor }) => monitor.id).values()].flatMap((own): Order | [] => {
+    const orders = [...groupBy(incidents, ({ monitor }) => monitor.id).values()].flatMap((own): Order | Order[] => {
       const ranges = mergeRanges(own.flatMap(({ incident }) => rerunRanges(incident)));
       const monitor = own[0]?.monitor;
       if (monitor && ranges.length && timingOf(monitor.spec).scanning)
@@ -77,7 +54,7 @@ export const rerun: TargetAction = {
       const failing = own.find(isUnresolved);
       // An on-demand check is repeated with the lookback that it failed.
       const limit = failing?.incident.anomalies.at(-1)?.high;
-      return failing ? present(failing.monitor, limit && limit * 1000) : [];
+      return failing ? forPresent([failing.monitor], limit && limit * 1000) : [];
     });
     if (!orders.length) throw new UserError("That is resolved, and has nothing left to measure again.");
     await runFor(call, orders, "reran it");
@@ -97,7 +74,7 @@ const lookbackDialog: Dialog<{ monitorId: string }> = {
     const { db } = caller.app.store;
     const monitor = await liveMonitor(db, state.monitorId);
     await finish(db);
-    await runFor(caller, [present(monitor, durationMs(data))], "ran it");
+    await runFor(caller, forPresent([monitor], durationMs(data)), "ran it");
   },
 };
 

@@ -5,15 +5,8 @@ import { standing, type IncidentWithMonitor } from "../incidents/incident.ts";
 import { choices, typed } from "../monitors/fields.ts";
 import { duration, durationMs } from "../monitors/values.ts";
 import { DAY, MINUTE } from "../time/duration.ts";
-import { requirePermission } from "./call.ts";
-import {
-  amend,
-  recordOn,
-  submitting,
-  tellThreads,
-  type IncidentChange,
-  type IncidentDialog,
-} from "./incident-changes.ts";
+import { record, requirePermission } from "./call.ts";
+import { amend, submitting, tellThreads, type IncidentChange, type IncidentDialog } from "./incident-changes.ts";
 import { readTarget, unresolvedAt } from "./targets.ts";
 
 const snoozeLength = duration(MINUTE, 30 * DAY);
@@ -54,13 +47,9 @@ function snoozeGroup(groupKey: string): IncidentChange {
     }
     requirePermission(app, actor, "editor");
     await tellThreads(transaction, actor, incidents, [`retired ${label}.`]);
-    await storeChanges(
-      transaction,
-      [{ ...monitor, mutes: { ...monitor.mutes, [groupKey]: null } }],
-      actor.id,
-      actor.name,
-    );
-    await recordOn(transaction, actor, incidents, `retired ${label}`);
+    const mutes = { ...monitor.mutes, [groupKey]: null };
+    await storeChanges(transaction, [{ ...monitor, mutes }], actor.id, actor.name);
+    await record(transaction, actor, `retired ${label}`, incidents);
   };
 }
 

@@ -6,14 +6,12 @@ import { acceptSuggestions, suggestMonitors, type Suggestion } from "../definiti
 import { UserError } from "../errors.ts";
 import { typeOf } from "../monitors/registry.ts";
 import { plural } from "../monitors/words.ts";
-import { isChat } from "../alerts/destinations.ts";
-import { destinationsOf } from "../config/config.ts";
 import { findDraft, removeDraft, saveDraft } from "../store/documents.ts";
 import { record, unquoted, type Action, type Dialog, type Feature } from "./call.ts";
-import { NOTIFY_FIELDS, notifyValuesOf, readNotify, searchChannels } from "./many/notify.ts";
-import { pageLinks, pageOf } from "./many/pages.ts";
+import { announce, NOTIFY_FIELDS, notifyValuesOf, readNotify, searchChannels } from "./many/notify.ts";
 import { channelProblem } from "./monitor-form/trial.ts";
 import { firstValues } from "./monitor-form/values.ts";
+import { pageLinks, pageOf } from "./pages.ts";
 
 /** What a request found. It is kept as a draft of the person who asked. */
 interface Found {
@@ -122,12 +120,10 @@ const dialog: Dialog<Found & { page: number }> = {
     await acceptSuggestions(app, specs, actor.id, async (transaction, ids) => {
       await finish(transaction.db);
       await removeDraft(transaction.db, state.id);
-      const about = ids.map((monitorId) => ({ monitorId }));
+      const about = ids.map((id) => ({ monitor: { id } }));
       await record(transaction, actor, "created the monitor from a suggestion", about);
-      const text = ` created ${plural(ids.length, "suggested monitor")}. "list" shows how their first runs go.`;
-      const card = say(actor.name + text, [{ person: actor.id, name: actor.name }, text]);
-      for (const destination of destinationsOf(app.config, sample).filter(isChat))
-        transaction.outgoing.post({ destination }, card);
+      const deed = `created ${plural(ids.length, "suggested monitor")}. "list" shows how their first runs go.`;
+      announce(transaction, actor, sample, deed);
     });
   },
 };

@@ -5,7 +5,7 @@ import { isUnresolved } from "../incidents/incident.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import type { Spec } from "../monitors/spec.ts";
 import { viewsOf } from "../outbox/views.ts";
-import { incidentsById, withMonitors } from "../store/incidents.ts";
+import { incidentsById } from "../store/incidents.ts";
 import { messageByRef, messagesById } from "../store/messages.ts";
 import type { Db } from "../store/store.ts";
 import { liveMonitor, taking, type Action, type Caller } from "./call.ts";
@@ -33,7 +33,7 @@ export async function viewOf(db: Db, { kind, id }: Target): Promise<MessageView 
 }
 
 export async function incidentsAt(db: Db, target: Target): Promise<ShownIncident[]> {
-  return (await viewOf(db, target))?.incidents ?? withMonitors(db, await incidentsById(db, [target.id]));
+  return (await viewOf(db, target))?.incidents ?? incidentsById(db, [target.id]);
 }
 
 function requireUnresolved(incidents: readonly ShownIncident[]): [ShownIncident, ...ShownIncident[]] {

@@ -1,12 +1,12 @@
-import { applyRun } from "../incidents/transitions.ts";
+import type { Block } from "../blocks/card.ts";
 import type { Incident } from "../incidents/incident.ts";
+import { applyRun } from "../incidents/transitions.ts";
 import { groupBy } from "../lists.ts";
 import { looksRewritten } from "../monitors/rows.ts";
 import type { Spec } from "../monitors/spec.ts";
 import { plural } from "../monitors/words.ts";
 import type { Point } from "../series/point.ts";
 import { DAY } from "../time/duration.ts";
-import type { Block } from "../blocks/card.ts";
 import { listOf, noteBlock, pointLine, textBlock } from "./wording.ts";
 
 const SHOWN_MS = 90 * DAY;
@@ -19,18 +19,10 @@ export function recentPoints(points: readonly Point[], now: number, shownMs = SH
 function wouldAlert(points: readonly Point[]): Point[] {
   const openers: Point[] = [];
   let incident: Incident | undefined;
-  for (const run of groupBy(
-    points.toSorted((a, b) => a.at - b.at),
-    ({ at }) => String(at),
-  ).values()) {
-    const next = applyRun(incident, {
-      monitorId: "",
-      source: "",
-      now: 0,
-      points: run,
-      isPresent: true,
-      newId: () => "",
-    });
+  const inOrder = points.toSorted((a, b) => a.at - b.at);
+  const unnamed = { monitorId: "", source: "", now: 0, isPresent: true, newId: () => "" };
+  for (const run of groupBy(inOrder, ({ at }) => String(at)).values()) {
+    const next = applyRun(incident, { ...unnamed, points: run });
     if (!next) continue;
     if (!incident) openers.push(...next.anomalies.slice(0, 1));
     // Only what still stands decides what happens next.

@@ -1,6 +1,6 @@
+import type { Card } from "../blocks/card.ts";
 import type { CatchUp } from "../incidents/catch-up.ts";
 import { plural } from "../monitors/words.ts";
-import type { Card } from "../blocks/card.ts";
 import { button, buttons, listOf, noteBlock, say, seriesLabel, shorten } from "./wording.ts";
 
 /** A progress line that becomes the summary. */

@@ -2,8 +2,7 @@ import type { Block, Card } from "../blocks/card.ts";
 import { isEmptiness, stopsSource, type CheckFailure, type FailureEnding } from "../incidents/check-failure.ts";
 import { groupBy } from "../lists.ts";
 import type { Monitor } from "../monitors/monitor.ts";
-import { plural } from "../monitors/words.ts";
-import { someOf } from "./names.ts";
+import { plural, someOf } from "../monitors/words.ts";
 import { button, buttons, listOf, mentionLine, noteBlock, say, shorten, textBlock, whereLine } from "./wording.ts";
 
 /** A rule's failure has no monitor. */

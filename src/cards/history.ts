@@ -1,10 +1,10 @@
+import { plainText, type Block, type Card, type Inline } from "../blocks/card.ts";
 import { isUnresolved, type Incident } from "../incidents/incident.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import { plural } from "../monitors/words.ts";
 import type { Status } from "../series/point.ts";
-import { plainText, type Block, type Card, type Inline } from "../blocks/card.ts";
 import { incidentText, resolutionLine } from "./incident.ts";
-import { noteBlock, shorten, statusLabel } from "./wording.ts";
+import { heading, noteBlock, shorten, statusLabel } from "./wording.ts";
 
 /** Each list is newest first. */
 export interface History {
@@ -34,9 +34,9 @@ function changesBetween(before: string, after: string): string {
     .join("; ");
 }
 
-function section(heading: string, lines: readonly { at: number; line: Inline[] }[]): Block[] {
+function section(title: string, lines: readonly { at: number; line: Inline[] }[]): Block[] {
   const items = lines.slice(0, HISTORY_LINES).map(({ at, line }) => [{ time: at }, " · ", ...line]);
-  return [{ kind: "heading", text: heading }, items.length ? { kind: "list", items } : noteBlock("None.")];
+  return [heading(title), items.length ? { kind: "list", items } : noteBlock("None.")];
 }
 
 export function historyCard({ monitor, incidents, activities, versions, runs }: History): Card {

@@ -1,11 +1,10 @@
+import type { Block, Button, Card } from "../blocks/card.ts";
 import { unrepaired, type IncidentWithMonitor } from "../incidents/incident.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import { formatNumber, plural } from "../monitors/words.ts";
 import { STATUSES, type Status } from "../series/point.ts";
-import type { Block, Button, Card } from "../blocks/card.ts";
-import { incidentRow, shortName } from "./incident.ts";
-import { incidentTarget } from "./targets.ts";
-import { button, buttons, statusLabel, textBlock } from "./wording.ts";
+import { incidentRow, openButton, shortName } from "./incident.ts";
+import { button, buttons, heading, rowBlock, statusLabel, textBlock } from "./wording.ts";
 
 /** The first of a longer list. */
 export interface Excerpt {
@@ -13,28 +12,26 @@ export interface Excerpt {
   total: number;
 }
 
+export interface MonitorCounts {
+  tables: number;
+  /** A paused or disabled monitor counts as `off`, whatever its last run found. */
+  groups: { status: Status | "off" | null; monitors: number; withGaps: number }[];
+}
+
 export interface HomeView {
   open: Excerpt;
   mine: Excerpt;
   neverRepaired: Excerpt;
-  coverage: {
-    tables: number;
-    groups: readonly { status: Status | "off" | null; monitors: number; withGaps: number }[];
-  };
+  coverage: MonitorCounts;
   noisiest: readonly { monitor: Monitor; count: number }[];
   canEdit: boolean;
   now: number;
 }
 
-const heading = (text: string): Block => ({ kind: "heading", text });
-
 export function unrepairedRow({ monitor, incident }: IncidentWithMonitor): Block {
   const buckets = unrepaired(incident);
-  return {
-    kind: "text",
-    line: [{ bold: shortName(monitor) }, `\n${plural(buckets.length, "bucket")}, from `, { time: buckets[0]?.at ?? 0 }],
-    button: button("Open", "show", incidentTarget(incident)),
-  };
+  const line = [{ bold: shortName(monitor) }, `\n${plural(buckets.length, "bucket")}, from `];
+  return rowBlock([...line, { time: buckets[0]?.at ?? 0 }], openButton(incident));
 }
 
 function section(
@@ -48,7 +45,7 @@ function section(
   return [heading(`${title} (${formatNumber(total)})`), ...incidents.map(rowOf), ...buttons(rest)];
 }
 
-function coverageBlocks({ tables, groups }: HomeView["coverage"]): Block[] {
+function coverageBlocks({ tables, groups }: MonitorCounts): Block[] {
   const total = groups.reduce((sum, { monitors }) => sum + monitors, 0);
   if (!total) return [textBlock("Nothing is watched yet.")];
   const withGaps = groups.reduce((sum, group) => sum + group.withGaps, 0);
@@ -56,13 +53,8 @@ function coverageBlocks({ tables, groups }: HomeView["coverage"]): Block[] {
     const count = groups.find((group) => group.status === status)?.monitors;
     return count ? `${status === "off" ? "Paused or disabled" : statusLabel(status)}: ${formatNumber(count)}` : [];
   });
-  return [
-    textBlock(`${plural(total, "monitor")} on ${plural(tables, "table")}.`),
-    {
-      kind: "list",
-      items: [...states, ...(withGaps ? [`With stretches not scanned: ${formatNumber(withGaps)}`] : [])],
-    },
-  ];
+  const items = [...states, ...(withGaps ? [`With stretches not scanned: ${formatNumber(withGaps)}`] : [])];
+  return [textBlock(`${plural(total, "monitor")} on ${plural(tables, "table")}.`), { kind: "list", items }];
 }
 
 export function homeCardOf({ open, mine, neverRepaired, coverage, noisiest, canEdit, now }: HomeView): Card {
@@ -71,11 +63,12 @@ export function homeCardOf({ open, mine, neverRepaired, coverage, noisiest, canE
   const unchecked = count("error") + count("empty");
   const incidents = open.total ? plural(open.total, "open incident") : "No open incidents";
   const title = unchecked ? `${incidents}, ${plural(unchecked, "monitor")} without a verdict` : incidents;
-  const noisy = noisiest.map(({ monitor, count }): Block => ({
-    kind: "text",
-    line: [{ bold: shortName(monitor) }, `: ${plural(count, "incident")}`],
-    button: button("History", "history", monitor.id),
-  }));
+  const noisy = noisiest.map(({ monitor, count }) =>
+    rowBlock(
+      [{ bold: shortName(monitor) }, `: ${plural(count, "incident")}`],
+      button("History", "history", monitor.id),
+    ),
+  );
   return {
     summary: title,
     title,

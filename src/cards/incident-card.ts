@@ -1,6 +1,6 @@
 import { plainText, type Block, type Card, type Inline, type Tone } from "../blocks/card.ts";
 import { isClosed, isSnoozed, isUnresolved, leadAnomaly, startedAt, unrepaired } from "../incidents/incident.ts";
-import type { Anomaly, Incident, IncidentWithMonitor } from "../incidents/incident.ts";
+import type { Anomaly, IncidentWithMonitor } from "../incidents/incident.ts";
 import { canAccept, canBeTaught, canInvestigate, typeOf } from "../monitors/registry.ts";
 import { plural } from "../monitors/words.ts";
 import { formatDuration, SECOND } from "../time/duration.ts";
@@ -113,9 +113,9 @@ function anomalyBlocks({ incident, monitor: { spec } }: IncidentWithMonitor): Bl
   const shown = left.length ? left : anomalies;
   const ordered =
     shown.length > LISTED && shown.includes(lead) ? [lead, ...shown.filter((one) => one !== lead)] : shown;
-  const heading = `${plural(shown.length, "anomaly", "anomalies")}${!left.length ? ", repaired" : resolved ? ", never repaired" : ""}`;
+  const count = `${plural(shown.length, "anomaly", "anomalies")}${!left.length ? ", repaired" : resolved ? ", never repaired" : ""}`;
   return [
-    textBlock([{ bold: heading }, repaired && left.length ? ` (${repaired} more repaired)` : ""]),
+    textBlock([{ bold: count }, repaired && left.length ? ` (${repaired} more repaired)` : ""]),
     ...listOf(ordered, LISTED, (anomaly) => pointLine(spec, anomaly)),
     ...facts,
   ];
@@ -135,7 +135,8 @@ function caveats({ monitor, incident, related, notes = [] }: IncidentView): Bloc
 }
 
 /** Green only when every point has been measured healthy. */
-export function toneOf(incidents: readonly Incident[], now: number): Tone {
+export function toneOf(all: readonly IncidentWithMonitor[], now: number): Tone {
+  const incidents = all.map(({ incident }) => incident);
   if (incidents.some((incident) => incident.state === "open" && !isSnoozed(incident, now))) return "bad";
   if (incidents.some(({ state }) => state !== "resolved")) return "warning";
   return incidents.every(({ resolution }) => resolution === "repaired") ? "good" : "neutral";
@@ -153,16 +154,13 @@ export function incidentCard(view: IncidentView): Card {
     related?.incidents.length ? ` ${related.incidents.length} more failing ${related.label}.` : "",
   ];
   const what = resolved ? plainText(resolutionLine(incident)) : incidentText(view) + spread.join("");
-  const heading = sameTable.length
+  const subject = sameTable.length
     ? `${plural(sameTable.length + 1, "incident")} on ${shorten(spec.table ?? "", 200)}`
     : spec.name;
   return {
     summary: `${stateLabel(view)}: ${shortName(monitor)}. ${what} ${plainText(where)}.`,
-    title: `${stateLabel(view)}: ${heading}`,
-    tone: toneOf(
-      all.map((one) => one.incident),
-      now,
-    ),
+    title: `${stateLabel(view)}: ${subject}`,
+    tone: toneOf(all, now),
     blocks: [
       textBlock([...(sameTable.length ? [{ bold: shortName(monitor) }, "\n"] : []), ...where]),
       ...anomalyBlocks(view),

@@ -1,17 +1,10 @@
-import type { Block, Inline } from "../blocks/card.ts";
-import {
-  isClosed,
-  isSnoozed,
-  leadAnomaly,
-  severityOf,
-  startedAt,
-  type Incident,
-  type IncidentWithMonitor,
-} from "../incidents/incident.ts";
+import type { Block, Button, Inline } from "../blocks/card.ts";
+import { isClosed, isSnoozed, leadAnomaly, severityOf, startedAt } from "../incidents/incident.ts";
+import type { Incident, IncidentWithMonitor } from "../incidents/incident.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import { plural } from "../monitors/words.ts";
 import { incidentTarget } from "./targets.ts";
-import { button, pointText, shorten } from "./wording.ts";
+import { button, pointText, rowBlock, shorten } from "./wording.ts";
 
 /* An incident in words. */
 
@@ -57,6 +50,8 @@ export function resolutionLine(incident: Incident, alike: readonly Incident[] = 
   return [words[resolution ?? "repaired"], note ? ` Note: ${note}` : ""];
 }
 
+export const openButton = (incident: Incident): Button => button("Open", "show", incidentTarget(incident));
+
 /** One incident in a list, with a button that shows its card. */
 export function incidentRow(one: IncidentWithMonitor, now: number, withTable = true): Block {
   const { incident, monitor } = one;
@@ -66,16 +61,8 @@ export function incidentRow(one: IncidentWithMonitor, now: number, withTable = t
     acknowledged: `, acknowledged${incident.acknowledgerName ? ` by ${incident.acknowledgerName}` : ""}`,
     resolved: `, ${stateLabel(one).toLowerCase()}`,
   };
-  return {
-    kind: "text",
-    line: [
-      { bold: shortName(monitor) },
-      ` (${severityOf(monitor.spec)}${states[incident.state]})\n${shorten(incidentText(one), 240)} ${table}`,
-      { time: startedAt(incident) },
-      ".",
-    ],
-    button: button("Open", "show", incidentTarget(incident)),
-  };
+  const text = ` (${severityOf(monitor.spec)}${states[incident.state]})\n${shorten(incidentText(one), 240)} ${table}`;
+  return rowBlock([{ bold: shortName(monitor) }, text, { time: startedAt(incident) }, "."], openButton(incident));
 }
 
 /** The first of a message's incidents, and a button that lists them all. */
@@ -86,6 +73,6 @@ export function incidentRows(
   const rows = incidents.slice(0, limit).map((one) => incidentRow(one, now, withTable));
   const line = `… and ${plural(incidents.length - limit, "more", "more")}.`;
   return incidents.length > limit
-    ? [...rows, { kind: "text", line, button: button("List all", "list_incidents", `0 ${target}`) }]
+    ? [...rows, rowBlock(line, button("List all", "list_incidents", `0 ${target}`))]
     : rows;
 }

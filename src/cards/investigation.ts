@@ -1,11 +1,11 @@
+import type { Block, Inline } from "../blocks/card.ts";
 import type { Explanation, Suspect, Writer } from "../incidents/explain.ts";
 import { startedAt, type IncidentWithMonitor } from "../incidents/incident.ts";
 import type { Quantity } from "../monitors/monitor-type.ts";
 import { typeOf } from "../monitors/registry.ts";
 import type { Range } from "../time/ranges.ts";
-import type { Block, Inline } from "../blocks/card.ts";
 import { incidentText, shortName } from "./incident.ts";
-import { listOf, noteBlock, rangeLine, seriesLabel, shorten, textBlock } from "./wording.ts";
+import { heading, listOf, noteBlock, rangeLine, seriesLabel, shorten, textBlock } from "./wording.ts";
 
 /** What the warehouse showed. With neither `buckets` nor `writers`, the monitor has no rows in time to compare. */
 export interface InvestigationResult {
@@ -21,8 +21,6 @@ export interface InvestigationResult {
   sql?: string;
   error?: string;
 }
-
-export type { InvestigationResult as Findings };
 
 export interface Surroundings {
   /** Those on the table or upstream of it come first. */
@@ -97,9 +95,9 @@ function nearbyBlocks({ nearby, watchesSchema }: Surroundings): Block[] {
   const others = nearby.filter((one) => !changes.includes(one));
   const unchanged = watchesSchema ? "None near that time." : "Not known: no schema monitor watches this table.";
   return [
-    { kind: "heading", text: "Schema changes" },
+    heading("Schema changes"),
     ...(changes.length ? listOf(changes, 4, lineOf) : [textBlock(unchanged)]),
-    { kind: "heading", text: "Other incidents" },
+    heading("Other incidents"),
     ...(others.length ? listOf(others, 6, lineOf) : [textBlock("None on this source near that time.")]),
   ];
 }
@@ -112,9 +110,9 @@ export function investigationBlocks(
   const sql = result.sql ?? one.monitor.state.progress.cost?.sql;
   return [
     textBlock([{ bold: shortName(one.monitor) }, `: ${incidentText(one)}`]),
-    { kind: "heading", text: "What changed" },
+    heading("What changed"),
     ...valueBlocks(result),
     ...nearbyBlocks(surroundings),
-    ...(sql ? [{ kind: "heading", text: "SQL to paste" } as const, { kind: "code", text: sql } as const] : []),
+    ...(sql ? [heading("SQL to paste"), { kind: "code", text: sql } as const] : []),
   ];
 }

@@ -3,7 +3,7 @@ import type { Block, Card } from "../blocks/card.ts";
 import { isUnresolved, severityRank, type IncidentWithMonitor } from "../incidents/incident.ts";
 import { anomalyKey } from "../incidents/transitions.ts";
 import { groupBy } from "../lists.ts";
-import { someOf } from "./names.ts";
+import { someOf } from "../monitors/words.ts";
 import { failureCard, type FailureWithMonitor } from "./failure.ts";
 import { incidentCard } from "./incident-card.ts";
 import { summaryCard } from "./summary.ts";
@@ -48,12 +48,8 @@ function asOne(flaps: readonly ShownIncident[]): ShownIncident[] {
     .flatMap((one) => one.incident.anomalies)
     .filter((one) => one.state === "passed" && !own.has(anomalyKey(one)));
   const resolution = left.length && incident.resolution === "repaired" ? "recovered" : incident.resolution;
-  return [
-    {
-      ...latest,
-      incident: { ...incident, resolution, anomalies: [...left, ...incident.anomalies].sort((a, b) => a.at - b.at) },
-    },
-  ];
+  const anomalies = [...left, ...incident.anomalies].sort((a, b) => a.at - b.at);
+  return [{ ...latest, incident: { ...incident, resolution, anomalies } }];
 }
 
 /** One incident a monitor. The first leads the card: unresolved, nearest the cause, most severe, earliest. */

@@ -1,16 +1,17 @@
+import type { Block, Card, Inline, Line } from "../blocks/card.ts";
 import type { Incident } from "../incidents/incident.ts";
 import { CHAT_OWNER, isActive, isMuted, ownerOf, type Monitor } from "../monitors/monitor.ts";
 import { typeOf } from "../monitors/registry.ts";
 import { timingOf } from "../monitors/timing.ts";
 import { formatNumber, plural } from "../monitors/words.ts";
 import { cover, gapsOf } from "../time/windows.ts";
-import type { Block, Card, Inline, Line } from "../blocks/card.ts";
 import { incidentText, severityLabel } from "./incident.ts";
 import {
   button,
   buttons,
   gapsNote,
   noteBlock,
+  rowBlock,
   runNowButton,
   scheduleText,
   seriesLabel,
@@ -53,10 +54,9 @@ function mutedNote(monitor: Monitor, now: number): Block[] {
   const labels = groups
     .filter((group) => isMuted(monitor, group, now))
     .map((group) => seriesLabel(monitor.spec, { group }));
-  if (!labels.length) return [];
-  return [
-    { kind: "text", line: `Not watched: ${labels.join("; ")}`, button: button("Watch again", "unmute", monitor.id) },
-  ];
+  return labels.length
+    ? [rowBlock(`Not watched: ${labels.join("; ")}`, button("Watch again", "unmute", monitor.id))]
+    : [];
 }
 
 function facts({ monitor, destinations }: MonitorView): Block {
@@ -98,6 +98,7 @@ export function monitorCard(view: MonitorView): Card {
   const reason = failing ? incidentText({ monitor, incident }) : (state.error ?? detail);
   const tone = !active || !state.status ? "neutral" : failing ? "bad" : STATUS_WORDS[state.status].tone;
   const [label, rule, query] = [typeOf(spec).label, typeOf(spec).describe(spec), typeOf(spec).query?.(spec)];
+  const since = state.statusSince && active ? [" since ", { time: state.statusSince }] : [];
   const dialog = { opensDialog: true };
   return {
     summary: `${spec.name}: ${status}. ${reason ?? ""}`.trim(),
@@ -107,14 +108,7 @@ export function monitorCard(view: MonitorView): Card {
       textBlock([`${label} ${spec.table ? "of" : "on"} `, ...whereLine(spec), `. ${rule}.`]),
       ...(query ? [{ kind: "code" as const, text: shorten(query, 600) }] : []),
       ...(spec.description ? [textBlock(spec.description)] : []),
-      {
-        kind: "text",
-        line: [
-          { bold: status },
-          ...(state.statusSince && active ? [" since ", { time: state.statusSince }] : []),
-          reason ? `\n${reason}` : "",
-        ],
-      },
+      textBlock([{ bold: status }, ...since, reason ? `\n${reason}` : ""]),
       facts(view),
       ...gapsNote(gaps),
       ...notes.map(noteBlock),

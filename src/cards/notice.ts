@@ -1,10 +1,9 @@
 import type { Notice } from "../alerts/notices.ts";
 import type { Button, Card } from "../blocks/card.ts";
 import { isClosed, isUnresolved, newestSeries, worstFirst, type IncidentWithMonitor } from "../incidents/incident.ts";
-import { plural } from "../monitors/words.ts";
-import { someOf } from "./names.ts";
+import { plural, someOf } from "../monitors/words.ts";
 import { failureEndText } from "./failure.ts";
-import { incidentText, severityLabel, shortName } from "./incident.ts";
+import { incidentText, openButton, severityLabel, shortName } from "./incident.ts";
 import { isSummary, leadFirst, messageTarget, movedText, type MessageView } from "./message.ts";
 import { incidentTarget } from "./targets.ts";
 import { endingText, threadOpener } from "./thread-notes.ts";
@@ -45,7 +44,7 @@ function incidentNote(
       return isSummary(view) ? undefined : threadOpener(...leadFirst(about).map(({ monitor }) => monitor));
     case "joined": {
       const where = view.incidents.some((one) => one === worst && one.isDownstream) ? " downstream" : "";
-      const own = only ? [button("Open", "show", incidentTarget(only.incident)), runNowButton(only.monitor)] : [];
+      const own = only ? [openButton(only.incident), runNowButton(only.monitor)] : [];
       return alarm(`Also failing${where}: ${text}`, ...own);
     }
     case "again":
@@ -95,9 +94,6 @@ export function noticeNote(notice: Notice, view: MessageView, now: number): Card
   if (kind === "opened") return undefined;
   const failures = view.failures.map(({ failure }) => failure).filter(({ id }) => ids.has(id));
   if (kind === "ended" || kind === "over") return say(failureEndText(failures));
-  return say(
-    `${kind === "raised" ? "Still" : "Also"} without a verdict: ${someOf(failures.map(({ name }) => name))}.`,
-    undefined,
-    ...mentionLine(mentions),
-  );
+  const text = `${kind === "raised" ? "Still" : "Also"} without a verdict: ${someOf(failures.map(({ name }) => name))}.`;
+  return say(text, text, ...mentionLine(mentions));
 }

@@ -1,7 +1,7 @@
+import type { Card, Inline } from "../blocks/card.ts";
 import { plural } from "../monitors/words.ts";
 import { formatDuration } from "../time/duration.ts";
 import type { Range } from "../time/ranges.ts";
-import type { Card, Inline } from "../blocks/card.ts";
 import { button, buttons, listOf, noteBlock, rangeLine, say, textBlock } from "./wording.ts";
 
 /* What the bot says about itself. */
@@ -32,7 +32,7 @@ export function downtimeCard(down: Range, statuses: readonly (string | undefined
   };
 }
 
-interface StuckGroup {
+export interface Stuck {
   destination: string;
   state: "pending" | "failed";
   error: string;
@@ -40,8 +40,8 @@ interface StuckGroup {
   since: number;
 }
 
-export function outboxCard(backlog: { pending: number; failed: number }, stuck: readonly StuckGroup[]): Card {
-  const lineOf = ({ destination, state, error, count, since }: StuckGroup): Inline[] => [
+export function outboxCard(backlog: { pending: number; failed: number }, stuck: readonly Stuck[]): Card {
+  const lineOf = ({ destination, state, error, count, since }: Stuck): Inline[] => [
     { bold: `${count} ${state === "failed" ? "given up" : "being retried"}` },
     " for ",
     /^(slack|teams):/.test(destination) ? { channel: destination } : destination,

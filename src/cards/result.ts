@@ -1,27 +1,17 @@
-import { plural } from "../monitors/words.ts";
-import type { Incident } from "../incidents/incident.ts";
-import type { Monitor } from "../monitors/monitor.ts";
-import { STATUSES, type Point, type Status } from "../series/point.ts";
-import { gapsOf } from "../time/windows.ts";
 import type { Block, Card, Inline } from "../blocks/card.ts";
+import type { RunResult } from "../incidents/run-result.ts";
+import { plural } from "../monitors/words.ts";
+import { STATUSES, type Point } from "../series/point.ts";
+import { gapsOf } from "../time/windows.ts";
 import { gapsNote, listOf, noteBlock, pointLine, pointText, say, shorten, STATUS_WORDS } from "./wording.ts";
 
 /* The answer to Run now, Rerun and Run once. */
 
-export interface Verdicts {
-  monitor: Monitor;
-  status: Status;
-  error?: string;
-  points: readonly Point[];
-  notes: readonly string[];
-  incident?: Incident;
-}
-
-function telling({ points, status }: Verdicts): Point[] {
+function telling({ points, status }: RunResult): Point[] {
   return points.filter((point) => point.status === status);
 }
 
-export function verdictText(result: Verdicts): string {
+export function verdictText(result: RunResult): string {
   const { monitor, status, error, points, incident } = result;
   const last = telling(result).at(-1);
   const judged = points.length > 1 ? ` (${telling(result).length} of ${plural(points.length, "point")})` : "";
@@ -30,7 +20,7 @@ export function verdictText(result: Verdicts): string {
   return `${STATUS_WORDS[status].label}${judged}. ${error ?? (last ? pointText(monitor.spec, last) : "")}${standing}`.trim();
 }
 
-export function verdictBlocks(result: Verdicts): Block[] {
+export function verdictBlocks(result: RunResult): Block[] {
   const { monitor, status, notes } = result;
   const listed = status === "ok" || telling(result).length < 2 ? [] : telling(result);
   return [
@@ -41,7 +31,7 @@ export function verdictBlocks(result: Verdicts): Block[] {
 }
 
 /** `opening` says who asked for what. */
-export function resultCard(opening: readonly Inline[], results: readonly Verdicts[]): Card {
+export function resultCard(opening: readonly Inline[], results: readonly RunResult[]): Card {
   const [only] = results;
   if (only && results.length === 1) {
     const text = `${only.monitor.spec.name}: ${verdictText(only)}`;

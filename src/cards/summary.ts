@@ -29,10 +29,7 @@ export function summaryCard({ isDigest, incidents, now, target, mentions, notes 
   const title = isDigest ? `Daily digest: ${total}` : `${ending}${total} on ${incidents[0]?.incident.source}`;
   const counts = [...byState].map(([state, { length }]) => `${length} ${state}`);
   const since = incidents.reduce((first, { incident }) => Math.min(first, startedAt(incident)), now);
-  const tone = toneOf(
-    incidents.map(({ incident }) => incident),
-    now,
-  );
+  const tone = toneOf(incidents, now);
   const dialog = { opensDialog: true };
   return {
     summary: worst

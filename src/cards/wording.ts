@@ -1,4 +1,5 @@
 import cronstrue from "cronstrue";
+import type { Block, Button, Card, Inline, Line, Tone } from "../blocks/card.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import { typeOf } from "../monitors/registry.ts";
 import type { Spec } from "../monitors/spec.ts";
@@ -8,7 +9,6 @@ import type { Point, SeriesName, Status } from "../series/point.ts";
 import { formatDuration } from "../time/duration.ts";
 import type { Range } from "../time/ranges.ts";
 import { ON_DEMAND, toCron } from "../time/schedule.ts";
-import type { Block, Button, Card, Inline, Line, Tone } from "../blocks/card.ts";
 
 /* Phrases that several cards share. */
 
@@ -27,10 +27,12 @@ export function statusLabel(status: Status | null): string {
 
 /** A card of one line. */
 export function say(summary: string, line: Line = summary, ...more: Block[]): Card {
-  return { summary, blocks: [{ kind: "text", line }, ...more] };
+  return { summary, blocks: [textBlock(line), ...more] };
 }
 
 export const textBlock = (line: Line): Block => ({ kind: "text", line });
+export const rowBlock = (line: Line, button: Button): Block => ({ kind: "text", line, button });
+export const heading = (text: string): Block => ({ kind: "heading", text });
 export const noteBlock = (line: Line): Block => ({ kind: "note", line });
 
 export function button(label: string, action: string, target: string, extra?: Partial<Button>): Button {

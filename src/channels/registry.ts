@@ -1,6 +1,6 @@
 import type { Logger } from "pino";
-import type { Config } from "../config/config.ts";
 import { splitDestination } from "../alerts/destinations.ts";
+import type { Config } from "../config/config.ts";
 import type { ChatChannel, EventChannel, TeamsRecords } from "./channel.ts";
 import type { SlackSettings } from "./slack/settings.ts";
 import { readTeamsSettings } from "./teams/settings.ts";

@@ -1,8 +1,8 @@
 import { unescape } from "node:querystring";
 import { Webhook } from "standardwebhooks";
+import { webhookKey } from "../config/webhook-secret.ts";
 import type { EventChannel } from "./channel.ts";
 import { postJson } from "./http.ts";
-import { webhookKey } from "../config/webhook-secret.ts";
 
 /** Sends Standard Webhooks requests, signed if there is a secret. The secret has passed `checkWebhookSecret`. */
 export function createWebhookChannel({ url, secret }: { url: string; secret?: string }): EventChannel {

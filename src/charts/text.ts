@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import escapeHtml from "escape-html";
-import { type Font, openSync } from "fontkit";
+import { openSync, type Font } from "fontkit";
 import { TEXT_SIZE } from "./theme.ts";
 
 export const FONT_FILE = createRequire(import.meta.url).resolve("dejavu-fonts-ttf/ttf/DejaVuSans.ttf");

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
-import { startsNewSeries } from "../monitors/changes.ts";
 import type { Change } from "../definitions/compare.ts";
 import { markApplied, planReconcile, reconcile, type Plan } from "../definitions/reconcile.ts";
 import { groupBy } from "../lists.ts";
+import { startsNewSeries } from "../monitors/changes.ts";
 import { ownerOf } from "../monitors/monitor.ts";
 import { formatNumber, plural } from "../monitors/words.ts";
 import { SECOND } from "../time/duration.ts";

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { backtestArrival, backtestBand } from "../detection/backtest.ts";
 import { loadHolidays } from "../detection/holidays.ts";
 import { messageOf, UserError } from "../errors.ts";
-import { readSamplesCsv, readWritesCsv } from "../files/series-csv.ts";
+import { readMeasurementsCsv, readWritesCsv } from "../files/series-csv.ts";
 import { silencePoint } from "../monitors/judge-silence.ts";
 import { defaultableKeys } from "../monitors/keys.ts";
 import * as value from "../monitors/values.ts";
@@ -54,7 +54,7 @@ export async function backtestCsv(given: CsvOptions): Promise<Point[]> {
   }
 
   const grid = { widthMs: value.durationMs(options.bucket) ?? DAY, zone };
-  const measurements = await readSamplesCsv(csv, zone);
+  const measurements = await readMeasurementsCsv(csv, zone);
   const tooClose = measurements.find(
     ({ at }, index) => (measurements[index + 1]?.at ?? Infinity) - at < grid.widthMs / 2,
   );

@@ -1,7 +1,7 @@
 import type { Rule } from "../config/schema.ts";
 import { definitionsDocument, toYaml } from "../config/write-yaml.ts";
-import { someOf } from "../cards/names.ts";
 import { CHAT_OWNER } from "../monitors/monitor.ts";
+import { someOf } from "../monitors/words.ts";
 import { storedRules } from "../store/documents.ts";
 import { liveMonitors } from "../store/monitors.ts";
 import { withApp, type Options } from "./context.ts";

@@ -1,7 +1,7 @@
-import type { Uses } from "../services.ts";
 import { planReconcile } from "../definitions/reconcile.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import { selectMonitors } from "../runs/on-request.ts";
+import type { Uses } from "../services.ts";
 
 /** A monitor as it would be once the file is applied, for commands that store nothing. */
 export async function plannedMonitor(

@@ -1,15 +1,15 @@
 import { randomUUID } from "node:crypto";
-import type { Uses, WriteServices } from "../services.ts";
 import { fileOwner } from "../config/config.ts";
 import { reconcile } from "../definitions/reconcile.ts";
 import { UserError } from "../errors.ts";
+import { exitCodeOf, resultJson, type RunResult } from "../incidents/run-result.ts";
 import { lookback } from "../monitors/keys.ts";
 import { CHAT_OWNER, ownerOf } from "../monitors/monitor.ts";
 import { durationMs } from "../monitors/values.ts";
 import { sweepIfDue } from "../operations/retention.ts";
 import { rewindSchedules } from "../operations/rewind.ts";
 import { runRequested, selectMonitors, type RunRequest } from "../runs/on-request.ts";
-import { exitCodeOf, resultJson, type RunResult } from "../runs/result.ts";
+import type { Uses, WriteServices } from "../services.ts";
 import { areAlertsDue } from "../store/alerts.ts";
 import { hasOutboxWork } from "../store/outbox.ts";
 import { parseInstant } from "../time/instants.ts";

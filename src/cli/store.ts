@@ -5,10 +5,10 @@ import { dirname, resolve } from "node:path";
 import { loadConfig } from "../config/load.ts";
 import { messageOf, UserError } from "../errors.ts";
 import { plural } from "../monitors/words.ts";
-import { runningBots } from "../store/vitals.ts";
 import { copyStore, isEmpty } from "../store/copy.ts";
 import { requeueFailed } from "../store/outbox.ts";
 import { openStore, storeAddress, type Store, type StoreAddress } from "../store/store.ts";
+import { runningBots } from "../store/vitals.ts";
 import type { Options } from "./context.ts";
 import { print } from "./output.ts";
 

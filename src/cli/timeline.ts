@@ -1,7 +1,7 @@
 import { DRAWING_KEY, timelineText } from "../cards/timeline.ts";
+import { rangeJson } from "../incidents/run-result.ts";
 import { isActive } from "../monitors/monitor.ts";
 import { timingOf } from "../monitors/timing.ts";
-import { rangeJson } from "../runs/result.ts";
 import { parseInstant, toIso } from "../time/instants.ts";
 import { ON_DEMAND } from "../time/schedule.ts";
 import { simulateRuns } from "../time/timeline.ts";

@@ -1,8 +1,7 @@
 import { basename } from "node:path";
 import { findDestination } from "../alerts/destinations.ts";
 import { routeOf, type Routing } from "../alerts/routing.ts";
-import type { Problem, Spec } from "../monitors/spec.ts";
-import { didYouMean, parseSpec } from "../monitors/spec.ts";
+import { didYouMean, parseSpec, type Problem, type Spec } from "../monitors/spec.ts";
 import { flag } from "../monitors/values.ts";
 import type { ConfigFile, Rule } from "./schema.ts";
 

@@ -1,10 +1,10 @@
 import * as z from "zod";
-import { checkWebhookSecret } from "./webhook-secret.ts";
 import { defaultableKeys, SEVERITIES } from "../monitors/keys.ts";
 import { MONITOR_TYPES } from "../monitors/registry.ts";
 import * as value from "../monitors/values.ts";
 import { checkSourceUrl } from "../sources/check-url.ts";
 import { DAY, HOUR, MINUTE, SECOND } from "../time/duration.ts";
+import { checkWebhookSecret } from "./webhook-secret.ts";
 
 /* The shape of tablewatch.yml. Monitors are validated by their own types. */
 

@@ -1,13 +1,13 @@
 import { endFailure, type FailureEnding } from "../incidents/check-failure.ts";
 import type { Anomaly } from "../incidents/incident.ts";
 import { dropAnomalies } from "../incidents/transitions.ts";
+import { idsOf } from "../lists.ts";
 import { isActive, type Monitor } from "../monitors/monitor.ts";
 import { watchesColumn } from "../monitors/registry.ts";
 import { storeFailures, storeIncidents, type Transaction } from "../outbox/transaction.ts";
 import { openFailures } from "../store/failures.ts";
 import { openIncidents } from "../store/incidents.ts";
 import { saveMonitors } from "../store/monitors.ts";
-import { idsOf } from "../lists.ts";
 
 /** A monitor that measures something else now has no last run. */
 function isStillJudged({ spec, state, mutes, archivedAt }: Monitor, { column, group }: Anomaly): boolean {
@@ -40,21 +40,15 @@ export async function storeChanges(
   const [incidents, failures] = [await openIncidents(db, ids), await openFailures(db, ids)];
   await saveMonitors(db, monitors, by, at);
   for (const id of ids) outgoing.refresh(id);
-  await storeIncidents(
-    transaction,
-    existing.flatMap((monitor) => {
-      const incident = incidents.get(monitor.id);
-      const resolution = monitor.archivedAt === null ? "edited" : "deleted";
-      return incident
-        ? dropAnomalies(incident, (one) => !isStillJudged(monitor, one), { at, resolution, by: name })
-        : [];
-    }),
-  );
-  await storeFailures(
-    transaction,
-    existing.flatMap((monitor) => {
-      const [failure, ending] = [failures.get(monitor.id), failureEnding(monitor)];
-      return !failure ? [] : ending ? endFailure(failure, at, ending) : { ...failure, name: monitor.spec.name };
-    }),
-  );
+  const left = existing.flatMap((monitor) => {
+    const incident = incidents.get(monitor.id);
+    const end = { at, resolution: monitor.archivedAt === null ? "edited" : "deleted", by: name } as const;
+    return incident ? dropAnomalies(incident, (one) => !isStillJudged(monitor, one), end) : [];
+  });
+  await storeIncidents(transaction, left);
+  const changed = existing.flatMap((monitor) => {
+    const [failure, ending] = [failures.get(monitor.id), failureEnding(monitor)];
+    return !failure ? [] : ending ? endFailure(failure, at, ending) : { ...failure, name: monitor.spec.name };
+  });
+  await storeFailures(transaction, changed);
 }

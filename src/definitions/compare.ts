@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
+import { archived, edited, newMonitor } from "../monitors/changes.ts";
 import { CHAT_OWNER, ownerOf, type Monitor } from "../monitors/monitor.ts";
 import type { Spec } from "../monitors/spec.ts";
 import { WEEK } from "../time/duration.ts";
-import { archived, edited, newMonitor } from "../monitors/changes.ts";
 import { ruleOwner, type MatchedRule } from "./wanted.ts";
 
 export interface Change {

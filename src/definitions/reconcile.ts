@@ -1,17 +1,17 @@
-import type { RunServices, Uses } from "../services.ts";
 import { defaultSource, fileOwner, routingOf } from "../config/config.ts";
 import type { Rule } from "../config/schema.ts";
 import { refuse } from "../config/yaml-file.ts";
 import { CHAT_OWNER } from "../monitors/monitor.ts";
+import { someOf } from "../monitors/words.ts";
 import { decideAgain, transact } from "../outbox/transaction.ts";
+import type { RunServices, Uses } from "../services.ts";
+import { appliedConfig, saveAppliedConfig, type AppliedConfig } from "../store/configs.ts";
 import { addToCounter, readCounter } from "../store/coordination.ts";
 import { removeRule, storedRules } from "../store/documents.ts";
 import { liveMonitors } from "../store/monitors.ts";
-import { appliedConfig, saveAppliedConfig, type AppliedConfig } from "../store/configs.ts";
 import type { Db } from "../store/store.ts";
 import { storeChanges } from "./change.ts";
 import { compare, sameDefinition, takenMessage, type Comparison } from "./compare.ts";
-import { someOf } from "../cards/names.ts";
 import { chatRule, matchRules, ruleOwner, watchesNothing, type MatchedRule, type OwnedRule } from "./wanted.ts";
 
 /** Tells running bots that the file has been applied, so that they read their own copies again. */

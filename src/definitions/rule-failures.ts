@@ -1,21 +1,19 @@
 import { randomUUID } from "node:crypto";
 import { isChat } from "../alerts/destinations.ts";
-import type { WriteServices } from "../services.ts";
 import { destinationsOf, fileOwner, settleSpec, type Settings } from "../config/config.ts";
 import { ruleInputs, sourceOfRule } from "../config/rule-specs.ts";
-import { endFailure, type CheckFailure, type FailureEnding } from "../incidents/check-failure.ts";
+import { endFailure, LASTING, type CheckFailure, type FailureEnding } from "../incidents/check-failure.ts";
 import { CHAT_OWNER, ownerOf } from "../monitors/monitor.ts";
 import { storeFailures, transact, type Transaction } from "../outbox/transaction.ts";
+import type { WriteServices } from "../services.ts";
 import { ruleFailures } from "../store/failures.ts";
 import type { Plan } from "./reconcile.ts";
 import { watchesNothing, type MatchedRule } from "./wanted.ts";
 
 /** Where the rule's monitors would report. */
 function audienceOf(settings: Settings, { rule }: MatchedRule): string[] {
-  const destinations = ruleInputs(
-    settings,
-    rule,
-  )({ table: "sample" }).flatMap(({ notify, severity, use_defaults, source }) => {
+  const inputs = ruleInputs(settings, rule)({ table: "sample" });
+  const destinations = inputs.flatMap(({ notify, severity, use_defaults, source }) => {
     const { value: spec } = settleSpec(settings, {
       ...{ name: rule.name, type: "schema", table: "sample", source, use_defaults },
       ...(notify !== undefined && { notify }),
@@ -57,18 +55,7 @@ export async function recordRuleFailures(app: WriteServices, { rules, monitors }
         source: sourceOfRule(settings, rule) ?? rule.name,
         name: rule.name,
       };
-      return {
-        id: randomUUID(),
-        code: "rule",
-        openedAt: at,
-        heldUntil: null,
-        endedAt: null,
-        ending: null,
-        ...before,
-        ...about,
-        reason,
-        destinations,
-      };
+      return { id: randomUUID(), code: "rule", openedAt: at, ...LASTING, ...before, ...about, reason, destinations };
     });
     const ended = [...open]
       .filter(([owner]) => [CHAT_OWNER, fileOwner(config)].includes(ownerOf({ owner }).home))

@@ -1,15 +1,15 @@
 import { resolve } from "node:path";
-import type { Uses } from "../services.ts";
-import { someOf } from "../cards/names.ts";
 import { settleSpec, type Settings } from "../config/config.ts";
 import { ruleInputs, sourceOfRule } from "../config/rule-specs.ts";
 import type { Rule } from "../config/schema.ts";
+import { dbtProjectAt } from "../imports/dbt-cache.ts";
 import type { ImportedTable } from "../imports/imported.ts";
 import { findType, type Spec } from "../monitors/spec.ts";
+import { someOf } from "../monitors/words.ts";
 import type { TableRef } from "../queries/catalog.ts";
 import { tableMatcher } from "../queries/patterns.ts";
-import { dbtProjectAt } from "../imports/dbt-cache.ts";
 import { paced } from "../runs/pace.ts";
+import type { Uses } from "../services.ts";
 
 async function importedTables(
   { config }: Uses<"config">,

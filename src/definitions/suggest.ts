@@ -1,9 +1,11 @@
-import type { RunServices, WriteServices } from "../services.ts";
 import { backtestText } from "../cards/backtest.ts";
 import { settleSpec, sourceProblem } from "../config/config.ts";
 import { median } from "../detection/numbers.ts";
 import { UserError } from "../errors.ts";
+import { hasPast } from "../incidents/catch-up.ts";
+import type { RunResult } from "../incidents/run-result.ts";
 import { chunks, groupBy, idsOf } from "../lists.ts";
+import { newMonitor } from "../monitors/changes.ts";
 import { CHAT_OWNER } from "../monitors/monitor.ts";
 import { MONITOR_TYPES, typeOf } from "../monitors/registry.ts";
 import { likelyTimeColumn } from "../monitors/rows.ts";
@@ -13,13 +15,13 @@ import { transact, type Transaction } from "../outbox/transaction.ts";
 import type { Table, TableRef } from "../queries/catalog.ts";
 import { isSourceWide } from "../queries/errors.ts";
 import { tableMatcher } from "../queries/patterns.ts";
-import { backtestAll, canBacktest } from "../runs/backtest.ts";
-import type { RunResult } from "../runs/result.ts";
+import { backtestAll } from "../runs/backtest.ts";
+import { forPresent } from "../runs/prepare.ts";
 import { tryMonitors } from "../runs/run.ts";
+import type { RunServices, WriteServices } from "../services.ts";
 import { listMonitors, monitorsNamed } from "../store/monitors.ts";
 import { WEEK } from "../time/duration.ts";
 import { storeChanges } from "./change.ts";
-import { newMonitor } from "../monitors/changes.ts";
 
 export interface Suggestion {
   spec: Spec;
@@ -66,10 +68,10 @@ function freeName(taken: Set<string>, { name, path }: Table, type: string): stri
 
 /** What has no history to replay is run once, so that nothing is proposed that cannot run. */
 async function tryAll(app: RunServices, specs: readonly Spec[]): Promise<RunResult[]> {
-  const once = specs
-    .filter((spec) => !canBacktest(spec))
-    .map((spec) => ({ monitor: newMonitor(spec, CHAT_OWNER, null, app.now()), scope: { kind: "present" as const } }));
-  const results = (await Promise.all([backtestAll(app, specs.filter(canBacktest)), tryMonitors(app, once)])).flat();
+  const once = forPresent(
+    specs.flatMap((spec) => (hasPast(spec) ? [] : newMonitor(spec, CHAT_OWNER, null, app.now()))),
+  );
+  const results = (await Promise.all([backtestAll(app, specs.filter(hasPast)), tryMonitors(app, once)])).flat();
   const down = results.find(({ errorCode }) => errorCode && isSourceWide(errorCode));
   if (down) throw new UserError(down.error ?? "");
   return specs.flatMap(({ name }) => results.find(({ monitor }) => monitor.spec.name === name) ?? []);
@@ -92,7 +94,7 @@ async function withFinerBuckets(app: RunServices, results: readonly RunResult[])
 }
 
 function verdictOf({ monitor: { spec }, points }: RunResult, now: number): string {
-  if (!canBacktest(spec)) return "No history to replay: it starts from its first run.";
+  if (!hasPast(spec)) return "No history to replay: it starts from its first run.";
   const lastAt = points.reduce((latest, { at }) => Math.max(latest, at), 0);
   const latest = new Set(points.filter(({ at }) => at === lastAt).map(({ status }) => status));
   const caution = latest.has("anomaly")

@@ -1,7 +1,7 @@
-import type { RunServices } from "../services.ts";
 import { loadConfig } from "../config/load.ts";
 import { messageOf } from "../errors.ts";
 import { identifyTables } from "../runs/tables.ts";
+import type { RunServices } from "../services.ts";
 import { MINUTE } from "../time/duration.ts";
 import { reconcile, timesApplied } from "./reconcile.ts";
 import { recordRuleFailures } from "./rule-failures.ts";

@@ -1,10 +1,10 @@
-import type { Uses } from "../services.ts";
 import type { Settings } from "../config/config.ts";
 import type { Rule } from "../config/schema.ts";
 import { messageOf } from "../errors.ts";
 import { CHAT_OWNER } from "../monitors/monitor.ts";
 import type { TableRef } from "../queries/catalog.ts";
 import { CheckError } from "../queries/errors.ts";
+import type { Uses } from "../services.ts";
 import { matchRule, type RuleMatches } from "./rules.ts";
 
 /** A rule, with the owner that it gives its monitors. */

@@ -1,7 +1,7 @@
 import { sum } from "simple-statistics";
 import { DAY, HOUR, MINUTE, WEEK } from "../time/duration.ts";
 import { dueByInterval, dueIrregular, dueMonthly, streamPauseMs } from "./arrival/cadence.ts";
-import { type History, historyOf } from "./arrival/history.ts";
+import { historyOf, type History } from "./arrival/history.ts";
 import { describeGap, dueByTimetable } from "./arrival/timetable.ts";
 import type { ArrivalSettings, ArrivalVerdict, Due } from "./arrival/types.ts";
 import { rank } from "./numbers.ts";

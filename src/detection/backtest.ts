@@ -1,7 +1,7 @@
 import type { Measurement } from "../series/point.ts";
 import { SECOND } from "../time/duration.ts";
-import { type ArrivalSettings, type ArrivalVerdict, judgeSilence, learnWrite, startArrival } from "./arrival.ts";
-import { type BandSettings, type BandVerdict, judgeBand, learnBand, startBand } from "./band.ts";
+import { judgeSilence, learnWrite, startArrival, type ArrivalSettings, type ArrivalVerdict } from "./arrival.ts";
+import { judgeBand, learnBand, startBand, type BandSettings, type BandVerdict } from "./band.ts";
 
 type Judged = Measurement & BandVerdict & { inconclusive?: boolean };
 

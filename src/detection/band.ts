@@ -2,11 +2,11 @@ import type { Measurement } from "../series/point.ts";
 import { DAY, HOUR, WEEK } from "../time/duration.ts";
 import { forecast } from "./band/forecast.ts";
 import { learnNormal, learnRepeat, noteMeasurement } from "./band/learn.ts";
-import { type Seasonal, startSeasonal } from "./band/model.ts";
+import { startSeasonal, type Seasonal } from "./band/model.ts";
 import { fitScale, rebaseSeasonal, shiftLevel } from "./band/rebase.ts";
 import { belongsTo, extendStreak, hasSettled, steadySince, type Streak } from "./band/streak.ts";
-import { learnTotal, moveTotal, noteMove, startTotal, type Total, totalBand } from "./band/total.ts";
-import { type Band, type BandSettings, type BandVerdict, isOutside } from "./band/types.ts";
+import { learnTotal, moveTotal, noteMove, startTotal, totalBand, type Total } from "./band/total.ts";
+import { isOutside, type Band, type BandSettings, type BandVerdict } from "./band/types.ts";
 import { median } from "./numbers.ts";
 
 export type { BandSettings, BandVerdict };

@@ -1,5 +1,5 @@
 import type { Measurement } from "../series/point.ts";
-import { type BandModel, type BandSettings, judgeBand, learnBand, rebaseBand, startBand } from "./band.ts";
+import { judgeBand, learnBand, rebaseBand, startBand, type BandModel, type BandSettings } from "./band.ts";
 import { median } from "./numbers.ts";
 
 export type Verdict =

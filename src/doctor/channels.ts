@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
+import { splitDestination } from "../alerts/destinations.ts";
 import type { Card } from "../blocks/card.ts";
 import type { EventType } from "../channels/channel.ts";
 import { notSetUp, type Channel, type Channels } from "../channels/registry.ts";
 import { destinationsOf, resolveDestination, type Config } from "../config/config.ts";
 import { messageOf } from "../errors.ts";
 import type { Spec } from "../monitors/spec.ts";
-import { splitDestination } from "../alerts/destinations.ts";
 import { failure, ok, unchecked, type Outcome } from "./finding.ts";
 
 const TEST_CARD: Card = {

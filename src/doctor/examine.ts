@@ -1,6 +1,7 @@
 import { stat } from "node:fs/promises";
 import { join } from "node:path";
 import type { Logger } from "pino";
+import { splitDestination } from "../alerts/destinations.ts";
 import { openApp, type App } from "../app.ts";
 import type { TeamsRecords } from "../channels/channel.ts";
 import { Channels } from "../channels/registry.ts";
@@ -8,7 +9,6 @@ import type { Config } from "../config/config.ts";
 import { messageOf } from "../errors.ts";
 import type { Spec } from "../monitors/spec.ts";
 import { plural } from "../monitors/words.ts";
-import { splitDestination } from "../alerts/destinations.ts";
 import { teamsRecordsIn } from "../store/chat.ts";
 import { allDestinations, checkDestination } from "./channels.ts";
 import { failure, ok, unchecked, warning, type Finding, type Outcome } from "./finding.ts";

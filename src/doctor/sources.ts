@@ -2,14 +2,13 @@ import type { Config } from "../config/config.ts";
 import { messageOf } from "../errors.ts";
 import { groupBy } from "../lists.ts";
 import { durationMs } from "../monitors/values.ts";
-import { plural } from "../monitors/words.ts";
+import { plural, someOf } from "../monitors/words.ts";
 import type { Table, TableRef } from "../queries/catalog.ts";
 import { ENGINES } from "../sources/engines.ts";
 import { openSource } from "../sources/open.ts";
 import type { Source } from "../sources/source.ts";
 import { MINUTE } from "../time/duration.ts";
 import { failure, ok, unchecked, warning, type Outcome } from "./finding.ts";
-import { someOf } from "../cards/names.ts";
 
 const TABLES_TRIED = 20;
 const ASKER = { tag: "doctor" };

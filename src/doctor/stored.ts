@@ -1,14 +1,13 @@
-import type { Uses } from "../services.ts";
+import { destinationsOf, fileOwner } from "../config/config.ts";
 import { planReconcile } from "../definitions/reconcile.ts";
 import { messageOf } from "../errors.ts";
 import { CHAT_OWNER, isActive, ownerOf } from "../monitors/monitor.ts";
 import type { Spec } from "../monitors/spec.ts";
-import { plural } from "../monitors/words.ts";
-import { destinationsOf, fileOwner } from "../config/config.ts";
+import { plural, someOf } from "../monitors/words.ts";
+import type { Uses } from "../services.ts";
 import { liveMonitors } from "../store/monitors.ts";
 import { stuckDeliveries } from "../store/outbox.ts";
 import { failure, ok, warning, type Outcome } from "./finding.ts";
-import { someOf } from "../cards/names.ts";
 
 /* What the store holds: monitors, and deliveries. */
 

@@ -18,7 +18,7 @@ const MONTHS = "january february march april may june july august september octo
 const FIX = "Write it like 2024-01-31 or 2024-01-31T09:30:00Z.";
 
 /** What a cell says: an instant, or what the zone's clocks showed. */
-interface Reading {
+interface CellTime {
   time: number;
   isWall: boolean;
 }
@@ -45,7 +45,7 @@ function readDate(text: string, dayFirst: boolean): number {
   return midnight.getUTCMonth() === monthIndex && Number(year) >= 1000 ? midnight.getTime() : NaN;
 }
 
-function readCells(column: CsvColumn): Reading[] {
+function readCells(column: CsvColumn): CellTime[] {
   const dayFirst = isDayFirst(column);
   let [lastDate, midnight] = ["", NaN];
   return column.cells.map((cell, row) => {
@@ -70,13 +70,13 @@ function readCells(column: CsvColumn): Reading[] {
  * second pass if it was seen before, or once the file has stepped back within that hour.
  */
 export function readTimes(column: CsvColumn, zone: string): number[] {
-  const readings = readCells(column);
-  const newestFirst = (readings[0]?.time ?? 0) > (readings.at(-1)?.time ?? 0);
-  if (newestFirst) readings.reverse();
+  const times = readCells(column);
+  const newestFirst = (times[0]?.time ?? 0) > (times.at(-1)?.time ?? 0);
+  if (newestFirst) times.reverse();
 
   const seen = new Set<number>();
   let [previous, steppedBack] = [-Infinity, false];
-  const instants = readings.map(({ time, isWall }) => {
+  const instants = times.map(({ time, isWall }) => {
     if (!isWall) return time;
     const first = fromWall(time, zone);
     const second = time - offsetAt(time + DAY, zone);

@@ -1,7 +1,7 @@
 import express, { type Router } from "express";
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from "prom-client";
-import type { Uses } from "../services.ts";
 import { promptly } from "../operations/watchdog.ts";
+import type { Uses } from "../services.ts";
 import { countUnresolved } from "../store/incidents.ts";
 import { outboxBacklog } from "../store/outbox.ts";
 import { countByStatus, earliestSlot } from "../store/vitals.ts";

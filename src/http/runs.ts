@@ -1,17 +1,17 @@
 import { createHash, randomUUID, timingSafeEqual } from "node:crypto";
 import express, { type RequestHandler, type Router } from "express";
 import * as z from "zod";
-import type { RunServices, Uses } from "../services.ts";
 import { UserError } from "../errors.ts";
+import { exitCodeOf, resultJson } from "../incidents/run-result.ts";
+import { idsOf } from "../lists.ts";
 import { lookback } from "../monitors/keys.ts";
 import { parseWith } from "../monitors/spec.ts";
 import { durationMs, listOf, text } from "../monitors/values.ts";
 import { runRequested, selectMonitors } from "../runs/on-request.ts";
-import { exitCodeOf, resultJson } from "../runs/result.ts";
 import { monitorFinder } from "../runs/tables.ts";
+import type { RunServices, Uses } from "../services.ts";
 import { saveRequestedRun } from "../store/documents.ts";
 import { liveMonitors, monitorsNamed } from "../store/monitors.ts";
-import { idsOf } from "../lists.ts";
 
 const names = listOf(text(500), 20_000).refine((list) => list.length > 0, "Leave it out to run every monitor.");
 

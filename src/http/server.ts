@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import type { Server } from "node:http";
 import express, { type ErrorRequestHandler, type Router } from "express";
-import type { Uses } from "../services.ts";
 import { messageOf, UserError } from "../errors.ts";
+import type { Uses } from "../services.ts";
 
 const DEFAULT_PORT = 3000;
 

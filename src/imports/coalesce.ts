@@ -3,7 +3,7 @@ import * as z from "zod";
 import { UserError } from "../errors.ts";
 import { readText } from "../files/text.ts";
 import { loadForeignYaml } from "../files/yaml.ts";
-import { distinctTables, type ImportedTable, tableName } from "./imported.ts";
+import { distinctTables, tableName, type ImportedTable } from "./imported.ts";
 import { optionalText, parseFile, yamlFilesIn } from "./project-files.ts";
 
 // The format: https://docs.coalesce.io/docs/git-integration/what-gets-committed

@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { readText } from "../files/text.ts";
+import { upstreamTables, type Step } from "../lineage/upstream.ts";
 import { DAY, HOUR, MINUTE } from "../time/duration.ts";
-import { distinctTables, fullName, type ImportedTable, tableName } from "./imported.ts";
-import { type Step, upstreamTables } from "../lineage/upstream.ts";
+import { distinctTables, fullName, tableName, type ImportedTable } from "./imported.ts";
 import { optionalText, parseFile } from "./project-files.ts";
 
 export interface DbtProject {

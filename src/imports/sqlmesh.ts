@@ -4,7 +4,7 @@ import * as z from "zod";
 import { UserError } from "../errors.ts";
 import { readText } from "../files/text.ts";
 import { loadForeignYaml } from "../files/yaml.ts";
-import { distinctTables, type ImportedTable, tableName } from "./imported.ts";
+import { distinctTables, tableName, type ImportedTable } from "./imported.ts";
 import { optionalText, parseFile, yamlFilesIn } from "./project-files.ts";
 
 // SQLMesh quotes names in the project's own dialect.

@@ -1,9 +1,8 @@
-import type { Monitor } from "../monitors/monitor.ts";
 import { timingOf } from "../monitors/timing.ts";
 import { NO_ROWS } from "../monitors/words.ts";
 import { isSourceWide, type CheckErrorCode } from "../queries/errors.ts";
-import type { Status } from "../series/point.ts";
 import { DAY } from "../time/duration.ts";
+import type { RunResult } from "./run-result.ts";
 
 /** `sparse` is `empty` again, soon after the last time. `rule` is a rule that watches less than it should. */
 export type FailureCode = CheckErrorCode | "empty" | "sparse" | "rule";
@@ -42,21 +41,15 @@ export function stopsSource(code: FailureCode): boolean {
   return !isEmptiness(code) && code !== "rule" && isSourceWide(code);
 }
 
+export const LASTING = { heldUntil: null, endedAt: null, ending: null };
+
 export function endFailure(failure: CheckFailure, at: number, ending: FailureEnding): CheckFailure {
   return { ...failure, openFor: null, endedAt: at, ending };
 }
 
-export interface RunOutcome {
-  /** As the run left it. */
-  monitor: Monitor;
-  /** The run's own, which for a look at the past is not the monitor's. */
-  status: Status;
-  errorCode?: CheckErrorCode;
-}
-
 function codeAfter(
   current: FailureCode | undefined,
-  { monitor, status, errorCode }: RunOutcome,
+  { monitor, status, errorCode }: RunResult,
 ): FailureCode | undefined {
   if (monitor.state.status === "error") return errorCode ?? current;
   const emptiness = current && isEmptiness(current) ? current : undefined;
@@ -68,7 +61,7 @@ function codeAfter(
 /** The monitor's failures that a run ends, rewords or opens, in that order. */
 export function failuresAfter(
   current: CheckFailure | undefined,
-  run: RunOutcome,
+  run: RunResult,
   { now, wasEmptyLately, newId }: { now: number; wasEmptyLately: boolean; newId: () => string },
 ): CheckFailure[] {
   const { id, spec, state } = run.monitor;
@@ -81,5 +74,5 @@ export function failuresAfter(
   const code = found === "empty" && wasEmptyLately ? "sparse" : found;
   const heldUntil = code === "sparse" ? now + Math.max(SPARSE.leastMs, SPARSE.points * timingOf(spec).spacingMs) : null;
   const about = { monitorId: id, openFor: id, source: spec.source, name: spec.name };
-  return [...ended, { id: newId(), ...about, code, reason, openedAt: now, heldUntil, endedAt: null, ending: null }];
+  return [...ended, { id: newId(), ...about, ...LASTING, code, reason, openedAt: now, heldUntil }];
 }

@@ -1,8 +1,8 @@
-import type { ArrivalSettings, ArrivalVerdict } from "../detection/arrival.ts";
 import { judgeSilence, learnWrite, startArrival } from "../detection/arrival.ts";
-import { overridesFor } from "../series/training-overrides.ts";
+import type { ArrivalSettings, ArrivalVerdict } from "../detection/arrival.ts";
 import { seriesKey, type Point, type SeriesName } from "../series/point.ts";
 import { foldSeries, putPoints, seriesIn, type Series } from "../series/series.ts";
+import { overridesFor } from "../series/training-overrides.ts";
 import { DAY, formatDuration, HOUR, MINUTE, SECOND } from "../time/duration.ts";
 import { withZone } from "../time/instants.ts";
 import type { BaseSpec } from "./keys.ts";

@@ -5,7 +5,7 @@ import type { Group, Point } from "../series/point.ts";
 import type { BaseSpec } from "./keys.ts";
 import { ask, askAll, type Asking, type Check, type Outcome, type Quantity } from "./monitor-type.ts";
 import type { RowsState } from "./state.ts";
-import { formatValue, plural } from "./words.ts";
+import { formatValue, plural, someOf } from "./words.ts";
 
 /* How a monitor reads a table's rows: its row time, filter and groups, and what it means when there are none. */
 
@@ -144,9 +144,8 @@ export function silentGroupNotes(spec: BaseSpec, points: readonly Point[]): stri
   const silent = points.filter(({ status, group, recheck }) => status === "empty" && group !== undefined && !recheck);
   const groups = [...new Set(silent.map(({ group }) => (group ?? "NULL").slice(0, 100)))];
   if (!groups.length) return [];
-  const more = groups.length > 5 ? ` and ${groups.length - 5} more` : "";
   return [
-    `Nothing to judge for ${spec.group_by} = ${groups.slice(0, 5).join(", ")}${more}. Groups, on the monitor's card, retires one that has ended.`,
+    `Nothing to judge for ${spec.group_by} = ${someOf(groups, 5)}. Groups, on the monitor's card, retires one that has ended.`,
   ];
 }
 

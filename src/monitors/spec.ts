@@ -3,8 +3,8 @@ import { closest, distance } from "fastest-levenshtein";
 import type * as z from "zod";
 import type { BaseSpec } from "./keys.ts";
 import type { MonitorType } from "./monitor-type.ts";
-import { timingOf } from "./timing.ts";
 import { MONITOR_TYPES, typeOf, type Spec } from "./registry.ts";
+import { timingOf } from "./timing.ts";
 import { normaliseKeyword } from "./values.ts";
 
 export type { Spec };

@@ -1,7 +1,7 @@
 import type { Limits, Verdict } from "../detection/limits.ts";
-import { overridesFor } from "../series/training-overrides.ts";
 import type { Measurement, Point } from "../series/point.ts";
 import type { Series, SeriesStatus } from "../series/series.ts";
+import { overridesFor } from "../series/training-overrides.ts";
 import { bucketStart } from "../time/buckets.ts";
 import { covers } from "../time/ranges.ts";
 import type { Check } from "./monitor-type.ts";

@@ -23,6 +23,12 @@ export function plural(count: number, noun: string, nouns = `${noun}s`): string 
   return `${formatNumber(count)} ${count === 1 ? noun : nouns}`;
 }
 
+/** "a, b, c and 4 more" */
+export function someOf(names: readonly string[], shown = 3): string {
+  const more = names.length - shown;
+  return `${names.slice(0, shown).join(", ")}${more > 0 ? ` and ${plural(more, "more", "more")}` : ""}`;
+}
+
 function formatExactly(value: number, unit: Unit): string {
   const digits = unit === "count" ? { maximumFractionDigits: 2 } : { maximumSignificantDigits: 12 };
   return `${value.toLocaleString("en-US", digits)}${unit === "percent" ? "%" : ""}`;

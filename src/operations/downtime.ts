@@ -1,10 +1,10 @@
-import type { WriteServices } from "../services.ts";
+import { isChat } from "../alerts/destinations.ts";
 import { downtimeCard } from "../cards/operations.ts";
+import { destinationsOf } from "../config/config.ts";
 import { groupBy } from "../lists.ts";
 import { plainEvent } from "../outbox/events.ts";
-import { isChat } from "../alerts/destinations.ts";
 import { transact } from "../outbox/transaction.ts";
-import { destinationsOf } from "../config/config.ts";
+import type { WriteServices } from "../services.ts";
 import { monitorsById } from "../store/monitors.ts";
 import { clearDowntime, dueBefore, lateRuns, unannouncedDowntime } from "../store/vitals.ts";
 import { MINUTE } from "../time/duration.ts";

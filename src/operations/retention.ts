@@ -1,9 +1,9 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import type { Uses } from "../services.ts";
 import { byId, chunks } from "../lists.ts";
 import { timingOf } from "../monitors/timing.ts";
 import { TOLD_PREFIX } from "../outbox/failures.ts";
 import { BUDGET_PREFIX, budgetDay } from "../runs/budget.ts";
+import type { Uses } from "../services.ts";
 import { readCounter, setCounter } from "../store/coordination.ts";
 import { openIncidents } from "../store/incidents.ts";
 import { dropEndedLeases } from "../store/leases.ts";

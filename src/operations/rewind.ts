@@ -1,8 +1,8 @@
-import type { WriteServices } from "../services.ts";
 import { dropAnomalies } from "../incidents/transitions.ts";
 import { dueFrom, type Monitor } from "../monitors/monitor.ts";
 import { timingOf } from "../monitors/timing.ts";
 import { decideAgain, storeIncidents, transact, type Transaction } from "../outbox/transaction.ts";
+import type { WriteServices } from "../services.ts";
 import { openIncidents } from "../store/incidents.ts";
 import { monitorsById, saveStates } from "../store/monitors.ts";
 import { loadSeries, saveSeries } from "../store/series.ts";
@@ -47,14 +47,10 @@ async function rewind(transaction: Transaction, monitors: readonly Monitor[]): P
     const openedAt = Math.min(incident.openedAt, now);
     return dropAnomalies({ ...incident, openedAt }, ({ at }) => at >= future, { at: now, resolution: "clock_ahead" });
   });
-  await saveSeries(
-    db,
-    owners.map((owner) => ({ ...owner, series: sets.get(owner.monitorId) ?? new Map<string, never>() })),
-  );
-  await saveStates(
-    db,
-    monitors.map((monitor) => rewound(monitor, now)),
-  );
+  const kept = owners.map((owner) => ({ ...owner, series: sets.get(owner.monitorId) ?? new Map<string, never>() }));
+  await saveSeries(db, kept);
+  const due = monitors.map((monitor) => rewound(monitor, now));
+  await saveStates(db, due);
   await storeIncidents(transaction, incidents);
   decideAgain(transaction);
 }

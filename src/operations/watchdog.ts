@@ -1,7 +1,7 @@
-import type { Uses, WriteServices } from "../services.ts";
 import type { Scheduler } from "../scheduler/scheduler.ts";
-import { Tasks } from "../tasks.ts";
+import type { Uses, WriteServices } from "../services.ts";
 import { earliestSlot } from "../store/vitals.ts";
+import { Tasks } from "../tasks.ts";
 import { HOUR, MINUTE, SECOND } from "../time/duration.ts";
 import { announceDowntime } from "./downtime.ts";
 import { Liveness } from "./liveness.ts";

@@ -1,4 +1,3 @@
-import type { Uses } from "../services.ts";
 import type { Block } from "../blocks/card.ts";
 import { seriesLabel } from "../cards/wording.ts";
 import type { Chart, ChartPoint } from "../charts/chart.ts";
@@ -10,6 +9,7 @@ import { timingOf } from "../monitors/timing.ts";
 import { formatValue, plural } from "../monitors/words.ts";
 import { seriesKey, type Point, type SeriesName } from "../series/point.ts";
 import { nameOf, type SeriesStatus } from "../series/series.ts";
+import type { Uses } from "../services.ts";
 import { pointsSince, seriesKeys } from "../store/series.ts";
 import { DAY } from "../time/duration.ts";
 import { clipRanges, type Range } from "../time/ranges.ts";

@@ -1,8 +1,8 @@
-import type { Uses } from "../services.ts";
+import { splitDestination } from "../alerts/destinations.ts";
 import type { Card } from "../blocks/card.ts";
 import { SendError, type ChatChannel } from "../channels/channel.ts";
 import type { Channel } from "../channels/registry.ts";
-import { splitDestination } from "../alerts/destinations.ts";
+import type { ReadServices } from "../services.ts";
 import { markShown, messageById, type Message } from "../store/messages.ts";
 import { finishDelivery, keepForReplay, markAttempt, type Delivery, type Job } from "../store/outbox.ts";
 import { mayHaveChart, renderMessage } from "./render.ts";
@@ -11,7 +11,7 @@ import { mayHaveChart, renderMessage } from "./render.ts";
 export type Posted = boolean;
 
 interface Sending {
-  app: Uses<"config" | "log" | "now" | "store">;
+  app: ReadServices;
   chat: ChatChannel;
   delivery: Delivery;
   marking?: Promise<boolean>;
@@ -76,11 +76,7 @@ async function deliverToChat(sending: Sending, job: Extract<Job, { kind: "sync" 
 }
 
 /** One attempt. It rejects with a `SendError` when the far side is at fault. */
-export async function deliver(
-  app: Uses<"config" | "log" | "now" | "store">,
-  channel: Channel,
-  delivery: Delivery,
-): Promise<Posted> {
+export async function deliver(app: ReadServices, channel: Channel, delivery: Delivery): Promise<Posted> {
   const { job, id } = delivery;
   let posted = false;
   if (job.kind === "event") await channel.event?.send({ ...job.event, deliveryId: id });

@@ -1,14 +1,14 @@
 import { routeOf } from "../alerts/routing.ts";
-import { routingOf } from "../config/config.ts";
-import type { WriteServices } from "../services.ts";
 import { undeliverableNote } from "../cards/thread-notes.ts";
 import type { SendError } from "../channels/channel.ts";
+import { routingOf } from "../config/config.ts";
+import type { WriteServices } from "../services.ts";
 import { readCounter, setCounter } from "../store/coordination.ts";
 import { monitorById } from "../store/monitors.ts";
 import { changeDelivery, LONGEST_BACKOFF_MS, type Delivery } from "../store/outbox.ts";
 import { DAY, SECOND } from "../time/duration.ts";
-import { transact, type Transaction } from "./transaction.ts";
 import { pauseFor } from "./pacing.ts";
+import { transact, type Transaction } from "./transaction.ts";
 
 const RETRY = { firstMs: SECOND, giveUpAfterMs: DAY, leastAttempts: 10 };
 

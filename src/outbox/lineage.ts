@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
-import type { Uses } from "../services.ts";
 import { dbtProjectAt } from "../imports/dbt-cache.ts";
 import { lineageAmong, type Lineage } from "../lineage/lineage.ts";
 import { groupBy } from "../lists.ts";
 import type { KnownTable } from "../queries/tables.ts";
+import type { Uses } from "../services.ts";
 
 /** Undefined without a manifest. One that cannot be read costs only the grouping, never an alert. */
 export async function readUpstream(

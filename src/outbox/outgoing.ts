@@ -5,15 +5,8 @@ import { isChat, isWebhook } from "../alerts/destinations.ts";
 import type { Card } from "../blocks/card.ts";
 import { noticeNote } from "../cards/notice.ts";
 import { groupBy, idsOf } from "../lists.ts";
-import {
-  addMessages,
-  markOutdated,
-  messagesAbout,
-  messagesById,
-  showingsIn,
-  showingsOf,
-  type Message,
-} from "../store/messages.ts";
+import { addMessages, markOutdated, messagesAbout, messagesById, showingsIn, showingsOf } from "../store/messages.ts";
+import type { Message } from "../store/messages.ts";
 import { addDeliveries, type Delivery, type Job } from "../store/outbox.ts";
 import type { Db } from "../store/store.ts";
 import { noticeEvent, type Event } from "./events.ts";
@@ -68,13 +61,8 @@ export class Outgoing {
 
   /** A first post goes out without its chart, which must never delay it. The update that follows adds it. */
   #open(message: Addressed, reply: Card | undefined, monitorId?: string | null, threadRef?: string): void {
-    this.#queue(
-      message.destination,
-      message.id,
-      { kind: "sync", messageId: message.id, threadRef },
-      monitorId,
-      !threadRef,
-    );
+    const { id, destination } = message;
+    this.#queue(destination, id, { kind: "sync", messageId: id, threadRef }, monitorId, !threadRef);
     this.#sync(message, reply, { monitorId });
   }
 
@@ -131,10 +119,8 @@ export class Outgoing {
   }
 
   async carry({ notices, messages: changes }: Decision, at: number): Promise<void> {
-    const messages = await messagesById(
-      this.#db,
-      notices.map(({ messageId }) => messageId),
-    );
+    const ids = notices.map(({ messageId }) => messageId);
+    const messages = await messagesById(this.#db, ids);
     const views = await viewsOf(this.#db, messages);
     const byId = new Map(messages.map((message, index) => [message.id, { message, view: views[index] }]));
     for (const notice of notices) {
@@ -153,12 +139,8 @@ export class Outgoing {
   /** Gives whether anything was queued. */
   async flush(): Promise<boolean> {
     const db = this.#db;
-    const showing = await showingsOf(db, [...this.#changedAlerts]);
-    for (const message of await messagesById(
-      db,
-      showing.map(({ messageId }) => messageId),
-    ))
-      this.#sync(message);
+    const showing = (await showingsOf(db, [...this.#changedAlerts])).map(({ messageId }) => messageId);
+    for (const message of await messagesById(db, showing)) this.#sync(message);
     for (const message of await messagesAbout(db, [...this.#changedSubjects])) this.#sync(message);
     await markOutdated(db, [...this.#outdated]);
     await addDeliveries(db, this.#deliveries);

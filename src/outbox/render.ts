@@ -1,18 +1,17 @@
-import type { Uses } from "../services.ts";
 import type { Card } from "../blocks/card.ts";
 import { catchUpCard } from "../cards/catch-up.ts";
 import { incidentCard } from "../cards/incident-card.ts";
 import { isSummary, leadFirst, messageCard } from "../cards/message.ts";
 import { monitorCard } from "../cards/monitor.ts";
 import { destinationsOf } from "../config/config.ts";
-import type { CatchUp } from "../incidents/catch-up.ts";
 import { leadAnomaly } from "../incidents/incident.ts";
-import { storedChart } from "./charting.ts";
+import type { ReadServices, Uses } from "../services.ts";
 import { toldOf } from "../store/alerts.ts";
 import { findCatchUp } from "../store/documents.ts";
-import { incidentsById, openIncidents, withMonitors } from "../store/incidents.ts";
+import { incidentsById, openIncidents } from "../store/incidents.ts";
 import type { Message } from "../store/messages.ts";
 import { monitorById } from "../store/monitors.ts";
+import { storedChart } from "./charting.ts";
 import { viewsOf } from "./views.ts";
 
 /* Cards as the store has them now. Each is undefined once what it is about has gone. */
@@ -21,42 +20,29 @@ export function mayHaveChart({ subject: { kind } }: Message): boolean {
   return kind === "table" || kind === "storm" || kind === "monitor";
 }
 
-export async function renderMonitor(
-  app: Uses<"config" | "log" | "now" | "store">,
-  id: string,
-  withChart = true,
-): Promise<Card | undefined> {
+export async function renderMonitor(app: ReadServices, id: string, withChart = true): Promise<Card | undefined> {
   const { db } = app.store;
   const monitor = await monitorById(db, id);
   if (!monitor) return undefined;
   const incident = (await openIncidents(db, [id])).get(id);
   const chart = withChart ? await storedChart(app, monitor, incident && leadAnomaly(incident)) : undefined;
-  return monitorCard({
-    monitor,
-    incident,
-    now: app.now(),
-    chart,
-    destinations: destinationsOf(app.config, monitor.spec),
-  });
+  const destinations = destinationsOf(app.config, monitor.spec);
+  return monitorCard({ monitor, incident, now: app.now(), chart, destinations });
 }
 
 /** One incident by itself, whichever messages show it. */
 export async function renderIncident(app: Uses<"log" | "now" | "store">, id: string): Promise<Card | undefined> {
   const { db } = app.store;
-  const [one] = await withMonitors(db, await incidentsById(db, [id]));
+  const [one] = await incidentsById(db, [id]);
   if (!one) return undefined;
   const isHeld = one.incident.state !== "resolved" && !(await toldOf(db, [id])).get(id);
   const chart = await storedChart(app, one.monitor, leadAnomaly(one.incident));
-  return incidentCard({
-    ...one,
-    now: app.now(),
-    chart,
-    notes: isHeld ? ["In maintenance, so not announced yet."] : [],
-  });
+  const notes = isHeld ? ["In maintenance, so not announced yet."] : [];
+  return incidentCard({ ...one, now: app.now(), chart, notes });
 }
 
 export async function renderMessage(
-  app: Uses<"config" | "log" | "now" | "store">,
+  app: ReadServices,
   message: Message,
   withChart: boolean,
 ): Promise<Card | undefined> {
@@ -64,7 +50,7 @@ export async function renderMessage(
   const { kind, id } = message.subject;
   if (kind === "monitor") return renderMonitor(app, id, withChart);
   if (kind === "catchup") {
-    const catchUp = await findCatchUp<CatchUp>(db, id);
+    const catchUp = await findCatchUp(db, id);
     return catchUp && catchUpCard(catchUp);
   }
   const [view] = await viewsOf(db, [message]);

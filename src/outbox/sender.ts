@@ -1,14 +1,14 @@
-import type { Uses, WriteServices } from "../services.ts";
 import { SendError } from "../channels/channel.ts";
 import { Channels, notSetUp, type Channel } from "../channels/registry.ts";
-import { Tasks } from "../tasks.ts";
+import type { Uses, WriteServices } from "../services.ts";
 import { areAlertsDue } from "../store/alerts.ts";
 import { teamsRecordsIn } from "../store/chat.ts";
 import { dueDestinations, sendable } from "../store/outbox.ts";
+import { Tasks } from "../tasks.ts";
 import { deliver } from "./deliver.ts";
 import { recordFailure } from "./failures.ts";
-import { decideAgain, transact } from "./transaction.ts";
 import { BURST, countPost, isPaused } from "./pacing.ts";
+import { decideAgain, transact } from "./transaction.ts";
 
 const READ_AT_ONCE = 200;
 

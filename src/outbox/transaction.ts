@@ -1,14 +1,14 @@
-import type { WriteServices } from "../services.ts";
 import type { Config } from "../config/config.ts";
 import type { CheckFailure } from "../incidents/check-failure.ts";
 import type { Incident } from "../incidents/incident.ts";
+import { idsOf } from "../lists.ts";
+import type { WriteServices } from "../services.ts";
 import { addAlerts } from "../store/alerts.ts";
 import { saveFailures } from "../store/failures.ts";
 import { saveIncidents } from "../store/incidents.ts";
 import type { Db } from "../store/store.ts";
 import { decideAlerts } from "./alerts.ts";
 import { Outgoing } from "./outgoing.ts";
-import { idsOf } from "../lists.ts";
 
 export interface Transaction {
   db: Db;

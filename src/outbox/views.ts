@@ -3,7 +3,7 @@ import type { MessageView, ShownIncident } from "../cards/message.ts";
 import { byId, groupBy, idsOf } from "../lists.ts";
 import { toldOf } from "../store/alerts.ts";
 import { failuresById } from "../store/failures.ts";
-import { incidentsById, withMonitors } from "../store/incidents.ts";
+import { incidentsById } from "../store/incidents.ts";
 import { showingsIn, type Message } from "../store/messages.ts";
 import { monitorsById } from "../store/monitors.ts";
 import type { Db } from "../store/store.ts";
@@ -14,7 +14,7 @@ export async function viewsOf(db: Db, messages: readonly Message[]): Promise<Mes
   const ids = [...new Set(showings.map(({ alertId }) => alertId))];
   const told = await toldOf(db, ids);
   const incidents = new Map(
-    (await withMonitors(db, await incidentsById(db, ids))).map((one): [string, ShownIncident] => [
+    (await incidentsById(db, ids)).map((one): [string, ShownIncident] => [
       one.incident.id,
       { ...one, isDownstream: told.get(one.incident.id)?.cause?.kind === "downstream" },
     ]),

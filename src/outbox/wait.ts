@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Uses, WriteServices } from "../services.ts";
 import { notSetUp } from "../channels/registry.ts";
-import { runningBots } from "../store/vitals.ts";
+import type { Uses, WriteServices } from "../services.ts";
 import { takeOver, undelivered, waitingDestinations, type Delivery } from "../store/outbox.ts";
+import { runningBots } from "../store/vitals.ts";
 import { SECOND } from "../time/duration.ts";
 import { Sender } from "./sender.ts";
 

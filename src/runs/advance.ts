@@ -1,4 +1,5 @@
 import { worstOf, type Incident } from "../incidents/incident.ts";
+import type { RunResult } from "../incidents/run-result.ts";
 import type { Trigger } from "../monitors/monitor-type.ts";
 import { isActive, type Monitor, type Progress } from "../monitors/monitor.ts";
 import { nextRunAfter, timingOf } from "../monitors/timing.ts";
@@ -7,7 +8,6 @@ import { isReported, toPoint, worstStatus, type Status } from "../series/point.t
 import { HOUR, MINUTE } from "../time/duration.ts";
 import { cover, coverPast, newestBucket, type Coverage } from "../time/windows.ts";
 import type { Checked } from "./measure.ts";
-import type { RunResult } from "./result.ts";
 
 /* What a check's outcome makes of its monitor's state. */
 

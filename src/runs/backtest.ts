@@ -1,18 +1,16 @@
-import type { RunServices } from "../services.ts";
-import { newMonitor, startsNewSeries } from "../monitors/changes.ts";
 import { UserError } from "../errors.ts";
 import { hasPast } from "../incidents/catch-up.ts";
+import type { RunResult } from "../incidents/run-result.ts";
+import { newMonitor, startsNewSeries } from "../monitors/changes.ts";
 import { CHAT_OWNER, type Monitor } from "../monitors/monitor.ts";
 import { typeOf } from "../monitors/registry.ts";
 import type { Spec } from "../monitors/spec.ts";
 import { timingOf } from "../monitors/timing.ts";
+import type { RunServices } from "../services.ts";
 import { DAY } from "../time/duration.ts";
 import { MAX_BUCKETS_A_RUN, newestBucket } from "../time/windows.ts";
 import type { Order } from "./prepare.ts";
-import type { RunResult } from "./result.ts";
 import { tryMonitors } from "./run.ts";
-
-export { hasPast as canBacktest };
 
 const NO_HISTORY = "It has no row time, so the table holds no history to replay.";
 

@@ -31,6 +31,8 @@ export function inBatches<Item>(
   return batches;
 }
 
+const tableOf = ({ monitor }: Order): string => monitor.state.tableId ?? monitor.spec.table ?? monitor.id;
+
 function weightOf({ monitor: { spec, state }, scope }: Order): number {
   const { trainingMs, spacingMs, scanning } = timingOf(spec);
   const isRoutine = scope.kind === "present" && (state.progress.modelKey !== undefined || !typeOf(spec).learns(spec));
@@ -45,12 +47,7 @@ export async function inSourceBatches<Result>(
 ): Promise<Result[]> {
   const running = [...groupBy(orders, ({ monitor }) => monitor.spec.source)].flatMap(([source, own]) => {
     const queue = new PQueue({ concurrency: BATCHES_AT_ONCE });
-    const batches = inBatches(
-      own,
-      ({ monitor }) => monitor.state.tableId ?? monitor.spec.table ?? monitor.id,
-      weightOf,
-    );
-    return batches.map((batch) => queue.add(() => run(source, batch)));
+    return inBatches(own, tableOf, weightOf).map((batch) => queue.add(() => run(source, batch)));
   });
   // A failure is reported only once nothing is still running, so that nobody takes the same monitors up meanwhile.
   await Promise.allSettled(running);

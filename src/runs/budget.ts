@@ -1,6 +1,6 @@
-import type { Uses } from "../services.ts";
 import { plural } from "../monitors/words.ts";
 import { CheckError } from "../queries/errors.ts";
+import type { Uses } from "../services.ts";
 import type { Spend } from "../sources/source.ts";
 import { addToCounter, countUpTo, readCounter } from "../store/coordination.ts";
 

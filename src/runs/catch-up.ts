@@ -1,22 +1,22 @@
 import { randomUUID } from "node:crypto";
-import type { RunServices } from "../services.ts";
 import { UserError } from "../errors.ts";
 import { catchUpRanges, splitIntoChunks, type CatchUp } from "../incidents/catch-up.ts";
+import type { RunResult } from "../incidents/run-result.ts";
 import { anomalyKey } from "../incidents/transitions.ts";
+import { idsOf } from "../lists.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import { shortHash } from "../monitors/spec.ts";
 import { timingOf } from "../monitors/timing.ts";
 import type { Thread } from "../outbox/outgoing.ts";
 import { transact, type Transaction } from "../outbox/transaction.ts";
 import { worstStatus } from "../series/point.ts";
+import type { RunServices } from "../services.ts";
 import { findCatchUp, saveCatchUp, unfinishedCatchUps } from "../store/documents.ts";
 import { openIncidents } from "../store/incidents.ts";
 import { monitorsById } from "../store/monitors.ts";
 import type { Db } from "../store/store.ts";
 import type { Range } from "../time/ranges.ts";
-import type { RunResult } from "./result.ts";
 import { runMonitors, type RunOptions } from "./run.ts";
-import { idsOf } from "../lists.ts";
 
 type Chunk = CatchUp["chunks"][number];
 
@@ -89,7 +89,7 @@ export async function catchUpNow(
 
 async function refuseIfUnderWay(db: Db, request: string): Promise<void> {
   for (const id of await unfinishedCatchUps(db)) {
-    const other = await findCatchUp<CatchUp>(db, id);
+    const other = await findCatchUp(db, id);
     if (other?.request === request) throw new UserError(`That catch-up of ${other.title} is already under way.`);
   }
 }
@@ -130,7 +130,7 @@ function tally(catchUp: CatchUp, results: readonly RunResult[]): void {
 
 /** Works on a stored catch-up until it ends or `goOn` says to stop. Judging a chunk twice after a crash is harmless. */
 export async function continueCatchUp(app: RunServices, id: string, goOn: () => Promise<boolean>): Promise<void> {
-  const catchUp = await findCatchUp<CatchUp>(app.store.db, id);
+  const catchUp = await findCatchUp(app.store.db, id);
   while (catchUp?.finishedAt === null && (await goOn())) {
     const { results, left } = await runStep(app, catchUp.chunks, { trigger: "person" });
     catchUp.chunks = left;

@@ -1,11 +1,12 @@
 import { randomUUID } from "node:crypto";
-import type { WriteServices } from "../services.ts";
 import type { Incident } from "../incidents/incident.ts";
+import type { RunResult } from "../incidents/run-result.ts";
 import { applyRun } from "../incidents/transitions.ts";
 import type { Trigger } from "../monitors/monitor-type.ts";
 import { readUpstream } from "../outbox/lineage.ts";
 import { storeIncidents, transact } from "../outbox/transaction.ts";
 import { identify, type KnownTable } from "../queries/tables.ts";
+import type { WriteServices } from "../services.ts";
 import { addRuns, type RunRecord } from "../store/history.ts";
 import { openIncidents } from "../store/incidents.ts";
 import { saveStates, stateVersions } from "../store/monitors.ts";
@@ -16,7 +17,6 @@ import { advance } from "./advance.ts";
 import { recordFailures } from "./failures.ts";
 import type { Checked } from "./measure.ts";
 import { accountedFor, repairResolved } from "./resolved.ts";
-import type { RunResult } from "./result.ts";
 
 export interface Commit {
   now: number;
@@ -31,18 +31,9 @@ function shownState({ state }: RunResult["monitor"]): string {
 }
 
 function recordOf({ monitor }: Checked, { status, points, error }: RunResult, { now, trigger }: Commit): RunRecord {
-  const { version, nextRunAt } = monitor.state;
-  const slotAt = trigger === "schedule" ? nextRunAt : null;
-  return {
-    monitorId: monitor.id,
-    version,
-    at: now,
-    trigger,
-    slotAt,
-    status,
-    points: points.length,
-    error: error ?? null,
-  };
+  const { id, state } = monitor;
+  const when = { at: now, trigger, slotAt: trigger === "schedule" ? state.nextRunAt : null };
+  return { monitorId: id, version: state.version, ...when, status, points: points.length, error: error ?? null };
 }
 
 /**

@@ -1,10 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { endFailure, failuresAfter, SPARSE, stopsSource } from "../incidents/check-failure.ts";
+import type { RunResult } from "../incidents/run-result.ts";
+import { idsOf } from "../lists.ts";
 import { storeFailures, type Transaction } from "../outbox/transaction.ts";
 import { emptyUntilSince, openFailures, openFailuresOn } from "../store/failures.ts";
 import { makeDue } from "../store/monitors.ts";
 import type { Checked } from "./measure.ts";
-import type { RunResult } from "./result.ts";
 
 /** Opens and ends the check failures of one source's monitors, after their runs have been stored. */
 export async function recordFailures(
@@ -16,10 +17,7 @@ export async function recordFailures(
   const unwell = runs.flatMap(({ checked, result }) =>
     checked.monitor.state.status !== "ok" || result.status !== "ok" ? result : [],
   );
-  const open = await openFailures(
-    db,
-    unwell.map(({ monitor }) => monitor.id),
-  );
+  const open = await openFailures(db, idsOf(unwell.map(({ monitor }) => monitor)));
   const newlyEmpty = unwell.filter(({ monitor }) => monitor.state.status === "empty").map(({ monitor }) => monitor.id);
   const emptyLately = await emptyUntilSince(db, newlyEmpty, now - SPARSE.withinMs);
   const changed = unwell.flatMap((result) => {
@@ -34,13 +32,8 @@ export async function recordFailures(
   const isBack = changed.some(({ code, ending }) => ending && stopsSource(code));
   if (!isBack || runs.some(({ result: { errorCode } }) => errorCode && stopsSource(errorCode))) return;
   const waiting = (await openFailuresOn(db, source)).filter(({ code }) => stopsSource(code));
-  await storeFailures(
-    transaction,
-    waiting.map((failure) => endFailure(failure, now, "checked")),
-  );
-  await makeDue(
-    db,
-    waiting.flatMap(({ monitorId }) => monitorId ?? []),
-    now,
-  );
+  const ended = waiting.map((failure) => endFailure(failure, now, "checked"));
+  await storeFailures(transaction, ended);
+  const ids = waiting.flatMap(({ monitorId }) => monitorId ?? []);
+  await makeDue(db, ids, now);
 }

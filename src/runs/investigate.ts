@@ -1,13 +1,13 @@
-import type { Uses } from "../services.ts";
+import type { InvestigationResult } from "../cards/investigation.ts";
 import * as explaining from "../incidents/explain.ts";
 import { leadAnomaly, type Anomaly, type IncidentWithMonitor } from "../incidents/incident.ts";
 import { typeOf } from "../monitors/registry.ts";
 import { columnOf, ROW_COUNT, rowsOf, tableOf, type Rows } from "../monitors/rows.ts";
 import type { Spec } from "../monitors/spec.ts";
 import { timingOf } from "../monitors/timing.ts";
-import type { InvestigationResult } from "../cards/investigation.ts";
 import type { Column, Table } from "../queries/catalog.ts";
 import type { Aggregate, AggregateRequest, AggregateRow } from "../queries/requests.ts";
+import type { Uses } from "../services.ts";
 import type { Source } from "../sources/source.ts";
 import { DAY, WEEK } from "../time/duration.ts";
 import type { Range } from "../time/ranges.ts";

@@ -1,4 +1,3 @@
-import type { Uses } from "../services.ts";
 import { loadHolidays, type Holidays } from "../detection/holidays.ts";
 import { messageOf } from "../errors.ts";
 import type { Check, Memory, Outcome, Trigger } from "../monitors/monitor-type.ts";
@@ -9,6 +8,7 @@ import { recall } from "../monitors/state.ts";
 import { timingOf } from "../monitors/timing.ts";
 import type { Table } from "../queries/catalog.ts";
 import { CheckError } from "../queries/errors.ts";
+import type { Uses } from "../services.ts";
 import type { Source } from "../sources/source.ts";
 import { BatchAsker } from "./asker.ts";
 import { paced } from "./pace.ts";

@@ -1,16 +1,17 @@
-import type { RunServices } from "../services.ts";
 import { UserError } from "../errors.ts";
 import { hasPast } from "../incidents/catch-up.ts";
+import type { RunResult } from "../incidents/run-result.ts";
+import { byId, idsOf } from "../lists.ts";
 import { isActive, type Monitor } from "../monitors/monitor.ts";
 import { typeOf } from "../monitors/registry.ts";
 import { didYouMean } from "../monitors/spec.ts";
 import { timingOf } from "../monitors/timing.ts";
+import type { RunServices } from "../services.ts";
 import { findRequestedRun, removeRequestedRun } from "../store/documents.ts";
 import { monitorsById } from "../store/monitors.ts";
 import { catchUpNow, mergeResults } from "./catch-up.ts";
-import type { RunResult } from "./result.ts";
+import { forPresent } from "./prepare.ts";
 import { runMonitors } from "./run.ts";
-import { idsOf, byId } from "../lists.ts";
 
 /** What `tablewatch run` and `POST /api/runs` ask for. */
 export interface RunRequest {
@@ -55,26 +56,17 @@ export async function runRequested(
   { at, lookbackMs, catchUp, origin }: RunRequest,
 ): Promise<RunResult[]> {
   const options = { trigger: "pipeline" as const, at, origin };
-  const runPresent = (some: readonly Monitor[]): Promise<RunResult[]> =>
-    runMonitors(
-      app,
-      some.map((monitor) => ({ monitor, scope: { kind: "present", lookbackMs } })),
-      options,
-    );
-  if (!catchUp) return runPresent(monitors);
+  if (!catchUp) return runMonitors(app, forPresent(monitors, lookbackMs), options);
 
-  const caughtUp = await catchUpNow(
-    app,
-    monitors.filter(({ spec }) => hasPast(spec) && !typeOf(spec).lookback?.(spec)),
-    options,
-  );
+  const withPast = monitors.filter(({ spec }) => hasPast(spec) && !typeOf(spec).lookback?.(spec));
+  const caughtUp = await catchUpNow(app, withPast, options);
   // Catching up freshness judges its present too. Buckets still need their recheck for late rows.
   const left = monitors.filter(({ id, spec }) => {
     const result = caughtUp.get(id);
     return !result || (timingOf(spec).scanning && !result.error);
   });
   const reloaded = await monitorsById(app.store.db, idsOf(left));
-  for (const result of await runPresent(reloaded))
+  for (const result of await runMonitors(app, forPresent(reloaded, lookbackMs), options))
     caughtUp.set(result.monitor.id, mergeResults(caughtUp.get(result.monitor.id), result));
   return monitors.flatMap(({ id }) => caughtUp.get(id) ?? []);
 }

@@ -1,24 +1,28 @@
 import { DETECTOR_VERSION } from "../detection/settings.ts";
 import { unrepaired } from "../incidents/incident.ts";
+import { idsOf } from "../lists.ts";
 import type { Scope } from "../monitors/monitor-type.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import { typeOf } from "../monitors/registry.ts";
 import { shortHash } from "../monitors/spec.ts";
 import { timingOf } from "../monitors/timing.ts";
-import type { TrainingOverride } from "../series/training-overrides.ts";
 import type { Point } from "../series/point.ts";
 import type { SeriesSet } from "../series/series.ts";
+import type { TrainingOverride } from "../series/training-overrides.ts";
 import { openIncidents } from "../store/incidents.ts";
 import { loadOverrides, loadSeries } from "../store/series.ts";
 import type { Db } from "../store/store.ts";
 import { planWindow, type RunWindow } from "../time/windows.ts";
-import { idsOf } from "../lists.ts";
 
 export interface Order {
   monitor: Monitor;
   scope: Scope;
   /** For a backtest: the stored monitor whose overrides apply. */
   overridesOf?: string;
+}
+
+export function forPresent(monitors: readonly Monitor[], lookbackMs?: number): Order[] {
+  return monitors.map((monitor) => ({ monitor, scope: { kind: "present", lookbackMs } }));
 }
 
 /** An order with everything from the store that its check needs. */

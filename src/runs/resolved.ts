@@ -1,8 +1,8 @@
-import { someOf } from "../cards/names.ts";
 import { say } from "../cards/wording.ts";
 import { unrepaired, type Incident } from "../incidents/incident.ts";
 import { remeasure } from "../incidents/transitions.ts";
 import { groupBy } from "../lists.ts";
+import { someOf } from "../monitors/words.ts";
 import { storeIncidents, type Transaction } from "../outbox/transaction.ts";
 import { accountedBuckets, neverRepaired } from "../store/incidents.ts";
 import type { Db } from "../store/store.ts";
@@ -17,14 +17,8 @@ export async function accountedFor(db: Db, batch: readonly Checked[]): Promise<M
     return first ? { monitor, at: first.at } : [];
   });
   const since = Math.min(...flagged.map(({ at }) => at));
-  const rows = groupBy(
-    await accountedBuckets(
-      db,
-      flagged.map(({ monitor }) => monitor.id),
-      since,
-    ),
-    ({ monitorId }) => monitorId,
-  );
+  const ids = flagged.map(({ monitor }) => monitor.id);
+  const rows = groupBy(await accountedBuckets(db, ids, since), ({ monitorId }) => monitorId);
   return new Map(
     flagged.map(({ monitor: { id, state } }) => {
       // Progress starts again when an edit changes what is measured.

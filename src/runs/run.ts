@@ -1,6 +1,7 @@
-import type { RunServices } from "../services.ts";
+import type { RunResult } from "../incidents/run-result.ts";
 import type { Trigger } from "../monitors/monitor-type.ts";
 import { typeOf } from "../monitors/registry.ts";
+import type { RunServices } from "../services.ts";
 import { openIncidents } from "../store/incidents.ts";
 import { monitorsById } from "../store/monitors.ts";
 import { SECOND } from "../time/duration.ts";
@@ -9,7 +10,6 @@ import { inSourceBatches } from "./batches.ts";
 import { commit, type Commit } from "./commit.ts";
 import { measure, type Checked } from "./measure.ts";
 import { prepare, type Order } from "./prepare.ts";
-import type { RunResult } from "./result.ts";
 
 export interface RunOptions {
   trigger: Trigger;

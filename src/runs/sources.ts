@@ -1,12 +1,12 @@
-import type { Uses } from "../services.ts";
 import { durationMs } from "../monitors/values.ts";
 import { CheckError } from "../queries/errors.ts";
-import { SourceShare } from "./source-share.ts";
+import type { ReadServices } from "../services.ts";
 import { findEngine } from "../sources/engines.ts";
 import { openSource } from "../sources/open.ts";
 import type { Gate, Source } from "../sources/source.ts";
 import { MINUTE } from "../time/duration.ts";
 import { withinBudget } from "./budget.ts";
+import { SourceShare } from "./source-share.ts";
 
 const DEFAULT_TIMEOUT_MS = 2 * MINUTE;
 const DEFAULT_CONCURRENCY = 4;
@@ -15,9 +15,9 @@ const DEFAULT_CONCURRENCY = 4;
 export class Sources {
   readonly #open = new Map<string, { settings: string; source: Source; share?: SourceShare }>();
   readonly #statements = new Map<string, number>();
-  readonly #app: () => Uses<"config" | "log" | "now" | "store">;
+  readonly #app: () => ReadServices;
 
-  constructor(app: () => Uses<"config" | "log" | "now" | "store">) {
+  constructor(app: () => ReadServices) {
     this.#app = app;
   }
 

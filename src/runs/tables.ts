@@ -1,8 +1,8 @@
-import type { Uses } from "../services.ts";
 import { groupBy, idsOf } from "../lists.ts";
 import { CheckError } from "../queries/errors.ts";
 import { spellingMatcher } from "../queries/patterns.ts";
 import { identify } from "../queries/tables.ts";
+import type { Uses } from "../services.ts";
 import { monitoredTables, setTables, unidentifiedMonitors } from "../store/tables.ts";
 
 /**

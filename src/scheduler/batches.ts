@@ -1,11 +1,12 @@
 import { randomUUID } from "node:crypto";
-import type { RunServices, Uses, WriteServices } from "../services.ts";
 import { chunks, idsOf } from "../lists.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import { CheckError } from "../queries/errors.ts";
 import { inBatches } from "../runs/batches.ts";
 import { commit } from "../runs/commit.ts";
+import { forPresent } from "../runs/prepare.ts";
 import { runMonitors } from "../runs/run.ts";
+import type { RunServices, Uses, WriteServices } from "../services.ts";
 import { leaseIn, leasesIn, takeLease, type LeaseRow } from "../store/leases.ts";
 import { dueMonitors, monitorsById } from "../store/monitors.ts";
 import type { Db } from "../store/store.ts";
@@ -45,14 +46,9 @@ export function claimBatch(app: Uses<"now" | "store">, source: string): Promise<
 async function recordFault(app: WriteServices, monitor: Monitor): Promise<void> {
   const error = new CheckError("failed", "The run failed inside tablewatch. The log has the details.");
   const nothing = { standing: [], overrides: [], modelKey: "", whole: false, series: new Map<string, never>() };
-  const checked = {
-    monitor,
-    scope: { kind: "present" as const },
-    ...nothing,
-    cost: { statements: 0, durationMs: 0 },
-    error,
-  };
-  await commit(app, [checked], { now: app.now(), trigger: "schedule" });
+  const cost = { statements: 0, durationMs: 0 };
+  const checked = forPresent([monitor]).map((order) => ({ ...order, ...nothing, cost, error }));
+  await commit(app, checked, { now: app.now(), trigger: "schedule" });
 }
 
 /**
@@ -63,11 +59,7 @@ export async function runDue(app: RunServices, ids: readonly string[], isRetry =
   const now = app.now();
   const monitors = (await monitorsById(app.store.db, ids)).filter(({ state }) => (state.nextRunAt ?? Infinity) <= now);
   try {
-    await runMonitors(
-      app,
-      monitors.map((monitor) => ({ monitor, scope: { kind: "present" } })),
-      { trigger: "schedule" },
-    );
+    await runMonitors(app, forPresent(monitors), { trigger: "schedule" });
   } catch (err) {
     if (isStoreFault(err)) throw err;
     const [first, second] = monitors;

@@ -1,13 +1,13 @@
-import type { Services } from "../services.ts";
 import { continueCatchUp } from "../runs/catch-up.ts";
 import { runStoredRequest } from "../runs/on-request.ts";
+import type { Services } from "../services.ts";
 import { requestedRunIds, unfinishedCatchUps } from "../store/documents.ts";
+import type { WorkQueue } from "../store/job-queue.ts";
+import type { Work } from "../store/lease-keeper.ts";
 import { dueSources } from "../store/monitors.ts";
+import { Tasks } from "../tasks.ts";
 import { MINUTE } from "../time/duration.ts";
 import { claimBatch, hasUnclaimed, runDue, type Claim } from "./batches.ts";
-import type { Work } from "../store/lease-keeper.ts";
-import { Tasks } from "../tasks.ts";
-import type { WorkQueue } from "../store/job-queue.ts";
 
 /** A second batch lets monitors that fall due later get past one whose query is slow. */
 const BATCHES_A_SOURCE = 2;

@@ -1,11 +1,5 @@
-import {
-  type Column,
-  type ColumnKind,
-  isTimeColumn,
-  type Table,
-  type TableRef,
-  type TableStats,
-} from "../queries/catalog.ts";
+import { isTimeColumn } from "../queries/catalog.ts";
+import type { Column, ColumnKind, Table, TableRef, TableStats } from "../queries/catalog.ts";
 import type { FoundTable, Rows } from "./engine.ts";
 import { formatName } from "./names.ts";
 import type { Dialect } from "./sql/dialect.ts";

@@ -6,10 +6,10 @@ import type { Result } from "./engine.ts";
 import type { Runner } from "./runner.ts";
 import type { Asker } from "./source.ts";
 import type { Scope } from "./sql/aggregate.ts";
-import { type Dialect, limitRows, tableSql } from "./sql/dialect.ts";
+import { limitRows, tableSql, type Dialect } from "./sql/dialect.ts";
 import { formOf, looseTime } from "./sql/loose-time.ts";
 import { loadParser } from "./sql/parser.ts";
-import { epochTime, epochUnitMs, type TimeSql, type TimeValue, typedTime, widen } from "./sql/time.ts";
+import { epochTime, epochUnitMs, typedTime, widen, type TimeSql, type TimeValue } from "./sql/time.ts";
 
 const PROBE_LIFE_MS = 60 * MINUTE;
 const PROBE_ROWS = 25;

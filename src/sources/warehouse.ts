@@ -7,7 +7,7 @@ import { nameResolver, parseName } from "./names.ts";
 import { RowTimes } from "./row-times.ts";
 import { MAX_ROWS, Runner } from "./runner.ts";
 import type { Asker, Gate, SourceSettings } from "./source.ts";
-import { type Compiled, compileAggregate } from "./sql/aggregate.ts";
+import { compileAggregate, type Compiled } from "./sql/aggregate.ts";
 import { limitRows, tableSql } from "./sql/dialect.ts";
 import { loadParser } from "./sql/parser.ts";
 import { readScalar, readTimes } from "./sql/results.ts";

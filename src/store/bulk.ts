@@ -16,10 +16,10 @@ async function yieldAfter(rows: number): Promise<void> {
   if (rows >= 100) await nextTurn();
 }
 
-/** Runs a query over ids in pieces that fit one statement, and joins the answers. */
+/** Runs a query over distinct ids in pieces that fit one statement, and joins the answers. */
 export async function inChunks<Row>(ids: readonly string[], query: (ids: string[]) => Promise<Row[]>): Promise<Row[]> {
   const answers: Row[][] = [];
-  for (const piece of chunks(ids, IDS_A_STATEMENT)) {
+  for (const piece of chunks([...new Set(ids)], IDS_A_STATEMENT)) {
     answers.push(await query(piece));
     await yieldAfter(answers.at(-1)?.length ?? 0);
   }

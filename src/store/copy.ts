@@ -3,8 +3,8 @@ import { UserError } from "../errors.ts";
 import { DAY } from "../time/duration.ts";
 import { putRows, type Cell } from "./bulk.ts";
 import type { Prisma } from "./generated/sqlite/client.ts";
-import type { Db, Store } from "./store.ts";
 import { keyColumns, TABLE_KEYS } from "./keys.ts";
+import type { Db, Store } from "./store.ts";
 
 type Row = Record<string, Cell>;
 

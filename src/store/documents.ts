@@ -1,6 +1,7 @@
+import type { CatchUp } from "../incidents/catch-up.ts";
+import { idsOf } from "../lists.ts";
 import { putRows } from "./bulk.ts";
 import type { Db } from "./store.ts";
-import { idsOf } from "../lists.ts";
 
 /* Rows that are one JSON document each: drafts, catch-ups, requested runs and rules made in chat. */
 
@@ -19,17 +20,11 @@ export async function removeDraft(db: Db, id: string): Promise<boolean> {
   return (await db.draft.deleteMany({ where: { id } })).count > 0;
 }
 
-export interface CatchUpRow {
-  id: string;
-  startedAt: number;
-  finishedAt: number | null;
-}
-
-export async function saveCatchUp(db: Db, { id, startedAt, finishedAt, ...progress }: CatchUpRow): Promise<void> {
+export async function saveCatchUp(db: Db, { id, startedAt, finishedAt, ...progress }: CatchUp): Promise<void> {
   await putRows(db, "CatchUp", [{ id, startedAt, finishedAt, progress: JSON.stringify(progress) }]);
 }
 
-export async function findCatchUp<CatchUp extends CatchUpRow>(db: Db, id: string): Promise<CatchUp | undefined> {
+export async function findCatchUp(db: Db, id: string): Promise<CatchUp | undefined> {
   const { progress, ...row } = (await db.catchUp.findUnique({ where: { id } })) ?? {};
   return progress === undefined ? undefined : ({ ...JSON.parse(progress), ...row } as CatchUp);
 }

@@ -1,11 +1,11 @@
 import { quietUntil, type Anomaly, type Incident, type IncidentWithMonitor } from "../incidents/incident.ts";
 import { anomalyKey } from "../incidents/transitions.ts";
+import { byId } from "../lists.ts";
 import type { Range } from "../time/ranges.ts";
 import { inChunks, putRows } from "./bulk.ts";
 import type { Prisma } from "./generated/sqlite/client.ts";
 import { monitorsById } from "./monitors.ts";
 import type { Db } from "./store.ts";
-import { byId } from "../lists.ts";
 
 type Row = Prisma.IncidentGetPayload<{ include: { anomalies: true } }>;
 
@@ -34,14 +34,7 @@ export function countUnresolved(db: Db): Promise<number> {
   return db.incident.count({ where: { openFor: { not: null } } });
 }
 
-/** In the order of the ids. */
-export async function incidentsById(db: Db, ids: readonly string[]): Promise<Incident[]> {
-  const found = await inChunks(ids, (piece) => find(db, { id: { in: piece } }));
-  const known = byId(found);
-  return ids.flatMap((id) => known.get(id) ?? []);
-}
-
-export async function withMonitors(db: Db, incidents: readonly Incident[]): Promise<IncidentWithMonitor[]> {
+async function withMonitors(db: Db, incidents: readonly Incident[]): Promise<IncidentWithMonitor[]> {
   const ids = incidents.map(({ monitorId }) => monitorId);
   const monitors = byId(await monitorsById(db, ids));
   return incidents.flatMap((incident) => {
@@ -50,12 +43,24 @@ export async function withMonitors(db: Db, incidents: readonly Incident[]): Prom
   });
 }
 
+/** In the order of the ids. */
+export async function incidentsById(db: Db, ids: readonly string[]): Promise<IncidentWithMonitor[]> {
+  const known = byId(await inChunks(ids, (piece) => find(db, { id: { in: piece } })));
+  const found = ids.flatMap((id) => known.get(id) ?? []);
+  return withMonitors(db, found);
+}
+
 export function incidentsOf(db: Db, monitorId: string, limit: number): Promise<Incident[]> {
   return find(db, { monitorId }, limit);
 }
 
-export function incidentsOpenedIn(db: Db, source: string, { at, until }: Range, limit?: number): Promise<Incident[]> {
-  return find(db, { source, openedAt: { gte: at, lt: until } }, limit);
+export async function incidentsOpenedIn(
+  db: Db,
+  source: string,
+  when: Range,
+  limit: number,
+): Promise<IncidentWithMonitor[]> {
+  return withMonitors(db, await find(db, { source, openedAt: { gte: when.at, lt: when.until } }, limit));
 }
 
 /** Resolved incidents that still have buckets which were never repaired. */
@@ -83,11 +88,7 @@ export async function accountedBuckets(
   return rows.map(({ key, incident }) => ({ ...incident, key }));
 }
 
-export async function noisiestMonitors(
-  db: Db,
-  since: number,
-  limit: number,
-): Promise<{ monitorId: string; count: number }[]> {
+export async function noisiestMonitors(db: Db, since: number, limit: number): Promise<{ id: string; count: number }[]> {
   const groups = await db.incident.groupBy({
     by: ["monitorId"],
     where: { openedAt: { gte: since } },
@@ -95,7 +96,7 @@ export async function noisiestMonitors(
     orderBy: { _count: { id: "desc" } },
     take: limit,
   });
-  return groups.map(({ monitorId, _count }) => ({ monitorId, count: _count.id }));
+  return groups.map(({ monitorId, _count }) => ({ id: monitorId, count: _count.id }));
 }
 
 /** Incidents must be given in the order in which they changed: a monitor's old one resolves before its next opens. */

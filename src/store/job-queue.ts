@@ -1,5 +1,5 @@
-import type { Logger } from "pino";
 import PgBoss from "pg-boss";
+import type { Logger } from "pino";
 import { openPool } from "./postgres.ts";
 
 /** Decides which process works on a source next. What is due there is always read from the store. */

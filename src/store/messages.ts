@@ -1,16 +1,10 @@
-import type { Subject } from "../alerts/alert.ts";
+import type { AlertMessage, Subject } from "../alerts/alert.ts";
 import { forChunks, inChunks, putRows } from "./bulk.ts";
 import type { Prisma } from "./generated/sqlite/client.ts";
 import type { Db } from "./store.ts";
 
-export interface Message {
-  id: string;
-  subject: Subject;
-  destination: string;
-  ref: string | null;
-  revision: number;
-  shownRevision: number;
-}
+export type Message = Omit<Prisma.MessageModel, "subjectKind" | "subjectId"> & { subject: Subject };
+export type Showing = Prisma.MessageAlertModel;
 
 export function toMessage({ subjectKind, subjectId, ...row }: Prisma.MessageModel): Message {
   return { ...row, subject: { kind: subjectKind as Subject["kind"], id: subjectId } };
@@ -21,11 +15,11 @@ async function find(db: Db, where: Prisma.MessageWhereInput): Promise<Message[]>
 }
 
 export function messagesAbout(db: Db, subjectIds: readonly string[]): Promise<Message[]> {
-  return inChunks([...new Set(subjectIds)], (ids) => find(db, { subjectId: { in: ids } }));
+  return inChunks(subjectIds, (ids) => find(db, { subjectId: { in: ids } }));
 }
 
 export function messagesById(db: Db, ids: readonly string[]): Promise<Message[]> {
-  return inChunks([...new Set(ids)], (piece) => find(db, { id: { in: piece } }));
+  return inChunks(ids, (piece) => find(db, { id: { in: piece } }));
 }
 
 export async function messageById(db: Db, id: string): Promise<Message | undefined> {
@@ -36,18 +30,10 @@ export async function messageByRef(db: Db, ref: string | undefined): Promise<Mes
   return ref === undefined ? undefined : (await find(db, { ref }))[0];
 }
 
-export async function addMessages(
-  db: Db,
-  messages: readonly Pick<Message, "id" | "subject" | "destination">[],
-): Promise<void> {
-  const unposted = { revision: 0, shownRevision: 0 };
-  const rows = messages.map(({ id, subject, destination }) => ({
-    id,
-    subjectKind: subject.kind,
-    subjectId: subject.id,
-    destination,
-    ...unposted,
-  }));
+export async function addMessages(db: Db, added: readonly Omit<AlertMessage, "alertIds">[]): Promise<void> {
+  const rows = added.map(({ id, subject, destination }) => {
+    return { id, destination, subjectKind: subject.kind, subjectId: subject.id, revision: 0, shownRevision: 0 };
+  });
   await putRows(db, "Message", rows);
 }
 
@@ -58,13 +44,6 @@ export function markOutdated(db: Db, ids: readonly string[]): Promise<void> {
 
 export async function markShown(db: Db, id: string, ref: string | null, shownRevision: number): Promise<void> {
   await db.message.updateMany({ where: { id }, data: { ref, shownRevision } });
-}
-
-/** An alert in a message. One that has `moved` is reported elsewhere now. */
-export interface Showing {
-  messageId: string;
-  alertId: string;
-  moved: boolean;
 }
 
 export function showingsOf(db: Db, alertIds: readonly string[]): Promise<Showing[]> {

@@ -1,4 +1,4 @@
-import type { Monitor, MonitorState, Progress } from "../monitors/monitor.ts";
+import type { Monitor, Progress } from "../monitors/monitor.ts";
 import type { Spec } from "../monitors/spec.ts";
 import type { Status } from "../series/point.ts";
 import { gapsOf } from "../time/windows.ts";
@@ -24,7 +24,7 @@ async function find(db: Db, where: Prisma.MonitorWhereInput): Promise<Monitor[]>
 }
 
 export function monitorsById(db: Db, ids: readonly string[]): Promise<Monitor[]> {
-  return inChunks([...new Set(ids)], (piece) => find(db, { id: { in: piece } }));
+  return inChunks(ids, (piece) => find(db, { id: { in: piece } }));
 }
 
 export async function monitorById(db: Db, id: string): Promise<Monitor | undefined> {
@@ -84,19 +84,11 @@ export async function stateVersions(db: Db, ids: readonly string[]): Promise<Map
 
 /** Stores each state as its next version, which makes any run that started before this void. */
 export async function saveStates(db: Db, monitors: readonly Monitor[]): Promise<void> {
-  const toRow = (monitorId: string, source: string, { progress, version, ...state }: MonitorState) => ({
-    monitorId,
-    source,
-    ...state,
-    version: version + 1,
-    gaps: gapsOf(progress.coverage).length,
-    progress: JSON.stringify(progress),
+  const rows = monitors.map(({ id: monitorId, spec: { source }, state }) => {
+    const [version, gaps] = [state.version + 1, gapsOf(state.progress.coverage).length];
+    return { monitorId, source, ...state, version, gaps, progress: JSON.stringify(state.progress) };
   });
-  await putRows(
-    db,
-    "MonitorState",
-    monitors.map(({ id, spec, state }) => toRow(id, spec.source, state)),
-  );
+  await putRows(db, "MonitorState", rows);
 }
 
 /** Stores definitions with their states, and keeps each revision that is new. */

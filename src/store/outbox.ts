@@ -1,11 +1,12 @@
 import { sqltag as sql, type Sql } from "@prisma/client/runtime/client";
 import type { Card } from "../blocks/card.ts";
+import type { Stuck } from "../cards/operations.ts";
 import type { OutboundEvent } from "../channels/channel.ts";
+import { idsOf } from "../lists.ts";
 import { MINUTE } from "../time/duration.ts";
 import { putRows } from "./bulk.ts";
 import type { Prisma } from "./generated/sqlite/client.ts";
 import type { Db } from "./store.ts";
-import { idsOf } from "../lists.ts";
 
 export type Job =
   /** Brings a message up to date, posting it if need be. It renders when it is sent. */
@@ -16,23 +17,7 @@ export type Job =
 
 export const LONGEST_BACKOFF_MS = 5 * MINUTE;
 
-export interface Delivery {
-  id: string;
-  destination: string;
-  /** Deliveries of one thread go out in order. */
-  thread: string;
-  job: Job;
-  /** It posts a new alert, and goes ahead of the rest. */
-  urgent: boolean;
-  origin: string | null;
-  /** Whose owner to tell if it cannot be delivered. */
-  monitorId: string | null;
-  createdAt: number;
-  dueAt: number;
-  attempts: number;
-  unclearSince: number | null;
-  error: string | null;
-}
+export type Delivery = Omit<Prisma.DeliveryModel, "seq" | "state" | "job"> & { job: Job };
 
 export async function addDeliveries(db: Db, deliveries: readonly Delivery[]): Promise<void> {
   const rows = deliveries.map((delivery) => ({ ...delivery, job: JSON.stringify(delivery.job), state: "pending" }));
@@ -120,14 +105,6 @@ export async function undelivered(db: Db, origin: string): Promise<{ waiting: De
   };
 }
 
-export interface Stuck {
-  destination: string;
-  state: "pending" | "failed";
-  error: string;
-  count: number;
-  since: number;
-}
-
 /** Deliveries whose last try failed, by destination and cause. Those given up on come first. */
 export async function stuckDeliveries(db: Db): Promise<Stuck[]> {
   const groups = await db.delivery.groupBy({
@@ -157,13 +134,7 @@ export async function outboxBacklog(db: Db): Promise<{ pending: number; failed: 
   return { pending: pending._count, failed, oldestAt: pending._min.createdAt ?? undefined };
 }
 
-/** Lengths of time from `at`. */
-export interface Pace {
-  at: number;
-  pauseMs: number;
-  /** How long the posts so far take to be paid for at the destination's spacing. */
-  debtMs: number;
-}
+export type Pace = Omit<Prisma.PaceModel, "destination">;
 
 export function findPace(db: Db, destination: string): Promise<Pace | null> {
   return db.pace.findUnique({ where: { destination } });

@@ -1,9 +1,9 @@
+import type { MonitorCounts } from "../cards/home.ts";
 import { severityRank, type Incident } from "../incidents/incident.ts";
+import { idsOf } from "../lists.ts";
 import { SEVERITIES } from "../monitors/keys.ts";
 import type { Spec } from "../monitors/spec.ts";
-import type { Status } from "../series/point.ts";
 import type { Db } from "./store.ts";
-import { idsOf } from "../lists.ts";
 
 /* Reads across all monitors and incidents, which must stay quick at ten thousand. */
 
@@ -23,28 +23,16 @@ export async function unresolvedByUrgency(db: Db, now: number): Promise<Unresolv
     .sort((a, b) => a.rank - b.rank);
 }
 
-export interface Coverage {
-  tables: number;
-  /** A paused or disabled monitor counts as `off`, whatever its last run found. */
-  groups: { status: Status | "off" | null; monitors: number; withGaps: number }[];
-}
-
-export async function coverage(db: Db): Promise<Coverage> {
-  const groups = await db.$queryRaw<Coverage["groups"]>`
+export async function coverage(db: Db): Promise<MonitorCounts> {
+  const groups = await db.$queryRaw<MonitorCounts["groups"]>`
     SELECT CASE WHEN m."paused" OR NOT m."enabled" THEN 'off' ELSE s."status" END AS "status",
       count(*) AS "monitors", count(CASE WHEN s."gaps" > 0 THEN 1 END) AS "withGaps"
     FROM "Monitor" m JOIN "MonitorState" s ON s."monitorId" = m."id" WHERE m."archivedAt" IS NULL GROUP BY 1`;
   const [counted] = await db.$queryRaw<{ tables: number }[]>`
     SELECT count(DISTINCT m."source" || ' ' || coalesce(t."name", m."tableName")) AS "tables" FROM "Monitor" m
     JOIN "MonitorState" s ON s."monitorId" = m."id" LEFT JOIN "Table" t ON t."id" = s."tableId" WHERE m."archivedAt" IS NULL`;
-  return {
-    tables: Number(counted?.tables),
-    groups: groups.map(({ status, monitors, withGaps }) => ({
-      status,
-      monitors: Number(monitors),
-      withGaps: Number(withGaps),
-    })),
-  };
+  const counts = groups.map((one) => ({ ...one, monitors: Number(one.monitors), withGaps: Number(one.withGaps) }));
+  return { tables: Number(counted?.tables), groups: counts };
 }
 
 /** Resolved incidents of live monitors that still have buckets which were never repaired, newest first. */

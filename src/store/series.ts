@@ -1,7 +1,7 @@
-import type { TrainingOverride } from "../series/training-overrides.ts";
+import { chunks, groupBy } from "../lists.ts";
 import type { Point } from "../series/point.ts";
 import type { Series, SeriesSet, SeriesStatus } from "../series/series.ts";
-import { chunks } from "../lists.ts";
+import type { TrainingOverride } from "../series/training-overrides.ts";
 import { inChunks, putRows } from "./bulk.ts";
 import { pack, unpack } from "./packing.ts";
 import type { Db } from "./store.ts";
@@ -97,12 +97,10 @@ export async function loadOverrides(db: Db, monitorIds: readonly string[]): Prom
   const rows = await inChunks(monitorIds, (ids) =>
     db.trainingOverride.findMany({ where: { monitorId: { in: ids } }, orderBy: { at: "asc" } }),
   );
-  const overrides = new Map<string, TrainingOverride[]>();
-  for (const { monitorId, id, kind, ranges } of rows) {
-    const override = { id, kind, ranges: JSON.parse(ranges) as unknown } as TrainingOverride;
-    overrides.set(monitorId, [...(overrides.get(monitorId) ?? []), override]);
-  }
-  return overrides;
+  const overrides = rows.map(
+    (row) => ({ ...row, ranges: JSON.parse(row.ranges) as unknown }) as TrainingOverride & { monitorId: string },
+  );
+  return groupBy(overrides, ({ monitorId }) => monitorId);
 }
 
 export async function addOverride(db: Db, monitorId: string, override: TrainingOverride, at: number): Promise<void> {

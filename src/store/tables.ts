@@ -33,7 +33,7 @@ export function monitoredTables(db: Db): Promise<{ id: string; name: string; dat
 }
 
 export async function tablesById(db: Db, ids: readonly string[]): Promise<KnownTable[]> {
-  return inChunks([...new Set(ids)], (piece) => db.table.findMany({ where: { id: { in: piece } } }));
+  return inChunks(ids, (piece) => db.table.findMany({ where: { id: { in: piece } } }));
 }
 
 /** The ids of a source's tables that a scheduled monitor watches. */

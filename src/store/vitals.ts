@@ -1,5 +1,6 @@
 import type { Range } from "../time/ranges.ts";
 import { putRows } from "./bulk.ts";
+import type { Prisma } from "./generated/sqlite/client.ts";
 import { leasesIn } from "./leases.ts";
 import type { Db } from "./store.ts";
 
@@ -19,9 +20,16 @@ export async function earliestSlot(db: Db): Promise<number | undefined> {
   return (await db.monitorState.aggregate({ _min: { nextRunAt: true } }))._min.nextRunAt ?? undefined;
 }
 
-export async function dueBefore(db: Db, at: number): Promise<string[]> {
-  const rows = await db.monitorState.findMany({ where: { nextRunAt: { lt: at } }, select: { monitorId: true } });
-  return rows.map(({ monitorId }) => monitorId);
+async function monitorIds(db: Db, where: Prisma.MonitorStateWhereInput, take?: number): Promise<string[]> {
+  return (await db.monitorState.findMany({ where, select: { monitorId: true }, take })).map(
+    ({ monitorId }) => monitorId,
+  );
+}
+
+export const dueBefore = (db: Db, at: number): Promise<string[]> => monitorIds(db, { nextRunAt: { lt: at } });
+
+export function lastRunAfter(db: Db, at: number, limit: number): Promise<string[]> {
+  return monitorIds(db, { lastRunAt: { gt: at } }, limit);
 }
 
 /** Scheduled runs after `since`, for slots before `before`, that started more than `lateMs` late. */
@@ -33,15 +41,6 @@ export function lateRuns(
 ): Promise<{ monitorId: string; status: string }[]> {
   return db.$queryRaw`
     SELECT "monitorId", "status" FROM "Run" WHERE "at" > ${since} AND "slotAt" < ${before} AND "at" - "slotAt" > ${lateMs}`;
-}
-
-export async function lastRunAfter(db: Db, at: number, limit: number): Promise<string[]> {
-  const rows = await db.monitorState.findMany({
-    where: { lastRunAt: { gt: at } },
-    select: { monitorId: true },
-    take: limit,
-  });
-  return rows.map(({ monitorId }) => monitorId);
 }
 
 export const BOTS = "bot";

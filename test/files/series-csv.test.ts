@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
-import { readSamplesCsv, readWritesCsv } from "../../src/files/series-csv.ts";
+import { readMeasurementsCsv, readWritesCsv } from "../../src/files/series-csv.ts";
 import { fileWith, refusal } from "./scratch.ts";
 
 const ZONE = "America/New_York";
-const samples = (text, zone = ZONE) => readSamplesCsv(fileWith("series.csv", text), zone);
+const samples = (text, zone = ZONE) => readMeasurementsCsv(fileWith("series.csv", text), zone);
 const writes = (text) => readWritesCsv(fileWith("writes.csv", text), ZONE);
 const valuesOf = async (text) => (await samples(text)).map(({ value }) => value);
 const iso = (at) => new Date(at).toISOString();

@@ -12,7 +12,7 @@ import { loadConfig } from "../../src/config/load.ts";
 import { reconcile } from "../../src/definitions/reconcile.ts";
 import { Sender } from "../../src/outbox/sender.ts";
 import { runRequested, selectMonitors } from "../../src/runs/on-request.ts";
-import { resultJson } from "../../src/runs/result.ts";
+import { resultJson } from "../../src/incidents/run-result.ts";
 import { outboxBacklog } from "../../src/store/outbox.ts";
 import { parseDuration } from "../../src/time/duration.ts";
 import { createPostgresDatabase, postgresUrl, queryPostgres } from "./servers.ts";

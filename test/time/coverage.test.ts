@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { DateTime } from "luxon";
 import { describe, expect, test } from "vitest";
-import { rangeJson } from "../../src/runs/result.ts";
+import { rangeJson } from "../../src/incidents/run-result.ts";
 import { liveMonitors } from "../../src/store/monitors.ts";
 import { gapsOf } from "../../src/time/windows.ts";
 import { ENGINES, every, iso, ms } from "../support/world.ts";

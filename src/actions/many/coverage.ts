@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Uses } from "../../services.ts";
 import type { Block } from "../../blocks/card.ts";
 import { button, buttons, listOf, noteBlock, shorten, textBlock } from "../../cards/wording.ts";
 import { messageOf } from "../../errors.ts";
@@ -9,13 +8,14 @@ import { formatNumber, plural } from "../../monitors/words.ts";
 import type { TableRef } from "../../queries/catalog.ts";
 import { identify } from "../../queries/tables.ts";
 import { identifyTables } from "../../runs/tables.ts";
+import type { Uses } from "../../services.ts";
 import { ruleFailures } from "../../store/failures.ts";
 import { listMonitors } from "../../store/monitors.ts";
 import { scheduledTableIds } from "../../store/tables.ts";
 import { MINUTE, SECOND } from "../../time/duration.ts";
 import type { Action, Dialog, Feature } from "../call.ts";
 import { remembered } from "../catalog.ts";
-import { pageLinks, pageOf } from "./pages.ts";
+import { pageLinks, pageOf } from "../pages.ts";
 
 const PAGE_SIZE = 40;
 const LISTING_WAIT_MS = 10 * SECOND;

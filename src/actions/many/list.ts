@@ -8,7 +8,7 @@ import { didYouMean, findType } from "../../monitors/spec.ts";
 import { formatNumber, plural } from "../../monitors/words.ts";
 import { listMonitors, type Listing } from "../../store/monitors.ts";
 import { unquoted, type Action, type Call, type Feature } from "../call.ts";
-import { pageLinks, pageOf } from "./pages.ts";
+import { pageLinks, pageOf } from "../pages.ts";
 
 const PAGE_SIZE = 15;
 // A button carries the search, with a filter and a page added, in 200 characters.

@@ -1,5 +1,10 @@
+import { isChat } from "../../alerts/destinations.ts";
 import type { Choice, Field, Values } from "../../blocks/form.ts";
-import type { Settings } from "../../config/config.ts";
+import { deedNote } from "../../cards/thread-notes.ts";
+import type { Actor } from "../../channels/interaction.ts";
+import { destinationsOf, type Settings } from "../../config/config.ts";
+import type { Spec } from "../../monitors/registry.ts";
+import type { Transaction } from "../../outbox/transaction.ts";
 import { matching } from "../catalog.ts";
 import { ALSO_NOTIFY } from "../monitor-form/values.ts";
 
@@ -16,6 +21,12 @@ export function notifyValuesOf({ notify = "", [ALSO_NOTIFY]: also = [] }: Values
 
 export function readNotify(values: Values): string[] {
   return [...new Set(Object.values(notifyValuesOf(values)).flat().map(String))].filter(Boolean);
+}
+
+/** Says who did what in the chat channels that a monitor reports to. */
+export function announce({ config, outgoing }: Transaction, actor: Actor, spec: Spec, deed: string): void {
+  for (const destination of destinationsOf(config, spec).filter(isChat))
+    outgoing.post({ destination }, deedNote(actor, [deed]));
 }
 
 export function searchChannels({ channels }: Settings, query: string): Choice[] {

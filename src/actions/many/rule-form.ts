@@ -1,26 +1,23 @@
 import type { Block } from "../../blocks/card.ts";
-import { listOf, say, shorten, textBlock } from "../../cards/wording.ts";
+import { listOf, shorten, textBlock } from "../../cards/wording.ts";
 import type { Rule } from "../../config/schema.ts";
 import { storeChanges } from "../../definitions/change.ts";
 import { compare, sameDefinition, type Change } from "../../definitions/compare.ts";
-import type { RuleMatches } from "../../definitions/rules.ts";
-import { someOf } from "../../cards/names.ts";
 import { endRuleFailure } from "../../definitions/rule-failures.ts";
+import type { RuleMatches } from "../../definitions/rules.ts";
 import { chatRule, matchRules, watchesNothing, type MatchedRule } from "../../definitions/wanted.ts";
 import { UserError } from "../../errors.ts";
 import { ownerOf } from "../../monitors/monitor.ts";
-import { formatNumber, plural } from "../../monitors/words.ts";
-import { isChat } from "../../alerts/destinations.ts";
+import { formatNumber, plural, someOf } from "../../monitors/words.ts";
 import { transact } from "../../outbox/transaction.ts";
-import { destinationsOf } from "../../config/config.ts";
 import { findByName } from "../../queries/catalog.ts";
-import { countByOwner } from "../../store/overview.ts";
 import { saveRule, storedRules } from "../../store/documents.ts";
 import { liveMonitors } from "../../store/monitors.ts";
+import { countByOwner } from "../../store/overview.ts";
 import type { Db } from "../../store/store.ts";
 import { record, type Caller, type Dialog } from "../call.ts";
 import { channelProblem } from "../monitor-form/trial.ts";
-import { searchChannels } from "./notify.ts";
+import { announce, searchChannels } from "./notify.ts";
 import { readRule, ruleFields } from "./rule-fields.ts";
 
 export interface RuleState {
@@ -81,7 +78,7 @@ async function save(
   const { app, actor } = caller;
   const { rule, matches, owner } = matched;
   await transact(app, {}, async (transaction) => {
-    const { db, config, outgoing, at } = transaction;
+    const { db, at } = transaction;
     await finish(db);
     const stored = (await storedRules<Rule>(db)).find((one) => one.rule.name === rule.name);
     if (original && !sameDefinition(original, stored?.rule ?? {}))
@@ -94,12 +91,8 @@ async function save(
     const changed = changes.map(({ after }) => after);
     await storeChanges(transaction, changed, actor.id, actor.name);
     const deed = `${original ? "edited" : "created"} rule "${rule.name}"`;
-    await record(transaction, actor, deed, [{}]);
-    const text = ` ${deed}: ${changesText(changes)}.`;
-    const card = say(actor.name + text, [{ person: actor.id, name: actor.name }, text]);
-    const [sample] = matches?.specs ?? [];
-    for (const destination of sample ? destinationsOf(config, sample).filter(isChat) : [])
-      outgoing.post({ destination }, card);
+    await record(transaction, actor, deed);
+    if (matches?.specs[0]) announce(transaction, actor, matches.specs[0], `${deed}: ${changesText(changes)}.`);
   });
   app.events.emit("due");
 }

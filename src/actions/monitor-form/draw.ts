@@ -1,25 +1,26 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { backtestBlocks, recentPoints } from "../../cards/backtest.ts";
 import type { Block } from "../../blocks/card.ts";
 import { isField, type Submit } from "../../blocks/form.ts";
+import { backtestBlocks, recentPoints } from "../../cards/backtest.ts";
 import { formatBytes } from "../../cards/monitor.ts";
 import { DRAWING_KEY, timelineText } from "../../cards/timeline.ts";
-import { startsNewSeries } from "../../monitors/changes.ts";
+import { noteBlock, textBlock } from "../../cards/wording.ts";
 import { messageOf } from "../../errors.ts";
+import { hasPast } from "../../incidents/catch-up.ts";
+import { startsNewSeries } from "../../monitors/changes.ts";
 import { SENSITIVITY_FIELD, typed } from "../../monitors/fields.ts";
 import { hasRowTime } from "../../monitors/keys.ts";
 import { CHAT_OWNER, ownerOf, type Monitor } from "../../monitors/monitor.ts";
 import { missingTable } from "../../monitors/rows.ts";
 import type { Spec } from "../../monitors/spec.ts";
 import { timingOf } from "../../monitors/timing.ts";
-import { backtest, canBacktest } from "../../runs/backtest.ts";
 import { backtestChart } from "../../outbox/charting.ts";
+import { backtest } from "../../runs/backtest.ts";
 import { SECOND } from "../../time/duration.ts";
 import type { Caller, Draft, Page } from "../call.ts";
 import { formItems } from "./fields.ts";
 import { readDraft, type FormState, type ResolvedDraft } from "./read.ts";
 import { firstQueryBytes, offsetHint } from "./trial.ts";
-import { textBlock, noteBlock } from "../../cards/wording.ts";
 
 const NEW_SERIES_WARNING =
   "This changes what is measured, so it starts a new series: what was judged and learned is set aside, and an open incident is closed.";
@@ -128,7 +129,7 @@ export async function drawMonitorForm(caller: Caller, draft: Draft<FormState>): 
       ...saveButtons(original),
       { id: "try", label: "Run once" },
       ...(validates ? [{ id: "validate", label: "Validate" }] : []),
-      ...(spec && !canBacktest(spec) ? [] : [{ id: "backtest", label: "Backtest" }]),
+      ...(spec && !hasPast(spec) ? [] : [{ id: "backtest", label: "Backtest" }]),
       ...(state.advanced ? [] : [{ id: "advanced", label: "More options" }]),
     ],
   };

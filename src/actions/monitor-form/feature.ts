@@ -4,17 +4,10 @@ import { choices, typed } from "../../monitors/fields.ts";
 import { typeOf } from "../../monitors/registry.ts";
 import { timeColumns } from "../../monitors/rows.ts";
 import { ON_DEMAND, SCHEDULE_PRESETS } from "../../time/schedule.ts";
-import {
-  byName,
-  liveMonitor,
-  unquoted,
-  type Action,
-  type Caller,
-  type Dialog,
-  type Draft,
-  type Feature,
-} from "../call.ts";
+import { byName, liveMonitor, unquoted } from "../call.ts";
+import type { Action, Caller, Dialog, Draft, Feature } from "../call.ts";
 import { describeTable, matching, schemaOf, tablesOf } from "../catalog.ts";
+import { searchChannels } from "../many/notify.ts";
 import { groups } from "../monitor-groups.ts";
 import { drawMonitorForm } from "./draw.ts";
 import type { FormState } from "./read.ts";
@@ -36,7 +29,7 @@ async function search(
   if (fieldId === "timezone") return orAsTyped(matching(["UTC", ...Intl.supportedValuesOf("timeZone")], query), query);
   const own = typeOf({ type: typeNameOf(values) }).choices?.(fieldId);
   if (own) return matching(own, query);
-  if (fieldId === ALSO_NOTIFY) return matching(Object.keys(app.config.channels), query);
+  if (fieldId === ALSO_NOTIFY) return searchChannels(app.config, query);
   const source = app.sources.get(typed(values, "source") ?? "");
   if (fieldId === SCHEMA_FILTER) return matching(new Set((await tablesOf(source)).map(schemaOf)), query);
   if (fieldId === "table") {

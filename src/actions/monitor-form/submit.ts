@@ -1,15 +1,16 @@
 import { isDeepStrictEqual } from "node:util";
+import { isChat } from "../../alerts/destinations.ts";
+import { resultCard } from "../../cards/result.ts";
 import { deedNote, threadOpener } from "../../cards/thread-notes.ts";
+import { destinationsOf } from "../../config/config.ts";
 import { storeChanges } from "../../definitions/change.ts";
-import { edited, newMonitor, startsNewSeries } from "../../monitors/changes.ts";
 import { UserError } from "../../errors.ts";
+import { edited, newMonitor, startsNewSeries } from "../../monitors/changes.ts";
 import { typed } from "../../monitors/fields.ts";
 import { CHAT_OWNER, type Monitor } from "../../monitors/monitor.ts";
 import type { Spec } from "../../monitors/spec.ts";
-import { isChat } from "../../alerts/destinations.ts";
 import { transact } from "../../outbox/transaction.ts";
-import { destinationsOf } from "../../config/config.ts";
-import { resultCard } from "../../cards/result.ts";
+import { forPresent } from "../../runs/prepare.ts";
 import { runMonitors } from "../../runs/run.ts";
 import { monitorsNamed } from "../../store/monitors.ts";
 import type { Db } from "../../store/store.ts";
@@ -42,16 +43,14 @@ async function save(
       .map((destination) => ({ destination }));
     await outgoing.show({ kind: "monitor", id: monitor.id }, channels, threadOpener(monitor));
     await storeChanges(transaction, [monitor], actor.id, actor.name);
-    await record(transaction, actor, before ? "edited the monitor" : "created the monitor", [
-      { monitorId: monitor.id },
-    ]);
+    await record(transaction, actor, before ? "edited the monitor" : "created the monitor", [{ monitor }]);
     return monitor;
   });
 }
 
 async function runAndReport({ app, actor }: Caller, id: string): Promise<void> {
   const monitor = await liveMonitor(app.store.db, id);
-  const results = await runMonitors(app, [{ monitor, scope: { kind: "present" } }], { trigger: "person" });
+  const results = await runMonitors(app, forPresent([monitor]), { trigger: "person" });
   const reply = resultCard([{ person: actor.id, name: actor.name }, " ran it. "], results);
   await transact(app, {}, ({ outgoing }) => outgoing.replyToMonitor(id, reply));
 }

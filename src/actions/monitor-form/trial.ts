@@ -1,25 +1,26 @@
-import type { RunServices, Uses } from "../../services.ts";
+import { splitDestination } from "../../alerts/destinations.ts";
 import type { Block } from "../../blocks/card.ts";
 import { verdictBlocks, verdictText } from "../../cards/result.ts";
-import { newMonitor } from "../../monitors/changes.ts";
+import { textBlock } from "../../cards/wording.ts";
+import { destinationsOf } from "../../config/config.ts";
 import { loadHolidays } from "../../detection/holidays.ts";
 import { messageOf } from "../../errors.ts";
+import type { RunResult } from "../../incidents/run-result.ts";
+import { newMonitor } from "../../monitors/changes.ts";
 import { CHAT_OWNER } from "../../monitors/monitor.ts";
 import { typeOf } from "../../monitors/registry.ts";
 import { measureOf, type Spec } from "../../monitors/spec.ts";
 import { timingOf } from "../../monitors/timing.ts";
 import { plural } from "../../monitors/words.ts";
-import { destinationsOf } from "../../config/config.ts";
-import { splitDestination } from "../../alerts/destinations.ts";
 import { findByName, type Table } from "../../queries/catalog.ts";
 import { isSourceWide } from "../../queries/errors.ts";
 import { estimateBytes } from "../../runs/estimate.ts";
-import type { RunResult } from "../../runs/result.ts";
+import { forPresent } from "../../runs/prepare.ts";
 import { tryMonitors } from "../../runs/run.ts";
+import type { RunServices, Uses } from "../../services.ts";
 import { DAY, formatDuration, HOUR, MINUTE, SECOND } from "../../time/duration.ts";
 import type { Caller } from "../call.ts";
 import { remembered } from "../catalog.ts";
-import { textBlock } from "../../cards/wording.ts";
 
 /* Trying a monitor against the warehouse before it is saved. */
 
@@ -27,7 +28,7 @@ async function tryOnce(app: RunServices, spec: Spec): Promise<RunResult> {
   const monitor = newMonitor(spec, CHAT_OWNER, null, app.now());
   // An on-demand monitor is tried with some lookback even if it has none of its own.
   const lookbackMs = typeOf(spec).lookback?.(spec)?.fallback ? undefined : DAY;
-  const [result] = await tryMonitors(app, [{ monitor, scope: { kind: "present", lookbackMs } }]);
+  const [result] = await tryMonitors(app, forPresent([monitor], lookbackMs));
   if (!result) throw new Error("A trial gave no result");
   return result;
 }

@@ -1,9 +1,9 @@
 import { App, ExpressReceiver, SocketModeReceiver } from "@slack/bolt";
 import type { Router } from "express";
 import type { Logger } from "pino";
-import type { ChatHandler } from "../interaction.ts";
 import { UserError } from "../../errors.ts";
 import type { SlackInbox } from "../channel.ts";
+import type { ChatHandler } from "../interaction.ts";
 import { Work } from "../work.ts";
 import { clientOptions, createClient, sdkLogger } from "./client.ts";
 import { Directory } from "./directory.ts";

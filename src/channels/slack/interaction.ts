@@ -1,11 +1,11 @@
 import type { WebClient } from "@slack/web-api";
 import type { Logger } from "pino";
-import type { Actor, ChatHandler, Interaction } from "../interaction.ts";
 import type { Card } from "../../blocks/card.ts";
 import type { Form } from "../../blocks/form.ts";
 import { say } from "../../cards/wording.ts";
 import { messageOf, UserError } from "../../errors.ts";
 import { REQUEST_TIMEOUT_MS } from "../http.ts";
+import type { Actor, ChatHandler, Interaction } from "../interaction.ts";
 import type { Directory } from "./directory.ts";
 import { toRef } from "./ids.ts";
 import type { Images } from "./images.ts";

@@ -3,13 +3,13 @@ import { say } from "../../cards/wording.ts";
 import { messageOf } from "../../errors.ts";
 import type { SlackInbox } from "../channel.ts";
 import type { FormEvent, Forms } from "./forms.ts";
+import { createInteraction, lookUpActor, type Request, type Services, type SlackInteraction } from "./interaction.ts";
 import { undoMarkup, withoutMention } from "./markup.ts";
 import { pressPrefix, type PressValue } from "./render/blocks.ts";
 import { fieldPrefix } from "./render/fields.ts";
 import { metadataOf, modalCallback, submitPrefix } from "./render/modal.ts";
 import type { ViewState } from "./values.ts";
 import { failureText, type OpenView } from "./views.ts";
-import { createInteraction, lookUpActor, type Request, type Services, type SlackInteraction } from "./interaction.ts";
 
 const startingWith = (prefix: string): RegExp => new RegExp(`^${prefix}`);
 

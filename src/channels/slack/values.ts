@@ -1,11 +1,11 @@
 import type { ViewStateValue } from "@slack/bolt";
 import type { InputBlock, KnownBlock, PlainTextOption } from "@slack/web-api";
 import { LRUCache } from "lru-cache";
-import type { Actor, ChatHandler } from "../interaction.ts";
 import { isField, type Form, type Values } from "../../blocks/form.ts";
 import { UserError } from "../../errors.ts";
+import type { Actor, ChatHandler } from "../interaction.ts";
 import { fromToken, searchesFor, toToken } from "./render/choices.ts";
-import { parseBlockId, carriedValue } from "./render/fields.ts";
+import { carriedValue, parseBlockId } from "./render/fields.ts";
 import { inputsOf } from "./render/modal.ts";
 
 export type ViewState = Record<string, Record<string, ViewStateValue> | undefined>;

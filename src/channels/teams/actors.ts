@@ -1,9 +1,9 @@
 import type { TeamsChannelAccount } from "botbuilder";
 import { LRUCache } from "lru-cache";
-import type { Actor } from "../interaction.ts";
 import { messageOf, UserError } from "../../errors.ts";
-import type { Incoming } from "./incoming.ts";
+import type { Actor } from "../interaction.ts";
 import type { TeamsClient } from "./client.ts";
+import type { Incoming } from "./incoming.ts";
 import { splitConversation } from "./refs.ts";
 
 /** Long enough to spare Teams a look-up for each key pressed in a search field. */

@@ -2,22 +2,22 @@ import type { InvokeResponse } from "botbuilder";
 import type express from "express";
 import type { Logger } from "pino";
 import * as z from "zod";
-import type { ChatHandler, Interaction } from "../interaction.ts";
 import { UserError } from "../../errors.ts";
 import type { TeamsRecords } from "../channel.ts";
+import type { ChatHandler, Interaction } from "../interaction.ts";
+import { within, Work } from "../work.ts";
 import { actorId, createActorLookup } from "./actors.ts";
+import { TeamsClient } from "./client.ts";
 import { nextPage, Search, search } from "./dialogs.ts";
 import { createEndpoint } from "./endpoint.ts";
 import { commandText, isCommand, type Incoming } from "./incoming.ts";
 import { toChoice } from "./inputs.ts";
-import { updateDirectory } from "./update-directory.ts";
-import { TeamsClient } from "./client.ts";
+import { createInteraction } from "./interaction.ts";
 import { splitConversation } from "./refs.ts";
 import { DialogData, Press } from "./requests.ts";
 import type { TeamsSettings } from "./settings.ts";
 import { createSlowPages } from "./slow-pages.ts";
-import { createInteraction } from "./interaction.ts";
-import { within, Work } from "../work.ts";
+import { updateDirectory } from "./update-directory.ts";
 
 /** Teams waits about five seconds for the answer to an invoke, and the network takes some of them. */
 const ANSWER_WITHIN_MS = 3500;

@@ -1,9 +1,9 @@
 import { unescape } from "node:querystring";
 import type { Logger } from "pino";
 import { messageOf } from "../../errors.ts";
-import { permanent, SendError, type ChatChannel, type TeamsRecords, type Post } from "../channel.ts";
-import type { Connector } from "./connector.ts";
+import { permanent, SendError, type ChatChannel, type Post, type TeamsRecords } from "../channel.ts";
 import { TeamsClient } from "./client.ts";
+import type { Connector } from "./connector.ts";
 import { fromRef, isChannel, splitConversation, threadOf, toRef } from "./refs.ts";
 import { isGuid, type TeamsSettings } from "./settings.ts";
 

@@ -1,11 +1,11 @@
 import * as z from "zod";
-import type { Actor, ChatHandler, Interaction } from "../interaction.ts";
 import type { Card } from "../../blocks/card.ts";
 import { isField, type Choice, type Form } from "../../blocks/form.ts";
 import { UserError } from "../../errors.ts";
+import type { Actor, ChatHandler, Interaction } from "../interaction.ts";
+import type { TeamsClient } from "./client.ts";
 import { CHANNEL_DATASET, readValues } from "./inputs.ts";
 import { contentOf } from "./lines.ts";
-import type { TeamsClient } from "./client.ts";
 import { renderDialog, renderNotice, type DialogContent, type Page } from "./render-dialog.ts";
 import type { DialogData, Press } from "./requests.ts";
 

@@ -2,8 +2,8 @@ import { CloudAdapter, ConfigurationBotFrameworkAuthentication } from "botbuilde
 import type { Activity, InvokeResponse, TurnContext } from "botbuilder";
 import express from "express";
 import { messageOf } from "../../errors.ts";
-import { Incoming, isFromTenant } from "./incoming.ts";
 import type { TeamsClient } from "./client.ts";
+import { Incoming, isFromTenant } from "./incoming.ts";
 
 const BODY_LIMIT = "1mb";
 

@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
-import type { Actor, Interaction } from "../interaction.ts";
 import type { Card, Line } from "../../blocks/card.ts";
 import { button, say } from "../../cards/wording.ts";
 import { messageOf } from "../../errors.ts";
+import type { Actor, Interaction } from "../interaction.ts";
 import { actorId } from "./actors.ts";
+import type { TeamsClient } from "./client.ts";
 import type { Outgoing } from "./connector.ts";
 import type { Incoming } from "./incoming.ts";
-import type { TeamsClient } from "./client.ts";
 import { splitConversation, toRef } from "./refs.ts";
 import type { Press } from "./requests.ts";
 

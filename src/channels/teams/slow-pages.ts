@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import type { TeamsRecords } from "../channel.ts";
+import { within, type Work } from "../work.ts";
 import { renderNotice, type Page } from "./render-dialog.ts";
 import type { DialogData } from "./requests.ts";
-import { within, type Work } from "../work.ts";
 
 /** `prepare` must not reject, and is not called again for a request that is already under way. */
 type AnswerInTime = (person: string, data: DialogData, prepare: () => Promise<Page>) => Promise<Page>;

@@ -1,6 +1,6 @@
+import type { TeamsClient } from "./client.ts";
 import type { Place } from "./directory.ts";
 import type { Incoming } from "./incoming.ts";
-import type { TeamsClient } from "./client.ts";
 import { splitConversation } from "./refs.ts";
 
 /** Notes what an activity tells of channels and people, so that alerts and forms can find them later. */

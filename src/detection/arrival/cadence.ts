@@ -3,16 +3,8 @@ import { DAY, HOUR, MINUTE } from "../../time/duration.ts";
 import { fromWall, toWall } from "../../time/zone.ts";
 import { isWorkday, modulo, monthStart, nearestWorkday } from "../calendar.ts";
 import { median, rank } from "../numbers.ts";
-import {
-  countWrites,
-  gapsOf,
-  type History,
-  lateAfter,
-  lateMiddle,
-  longestPause,
-  peersAt,
-  UTC_CLOCK,
-} from "./history.ts";
+import { countWrites, gapsOf, lateAfter, lateMiddle, longestPause, peersAt, UTC_CLOCK } from "./history.ts";
+import type { History } from "./history.ts";
 import { dayOf, mayRest } from "./rest-days.ts";
 import { describeGap } from "./timetable.ts";
 import type { Due } from "./types.ts";

@@ -1,18 +1,9 @@
 import { DAY, formatDuration, HOUR, MINUTE, WEEK } from "../../time/duration.ts";
 import { fromWall, offsetAt, toWall } from "../../time/zone.ts";
-import { clockTime, isWeekend, WEEKDAYS, weekdayOf } from "../calendar.ts";
+import { clockTime, isWeekend, weekdayOf, WEEKDAYS } from "../calendar.ts";
 import { clamp, median, rank } from "../numbers.ts";
-import {
-  type Clock,
-  graceFor,
-  type History,
-  indexAfter,
-  lateAfter,
-  lateMiddle,
-  longestPause,
-  peersAt,
-  UTC_CLOCK,
-} from "./history.ts";
+import { graceFor, indexAfter, lateAfter, lateMiddle, longestPause, peersAt, UTC_CLOCK } from "./history.ts";
+import type { Clock, History } from "./history.ts";
 import { dayOf, dayStart, mayRest, writesOnWeekday } from "./rest-days.ts";
 import type { Due } from "./types.ts";
 

@@ -1,14 +1,14 @@
 import type { Measurement } from "../../series/point.ts";
 import { clamp } from "../numbers.ts";
 import type { Seasonal } from "./model.ts";
-import { type Moment, momentOf } from "./moment.ts";
+import { momentOf, type Moment } from "./moment.ts";
 import { chanceDispersion } from "./noise.ts";
-import { type Peers, peersOf } from "./profile.ts";
+import { peersOf, type Peers } from "./profile.ts";
 import { across, gapBetween } from "./scale.ts";
 import { occasionSpan, ordinarySpan, type Span } from "./span.ts";
 import type { Streak } from "./streak.ts";
-import { type Band, type BandSettings, STRETCH } from "./types.ts";
-import { chanceWidth, type Widths, widthsOf } from "./widths.ts";
+import { STRETCH, type Band, type BandSettings } from "./types.ts";
+import { chanceWidth, widthsOf, type Widths } from "./widths.ts";
 import { isZeroAlarming, zeroWeight } from "./zeros.ts";
 
 /** A band, and the working that learning needs. */

@@ -9,7 +9,7 @@ import { learnOccasions } from "./occasions.ts";
 import { keepsLocalTime, learnSlot, resetSlot } from "./profile.ts";
 import { atLevel, gapBetween } from "./scale.ts";
 import type { Streak } from "./streak.ts";
-import { type BandSettings, isOutside } from "./types.ts";
+import { isOutside, type BandSettings } from "./types.ts";
 import { learnRows, learnZero } from "./zeros.ts";
 
 /** The share of a miss that the level takes up in a day, and the swing at once. */

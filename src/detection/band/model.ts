@@ -1,6 +1,6 @@
-import { type Noise, startNoise } from "./noise.ts";
+import { startNoise, type Noise } from "./noise.ts";
 import type { Sightings } from "./occasions.ts";
-import { type Profile, startProfile } from "./profile.ts";
+import { startProfile, type Profile } from "./profile.ts";
 import type { Scale } from "./scale.ts";
 import type { BandSettings } from "./types.ts";
 import type { Zeros } from "./zeros.ts";

@@ -1,6 +1,6 @@
 import { DAY, HOUR } from "../../time/duration.ts";
 import { toWall } from "../../time/zone.ts";
-import { clockTime, isWorkday, monthStart, nearestWorkday, WEEKDAYS, weekdayOf } from "../calendar.ts";
+import { clockTime, isWorkday, monthStart, nearestWorkday, weekdayOf, WEEKDAYS } from "../calendar.ts";
 import type { Holidays } from "../holidays.ts";
 import { clamp } from "../numbers.ts";
 import type { BandSettings } from "./types.ts";

@@ -5,7 +5,7 @@ import type { Seasonal } from "./model.ts";
 import { describePeers, type Moment } from "./moment.ts";
 import { spreadAt } from "./noise.ts";
 import { patternOf } from "./occasions.ts";
-import { anyPeers, clockSteps, lengthShare, type Peers, usualNear } from "./profile.ts";
+import { anyPeers, clockSteps, lengthShare, usualNear, type Peers } from "./profile.ts";
 import { across, atLevel, gapBetween } from "./scale.ts";
 import type { BandSettings } from "./types.ts";
 import { strayRows } from "./zeros.ts";

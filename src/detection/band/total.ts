@@ -2,7 +2,7 @@ import type { Measurement } from "../../series/point.ts";
 import { DAY } from "../../time/duration.ts";
 import { compact, median, remember } from "../numbers.ts";
 import { across, gapBetween, type Scale } from "./scale.ts";
-import { type Band, type BandSettings, STRETCH } from "./types.ts";
+import { STRETCH, type Band, type BandSettings } from "./types.ts";
 
 /** A whole table's row count: where it last stood, and how it has moved from run to run. */
 export interface Total {

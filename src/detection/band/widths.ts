@@ -3,10 +3,10 @@ import { DAY } from "../../time/duration.ts";
 import { clamp, median } from "../numbers.ts";
 import type { Seasonal } from "./model.ts";
 import type { Moment } from "./moment.ts";
-import { chanceDispersion, type Hours, spreadAt } from "./noise.ts";
+import { chanceDispersion, spreadAt, type Hours } from "./noise.ts";
 import type { Span } from "./span.ts";
 import type { Streak } from "./streak.ts";
-import { type BandSettings, STRETCH } from "./types.ts";
+import { STRETCH, type BandSettings } from "./types.ts";
 
 /** How far a band reaches beyond its span, on the model's scale. */
 export interface Widths {

@@ -1,6 +1,6 @@
 import { DAY } from "../../time/duration.ts";
 import { compact, rank, remember } from "../numbers.ts";
-import { type BandSettings, STRETCH } from "./types.ts";
+import { STRETCH, type BandSettings } from "./types.ts";
 
 /** A run of empty buckets where rows were expected, or rows in a bucket that is usually empty. */
 interface Lapse {

@@ -1,7 +1,7 @@
 import { DAY } from "../../time/duration.ts";
 import { kindsBy } from "../catalog-rows.ts";
 import { wallClock } from "../sql/clocks.ts";
-import { anyName, type Dialect, escapeWith, timeLiterals, timeText } from "../sql/dialect.ts";
+import { anyName, escapeWith, timeLiterals, timeText, type Dialect } from "../sql/dialect.ts";
 import { anyQuoted, escaped } from "../sql/quoted.ts";
 
 export const kindOf = kindsBy({

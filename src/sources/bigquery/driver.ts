@@ -3,7 +3,7 @@ import { messageOf } from "../../errors.ts";
 import { CheckError } from "../../queries/errors.ts";
 import { parseAddress, readOptionFile } from "../address.ts";
 import type { Driver, Engine, Result } from "../engine.ts";
-import { BAD_CREDENTIALS, connectionFailure, type Failure, fieldOf, loadDriver, sortFailure } from "../failures.ts";
+import { BAD_CREDENTIALS, connectionFailure, fieldOf, loadDriver, sortFailure, type Failure } from "../failures.ts";
 import type { SourceSettings } from "../source.ts";
 import { createCatalog } from "./catalog.ts";
 import { dialect, kindOf } from "./dialect.ts";

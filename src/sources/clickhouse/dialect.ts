@@ -1,7 +1,7 @@
 import type { ColumnKind } from "../../queries/catalog.ts";
 import { DAY } from "../../time/duration.ts";
 import { kindsBy } from "../catalog-rows.ts";
-import { anyName, type Dialect, escapeWith, timeText } from "../sql/dialect.ts";
+import { anyName, escapeWith, timeText, type Dialect } from "../sql/dialect.ts";
 import { anyQuoted, escaped } from "../sql/quoted.ts";
 
 // Every DateTime is an instant; its zone only says how it is shown.

@@ -5,7 +5,7 @@ import { messageOf } from "../../errors.ts";
 import { SECOND } from "../../time/duration.ts";
 import { httpOrigin, parseAddress, tlsFor } from "../address.ts";
 import type { Driver, Engine } from "../engine.ts";
-import { connectionFailure, type Failure, fieldOf, loadDriver, sortFailure } from "../failures.ts";
+import { connectionFailure, fieldOf, loadDriver, sortFailure, type Failure } from "../failures.ts";
 import type { SourceSettings } from "../source.ts";
 import { catalog } from "./catalog.ts";
 import { dialect, kindOf } from "./dialect.ts";

@@ -4,7 +4,7 @@ import type { Table, TableRef } from "../../queries/catalog.ts";
 import type { Request } from "../../queries/requests.ts";
 import { DAY } from "../../time/duration.ts";
 import type { Source } from "../source.ts";
-import { ASKER, type ConformanceCase, inlineTable, spell } from "./case.ts";
+import { ASKER, inlineTable, spell, type ConformanceCase } from "./case.ts";
 
 /* Each monitor type's own check, from its definition to its verdict. */
 

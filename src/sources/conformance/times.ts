@@ -3,7 +3,7 @@ import type { RowTime } from "../../queries/requests.ts";
 import { DAY, HOUR, SECOND } from "../../time/duration.ts";
 import { fromWall, toWall } from "../../time/zone.ts";
 import type { Source } from "../source.ts";
-import { ASKER, type ConformanceCase, inlineTable, measure, refusal, spell } from "./case.ts";
+import { ASKER, inlineTable, measure, refusal, spell, type ConformanceCase } from "./case.ts";
 
 const ZONE = "America/New_York";
 

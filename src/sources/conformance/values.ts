@@ -1,6 +1,6 @@
 import type { Aggregate } from "../../queries/requests.ts";
 import type { Source } from "../source.ts";
-import { ASKER, type ConformanceCase, inlineTable, measure, refusal, spell } from "./case.ts";
+import { ASKER, inlineTable, measure, refusal, spell, type ConformanceCase } from "./case.ts";
 
 const ROWS: Aggregate = { fn: "rows" };
 const AWKWARD_TEXT = 'it\'s \\ "é" -- ?';

@@ -1,5 +1,5 @@
 import { DAY } from "../../time/duration.ts";
-import { anyName, type Dialect, escapeWith, quoteWith, type TimeKind, timeText } from "../sql/dialect.ts";
+import { anyName, escapeWith, quoteWith, timeText, type Dialect, type TimeKind } from "../sql/dialect.ts";
 import { anyQuoted, doubled, escaped } from "../sql/quoted.ts";
 
 const TYPES = { instant: "TIMESTAMP", timestamp: "TIMESTAMP_NTZ", date: "DATE" };

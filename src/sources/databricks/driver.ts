@@ -3,7 +3,7 @@ import { MINUTE, SECOND } from "../../time/duration.ts";
 import { parseAddress, readOptionFile } from "../address.ts";
 import { kindsBy } from "../catalog-rows.ts";
 import type { Driver, Engine } from "../engine.ts";
-import { BAD_CREDENTIALS, connectionFailure, type Failure, fieldOf, loadDriver, sortFailure } from "../failures.ts";
+import { BAD_CREDENTIALS, connectionFailure, fieldOf, loadDriver, sortFailure, type Failure } from "../failures.ts";
 import { Session } from "../session.ts";
 import type { SourceSettings } from "../source.ts";
 import { catalog } from "./catalog.ts";

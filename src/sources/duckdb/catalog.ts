@@ -1,6 +1,6 @@
 import type { Catalog } from "../engine.ts";
 import { informationSchema } from "../information-schema.ts";
-import { type Dialect, tableSql } from "../sql/dialect.ts";
+import { tableSql, type Dialect } from "../sql/dialect.ts";
 import { kindOf } from "./dialect.ts";
 
 export function createCatalog(dialect: Dialect): Catalog {

@@ -1,5 +1,5 @@
 import { kindsBy } from "../catalog-rows.ts";
-import { anyName, type Dialect, doubleQuote, standardText, timeLiterals } from "../sql/dialect.ts";
+import { anyName, doubleQuote, standardText, timeLiterals, type Dialect } from "../sql/dialect.ts";
 import { anyQuoted, POSTGRES_QUOTES } from "../sql/quoted.ts";
 
 export const kindOf = kindsBy({

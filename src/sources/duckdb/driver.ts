@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import { setTimeout as wait } from "node:timers/promises";
-import { type DuckDBConnection, DuckDBInstance, StatementType } from "@duckdb/node-api";
+import { DuckDBInstance, StatementType, type DuckDBConnection } from "@duckdb/node-api";
 import { messageOf } from "../../errors.ts";
 import { SECOND } from "../../time/duration.ts";
 import { filePath } from "../address.ts";
 import type { Driver, Engine, Result } from "../engine.ts";
-import { type Failure, MISSING_FILE, sortFailure } from "../failures.ts";
+import { MISSING_FILE, sortFailure, type Failure } from "../failures.ts";
 import { Session } from "../session.ts";
 import type { SourceSettings } from "../source.ts";
 import { standardText } from "../sql/dialect.ts";

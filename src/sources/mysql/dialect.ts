@@ -1,6 +1,6 @@
 import { DAY } from "../../time/duration.ts";
 import { wallClock } from "../sql/clocks.ts";
-import { anyName, type Dialect, escapeWith, quoteWith, type TimeKind, timeText } from "../sql/dialect.ts";
+import { anyName, escapeWith, quoteWith, timeText, type Dialect, type TimeKind } from "../sql/dialect.ts";
 import { anyQuoted, doubled, escaped } from "../sql/quoted.ts";
 
 function epochMs(sql: string, kind: TimeKind): string {

@@ -6,7 +6,7 @@ import { nextClockChange, offsetAt } from "../../time/zone.ts";
 import { parseAddress, tlsFor } from "../address.ts";
 import { kindsBy } from "../catalog-rows.ts";
 import type { Driver, Engine, Result, Statement } from "../engine.ts";
-import { connectionFailure, type Failure, fieldOf, sortFailure } from "../failures.ts";
+import { connectionFailure, fieldOf, sortFailure, type Failure } from "../failures.ts";
 import { Session } from "../session.ts";
 import type { SourceSettings } from "../source.ts";
 import { offsetText } from "../sql/dialect.ts";

@@ -4,7 +4,7 @@ import { SECOND } from "../../time/duration.ts";
 import { parseAddress, tlsFor } from "../address.ts";
 import { kindsBy } from "../catalog-rows.ts";
 import type { Driver, Engine, Result } from "../engine.ts";
-import { connectionFailure, type Failure, sortFailure } from "../failures.ts";
+import { connectionFailure, sortFailure, type Failure } from "../failures.ts";
 import type { SourceSettings } from "../source.ts";
 import { standardText } from "../sql/dialect.ts";
 import { catalog } from "./catalog.ts";

@@ -1,5 +1,5 @@
 import { kindsBy } from "../catalog-rows.ts";
-import { anyName, type Dialect, doubleQuote, escapeWith, timeText } from "../sql/dialect.ts";
+import { anyName, doubleQuote, escapeWith, timeText, type Dialect } from "../sql/dialect.ts";
 import { anyQuoted, doubled, escaped } from "../sql/quoted.ts";
 
 export const kindOf = kindsBy({

@@ -6,7 +6,7 @@ import { CheckError } from "../../queries/errors.ts";
 import { MINUTE, SECOND } from "../../time/duration.ts";
 import { parseAddress, readOptionFile } from "../address.ts";
 import type { Driver, Engine, Result, Statement } from "../engine.ts";
-import { connectionFailure, type Failure, fieldOf, loadDriver, sortFailure } from "../failures.ts";
+import { connectionFailure, fieldOf, loadDriver, sortFailure, type Failure } from "../failures.ts";
 import { Session } from "../session.ts";
 import type { SourceSettings } from "../source.ts";
 import { createCatalog } from "./catalog.ts";

@@ -2,7 +2,7 @@ import type { Table } from "../../queries/catalog.ts";
 import { CheckError } from "../../queries/errors.ts";
 import type { Aggregate, AggregateRequest, AggregateRow } from "../../queries/requests.ts";
 import { textOf } from "../catalog-rows.ts";
-import { type Dialect, limitRows } from "./dialect.ts";
+import { limitRows, type Dialect } from "./dialect.ts";
 import { readNumber, readTimes } from "./results.ts";
 import type { TimeSql } from "./time.ts";
 

@@ -1,8 +1,8 @@
-import { type Dialect as ParserDialect, parse } from "@polyglot-sql/sdk";
+import { parse, type Dialect as ParserDialect } from "@polyglot-sql/sdk";
 import { LRUCache } from "lru-cache";
 import { CheckError } from "../../queries/errors.ts";
 import type { Dialect } from "./dialect.ts";
-import { joinTokens, type Token, toTokens, Unreadable, Unsafe } from "./tokens.ts";
+import { joinTokens, toTokens, Unreadable, Unsafe, type Token } from "./tokens.ts";
 
 const MAX_LENGTH = 20_000;
 // The parser recurses, and these keep it within the stack.

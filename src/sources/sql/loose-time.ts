@@ -1,8 +1,8 @@
 import { DAY, HOUR, SECOND } from "../../time/duration.ts";
 import type { Range } from "../../time/ranges.ts";
-import { type Clock, dayClock, INSTANTS, wallClock } from "./clocks.ts";
+import { dayClock, INSTANTS, wallClock, type Clock } from "./clocks.ts";
 import { timeText } from "./dialect.ts";
-import { between, bucketSql, caseOf, EPOCH_SECONDS, type TimeSql, type TimeValue, unreadableTimes } from "./time.ts";
+import { between, bucketSql, caseOf, EPOCH_SECONDS, unreadableTimes, type TimeSql, type TimeValue } from "./time.ts";
 
 /*
  * Times kept as text, or in a column of no fixed type. Each row is read by its own form, so results are right for

@@ -1,7 +1,7 @@
 import { CheckError } from "../../queries/errors.ts";
 import { SECOND } from "../../time/duration.ts";
 import type { Range } from "../../time/ranges.ts";
-import { type Clock, dayClock, INSTANTS, toRuns, wallClock } from "./clocks.ts";
+import { dayClock, INSTANTS, toRuns, wallClock, type Clock } from "./clocks.ts";
 import type { Dialect, TimeKind } from "./dialect.ts";
 
 /** Epoch seconds from 1973 to 2286. The same years in milliseconds do not overlap them. */

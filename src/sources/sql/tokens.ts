@@ -1,4 +1,4 @@
-import { type Dialect as ParserDialect, init, tokenize } from "@polyglot-sql/sdk";
+import { init, tokenize, type Dialect as ParserDialect } from "@polyglot-sql/sdk";
 import type { Dialect } from "./dialect.ts";
 
 /** The parser's CommonJS build works only once this has resolved. */

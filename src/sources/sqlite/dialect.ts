@@ -1,5 +1,5 @@
 import { wallClock } from "../sql/clocks.ts";
-import { type Dialect, doubleQuote, standardText, timeText } from "../sql/dialect.ts";
+import { doubleQuote, standardText, timeText, type Dialect } from "../sql/dialect.ts";
 import { anyQuoted, doubled } from "../sql/quoted.ts";
 
 // SQLite reads an offset only as +HH:MM, so +HH and +HHMM are mended.

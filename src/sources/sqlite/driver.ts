@@ -2,7 +2,7 @@ import { messageOf } from "../../errors.ts";
 import type { ColumnKind } from "../../queries/catalog.ts";
 import { filePath } from "../address.ts";
 import type { Driver, Engine } from "../engine.ts";
-import { type Failure, fieldOf, MISSING_FILE, sortFailure } from "../failures.ts";
+import { fieldOf, MISSING_FILE, sortFailure, type Failure } from "../failures.ts";
 import type { SourceSettings } from "../source.ts";
 import { catalog } from "./catalog.ts";
 import { Children, nextMessage } from "./children.ts";

@@ -1,6 +1,6 @@
 import { offsetAt } from "../../time/zone.ts";
 import { kindsBy } from "../catalog-rows.ts";
-import { anyName, type Dialect, offsetText, quoteWith, standardText, type TimeKind, timeText } from "../sql/dialect.ts";
+import { anyName, offsetText, quoteWith, standardText, timeText, type Dialect, type TimeKind } from "../sql/dialect.ts";
 import { anyQuoted, BRACKETS, doubled } from "../sql/quoted.ts";
 
 // T-SQL's own `timestamp` is a row version, not a time.

@@ -3,7 +3,7 @@ import { messageOf } from "../../errors.ts";
 import { MINUTE } from "../../time/duration.ts";
 import { parseAddress, tlsFor } from "../address.ts";
 import type { Driver, Engine, Result, Statement } from "../engine.ts";
-import { connectionFailure, type Failure, fieldOf, loadDriver, sortFailure } from "../failures.ts";
+import { connectionFailure, fieldOf, loadDriver, sortFailure, type Failure } from "../failures.ts";
 import { Session } from "../session.ts";
 import type { SourceSettings } from "../source.ts";
 import { createCatalog } from "./catalog.ts";

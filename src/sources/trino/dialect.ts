@@ -1,5 +1,5 @@
 import { kindsBy } from "../catalog-rows.ts";
-import { anyName, type Dialect, doubleQuote, standardText, type TimeKind, timeLiterals } from "../sql/dialect.ts";
+import { anyName, doubleQuote, standardText, timeLiterals, type Dialect, type TimeKind } from "../sql/dialect.ts";
 import { anyQuoted, doubled } from "../sql/quoted.ts";
 
 export const kindOf = kindsBy({

@@ -1,7 +1,7 @@
 import type { QueryResult } from "trino-client";
 import { httpOrigin, parseAddress, tlsFor } from "../address.ts";
 import type { Driver, Engine, Result } from "../engine.ts";
-import { BAD_CREDENTIALS, connectionFailure, type Failure, fieldOf, loadDriver, sortFailure } from "../failures.ts";
+import { BAD_CREDENTIALS, connectionFailure, fieldOf, loadDriver, sortFailure, type Failure } from "../failures.ts";
 import type { SourceSettings } from "../source.ts";
 import { catalog } from "./catalog.ts";
 import { dialect, kindOf } from "./dialect.ts";

@@ -1,4 +1,4 @@
-import type { Submit } from "../../blocks/form.ts";
+import type { Submit } from "../blocks/form.ts";
 
 export interface Paged<Item> {
   items: Item[];

@@ -1,15 +1,16 @@
-import type { Incident } from "../incidents/incident.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import type { CheckErrorCode } from "../queries/errors.ts";
-import type { Point, Status } from "../series/point.ts";
 import { pointJson } from "../series/point-json.ts";
+import type { Point, Status } from "../series/point.ts";
 import { toIso } from "../time/instants.ts";
 import type { Range } from "../time/ranges.ts";
 import { gapsOf } from "../time/windows.ts";
+import type { Incident } from "./incident.ts";
 
 export interface RunResult {
   /** As the run left it. */
   monitor: Monitor;
+  /** The run's own, which for a look at the past is not the monitor's. */
   status: Status;
   error?: string;
   errorCode?: CheckErrorCode;
