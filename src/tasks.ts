@@ -32,3 +32,10 @@ export class Tasks {
     while (this.#running.size) await Promise.all(this.#running.values());
   }
 }
+
+/** The task's result, or undefined if it takes longer. The task goes on. */
+export async function within<T>(limitMs: number, task: Promise<T>): Promise<T | undefined> {
+  let timer: NodeJS.Timeout | undefined;
+  const late = new Promise<undefined>((resolve) => (timer = setTimeout(resolve, limitMs, undefined)));
+  return Promise.race([task, late]).finally(() => clearTimeout(timer));
+}

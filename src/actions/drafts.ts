@@ -47,10 +47,7 @@ export class Drafts {
     );
     const shown = new Set(page.items.filter(isField).map((field) => field.id));
     const homeless = Object.entries(draft.errors).filter(([fieldId]) => !shown.has(fieldId));
-    const warnings = homeless.map(([fieldId, message]) => ({
-      kind: "text" as const,
-      line: [{ bold: `${fieldId || "Not done"}: ` }, message],
-    }));
+    const warnings = homeless.map(([fieldId, message]) => textBlock([{ bold: `${fieldId || "Not done"}: ` }, message]));
     await saveDraft(app.store.db, id, actor.id, draft, app.now());
     return { ...page, draftId: id, items: [...warnings, ...items] };
   }

@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
 import type { Block } from "../blocks/card.ts";
+import { submitsOf } from "../blocks/form.ts";
 import { backtestBlocks, backtestText, recentPoints } from "../cards/backtest.ts";
 import { incidentTarget } from "../cards/targets.ts";
 import { deedNote } from "../cards/thread-notes.ts";
-import { button, buttons, noteBlock, say, textBlock } from "../cards/wording.ts";
+import { button, buttons, heading, noteBlock, say, textBlock } from "../cards/wording.ts";
 import { UserError } from "../errors.ts";
 import { unrepaired, type Anomaly, type IncidentWithMonitor } from "../incidents/incident.ts";
 import { groupBy } from "../lists.ts";
@@ -95,23 +96,16 @@ export const askExpected: TargetAction = {
 
 const expectedDialog: IncidentDialog = {
   needs: "editor",
-  draw: async (caller, { state }) => ({
-    title: "Expected",
-    items: [
-      {
-        kind: "heading",
-        text: (await oneIncidentAt(caller.app.store.db, await readTarget(caller, state.subject), TEACHABLE)).monitor
-          .spec.name,
-      },
+  async draw(caller, { state }) {
+    const { monitor } = await oneIncidentAt(caller.app.store.db, await readTarget(caller, state.subject), TEACHABLE);
+    const items = [
+      heading(monitor.spec.name),
       textBlock([{ bold: "One-off" }, " keeps these points out of training, and the limits stay as they are."]),
       textBlock([{ bold: "New normal" }, " makes this level what the model expects from now on."]),
       noteBlock("Either resolves the incident, and can be undone from its thread."),
-    ],
-    submits: [
-      { id: "one_off", label: "One-off" },
-      { id: "new_normal", label: "New normal" },
-    ],
-  }),
+    ];
+    return { title: "Expected", items, submits: submitsOf({ one_off: "One-off", new_normal: "New normal" }) };
+  },
   submit: (caller, draft, submitId, finish) =>
     submitting(markExpected(submitId === "new_normal" ? "new_normal" : "one_off"))(caller, draft, submitId, finish),
 };

@@ -1,5 +1,5 @@
-import type { Block, Card } from "../blocks/card.ts";
-import { button, buttons, say, shorten } from "../cards/wording.ts";
+import { clip, type Block, type Card } from "../blocks/card.ts";
+import { button, buttons, say } from "../cards/wording.ts";
 import { fileOwner } from "../config/config.ts";
 import type { Rule } from "../config/schema.ts";
 import { storeChanges } from "../definitions/change.ts";
@@ -39,7 +39,7 @@ async function chatRuleNamed(call: Call, name: string): Promise<Rule> {
     rules.find(({ rule }) => rule.name.toLowerCase() === name.toLowerCase());
   if (found?.home === CHAT_OWNER) return found.rule;
   if (found) throw new UserError(`Rule "${found.rule.name}" is in the config file. Change it there, and apply.`);
-  const typed = shorten(name, 100);
+  const typed = clip(name, 100);
   const hint = didYouMean(
     typed,
     rules.map(({ rule }) => rule.name),

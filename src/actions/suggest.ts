@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
+import { clip } from "../blocks/card.ts";
 import type { Field } from "../blocks/form.ts";
-import { button, buttons, listOf, say, shorten } from "../cards/wording.ts";
+import { button, buttons, listOf, say } from "../cards/wording.ts";
 import { defaultSource, settleSpec, type Settings } from "../config/config.ts";
 import { acceptSuggestions, suggestMonitors, type Suggestion } from "../definitions/suggest.ts";
 import { UserError } from "../errors.ts";
@@ -72,7 +73,7 @@ const tickId = (index: number): string => `accept_${index}`;
 function tickFor({ spec, backtest }: Suggestion, index: number): Field {
   const by = spec.time_column ? `, by ${spec.time_column}` : "";
   const hint = `${spec.table}${by}. ${typeOf(spec).describe(spec)}. ${backtest}`;
-  return { kind: "toggle", id: tickId(index), label: shorten(spec.name, 70), hint, value: true };
+  return { kind: "toggle", id: tickId(index), label: clip(spec.name, 70), hint, value: true };
 }
 
 const dialog: Dialog<Found & { page: number }> = {
@@ -80,7 +81,7 @@ const dialog: Dialog<Found & { page: number }> = {
   search: ({ app }, _draft, _fieldId, query) => searchChannels(app.config, query),
   draw(_, { state: { suggestions, skipped, page }, values }) {
     const paged = pageOf(suggestions, page, PAGE_SIZE);
-    const leftOut = listOf(paged.page === 1 ? skipped : [], 5, (reason) => `Left out ${shorten(reason, 300)}`);
+    const leftOut = listOf(paged.page === 1 ? skipped : [], 5, (reason) => `Left out ${clip(reason, 300)}`);
     if (!suggestions.length) return { title: "Suggestions", items: leftOut, submits: [] };
     const line = `Page ${paged.page} of ${paged.pages}. Create takes what is ticked among all ${suggestions.length}.`;
     const anyTicked = suggestions.some((_one, index) => values[tickId(index)] !== false);

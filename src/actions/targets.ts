@@ -2,6 +2,7 @@ import { isSummary, leadFirst, type MessageView, type ShownIncident } from "../c
 import { decodeTarget, type Target } from "../cards/targets.ts";
 import { UserError } from "../errors.ts";
 import { isUnresolved } from "../incidents/incident.ts";
+import { byId } from "../lists.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import type { Spec } from "../monitors/spec.ts";
 import { viewsOf } from "../outbox/views.ts";
@@ -65,16 +66,14 @@ export async function oneIncidentAt(
 export async function monitorsAt(db: Db, target: Target): Promise<[Monitor, ...Monitor[]]> {
   if (target.kind === "monitor") return [await liveMonitor(db, target.id)];
   const view = await viewOf(db, target);
+  const incidents = view?.incidents ?? (await incidentsAt(db, target));
   const shown = [
-    ...(view?.incidents ?? (await incidentsAt(db, target))).map((one) => ({
-      monitor: one.monitor,
-      isFailing: isUnresolved(one),
-    })),
+    ...incidents.map((one) => ({ monitor: one.monitor, isFailing: isUnresolved(one) })),
     ...(view?.failures ?? []).map(({ monitor, failure }) => ({ monitor, isFailing: failure.endedAt === null })),
   ];
   const chosen = shown.some(({ isFailing }) => isFailing) ? shown.filter(({ isFailing }) => isFailing) : shown;
-  const [first, ...rest] = new Map(
-    chosen.flatMap(({ monitor }) => (monitor?.archivedAt === null ? [[monitor.id, monitor] as const] : [])),
+  const [first, ...rest] = byId(
+    chosen.flatMap(({ monitor }) => (monitor?.archivedAt === null ? monitor : [])),
   ).values();
   if (!first) throw new UserError("That monitor has been deleted.");
   return [first, ...rest];

@@ -108,10 +108,8 @@ function placeIncidents(alerts: readonly Alert[], moment: Moment): void {
   const { now, changedAt, newId } = moment;
   const all = alerts.filter((alert) => alert.kind === "incident");
   const incidents = all.filter(isLive);
-  const recoveries = groupBy(
-    all.filter(({ end }) => end?.how === "measured"),
-    ({ monitorId }) => monitorId ?? "",
-  );
+  const recovered = all.filter(({ end }) => end?.how === "measured");
+  const recoveries = groupBy(recovered, ({ monitorId }) => monitorId ?? "");
   const flapsOf = ({ monitorId, openedAt }: Alert): Alert[] =>
     (recoveries.get(monitorId ?? "") ?? []).filter(
       ({ end }) => Math.abs(openedAt - (end?.at ?? 0)) <= FLAPPING.withinMs,
@@ -125,11 +123,8 @@ function placeIncidents(alerts: readonly Alert[], moment: Moment): void {
     alert.cause = { kind: "digest", id: `digest-${dueAt}`, dueAt, joinedAt: changedAt };
   }
 
-  const founders = placeByTable(
-    incidents,
-    moment,
-    (alert) => flapsOf(alert).findLast(({ cause }) => cause?.kind === "table")?.cause,
-  );
+  const reopens = (alert: Alert) => flapsOf(alert).findLast(({ cause }) => cause?.kind === "table")?.cause;
+  const founders = placeByTable(incidents, moment, reopens);
   if (!founders.length) return;
   const recent = incidents.filter(({ cause }) => isWithin(STORM.withinMs, cause, changedAt));
   const running = recent.find(({ cause }) => cause?.kind === "storm")?.cause;

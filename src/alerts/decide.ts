@@ -84,12 +84,8 @@ class Messages {
     const existing = this.#byCause.get(key) ?? [];
     let change = existing.find((one) => !isPager(destination) || one.isNew || isCovered(alert, one, now));
     if (!change) {
-      const message = {
-        id: newId(),
-        subject: { kind: kind === "downstream" ? "table" : kind, id },
-        destination,
-        alertIds: [],
-      };
+      const subject = { kind: kind === "downstream" ? "table" : kind, id } as const;
+      const message = { id: newId(), subject, destination, alertIds: [] };
       change = { message, isNew: true, kept: [], joined: [], moved: [], followUps: [] } satisfies MessageChange;
       this.#byCause.set(key, [...existing, change]);
       this.changes.push(change);

@@ -100,14 +100,9 @@ function followUpNotices({ message, followUps }: MessageChange): Draft[] {
 }
 
 export function noticesOf(change: MessageChange, now: number): Notice[] {
+  const messageId = change.message.id;
   const moved: Draft[] = change.moved.length ? [{ kind: "moved", alerts: change.moved }] : [];
   return [endNotice(change), ...moved, acknowledgedNotice(change), joinNotice(change, now), ...followUpNotices(change)]
     .filter((draft) => draft !== undefined)
-    .map(({ kind, alerts, broadcast = false, mentions = [] }) => ({
-      kind,
-      messageId: change.message.id,
-      alertIds: idsOf(alerts),
-      broadcast,
-      mentions,
-    }));
+    .map(({ alerts, ...draft }) => ({ messageId, alertIds: idsOf(alerts), broadcast: false, mentions: [], ...draft }));
 }

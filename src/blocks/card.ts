@@ -62,3 +62,8 @@ export function plainText(line: Line): string {
     })
     .join("");
 }
+
+/** At most `limit` UTF-16 units, ending in an ellipsis if anything was cut, and never in half a character. */
+export function clip(text: string, limit: number): string {
+  return text.length <= limit ? text : `${text.slice(0, Math.max(limit - 1, 0)).replace(/\p{Surrogate}$/u, "")}…`;
+}

@@ -40,6 +40,10 @@ export interface Submit {
   label: string;
 }
 
+export function submitsOf(labels: Record<string, string>): Submit[] {
+  return Object.entries(labels).map(([id, label]) => ({ id, label }));
+}
+
 export interface Form {
   /** The stored draft that this form shows. It comes back with every change, search and submit. */
   draftId: string;

@@ -1,7 +1,7 @@
-import type { Card } from "../blocks/card.ts";
+import { clip, type Card } from "../blocks/card.ts";
 import type { CatchUp } from "../incidents/catch-up.ts";
 import { plural } from "../monitors/words.ts";
-import { button, buttons, listOf, noteBlock, say, seriesLabel, shorten } from "./wording.ts";
+import { button, buttons, listOf, noteBlock, say, seriesLabel } from "./wording.ts";
 
 /** A progress line that becomes the summary. */
 export function catchUpCard(catchUp: CatchUp): Card {
@@ -27,7 +27,7 @@ export function catchUpCard(catchUp: CatchUp): Card {
       ],
       anomalyCount,
     ),
-    ...listOf(failures, 10, ({ monitor, error }) => `${monitor}: ${shorten(error, 300)}`),
+    ...listOf(failures, 10, ({ monitor, error }) => `${monitor}: ${clip(error, 300)}`),
     ...(skippingIds.length ? [noteBlock(offer)] : []),
     ...buttons(skippingIds.length > 0 && button("Turn continuous scan on", "scan_continuously", id)),
   );

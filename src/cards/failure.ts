@@ -1,9 +1,9 @@
-import type { Block, Card } from "../blocks/card.ts";
+import { clip, type Block, type Card } from "../blocks/card.ts";
 import { isEmptiness, stopsSource, type CheckFailure, type FailureEnding } from "../incidents/check-failure.ts";
 import { groupBy } from "../lists.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import { plural, someOf } from "../monitors/words.ts";
-import { button, buttons, listOf, mentionLine, noteBlock, say, shorten, textBlock, whereLine } from "./wording.ts";
+import { button, buttons, listOf, mentionLine, noteBlock, say, textBlock, whereLine } from "./wording.ts";
 
 /** A rule's failure has no monitor. */
 export interface FailureWithMonitor {
@@ -11,7 +11,7 @@ export interface FailureWithMonitor {
   monitor?: Monitor;
 }
 
-const namesOf = (failures: readonly CheckFailure[]): string => someOf(failures.map(({ name }) => shorten(name, 80)));
+const namesOf = (failures: readonly CheckFailure[]): string => someOf(failures.map(({ name }) => clip(name, 80)));
 
 const CLOSINGS: Record<Exclude<FailureEnding, "checked">, string> = {
   replaced: "Now failing in another way",
@@ -70,7 +70,7 @@ export function failureCard(
   const affected: Block[] =
     shown.length === 1
       ? [noteBlock([`${first.name}, `, ...whereLine(monitor.spec)])]
-      : listOf(shown, 10, ({ name, reason }) => [{ bold: name }, oneReason ? "" : `: ${shorten(reason, 200)}`]);
+      : listOf(shown, 10, ({ name, reason }) => [{ bold: name }, oneReason ? "" : `: ${clip(reason, 200)}`]);
   const unchecked = `${plural(shown.length, "monitor has", "monitors have")} had no verdict since `;
   return {
     summary: `${title}. ${first.reason}${stopsSource(first.code) ? ` ${plural(shown.length, "monitor")} affected.` : ""}`,

@@ -1,10 +1,11 @@
-import { plainText, type Block, type Card, type Inline } from "../blocks/card.ts";
+import { isChat } from "../alerts/destinations.ts";
+import { clip, plainText, type Block, type Card, type Inline } from "../blocks/card.ts";
 import { isUnresolved, type Incident } from "../incidents/incident.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import { plural } from "../monitors/words.ts";
 import type { Status } from "../series/point.ts";
 import { incidentText, resolutionLine } from "./incident.ts";
-import { heading, noteBlock, shorten, statusLabel } from "./wording.ts";
+import { heading, noteBlock, statusLabel } from "./wording.ts";
 
 /** Each list is newest first. */
 export interface History {
@@ -27,7 +28,7 @@ function withPeople(words: string): Inline[] {
 
 function changesBetween(before: string, after: string): string {
   const [old = {}, now = {}] = [before, after].map((spec) => JSON.parse(spec) as Record<string, unknown>);
-  const shown = (value: unknown): string => (value === undefined ? "unset" : shorten(JSON.stringify(value), 60));
+  const shown = (value: unknown): string => (value === undefined ? "unset" : clip(JSON.stringify(value), 60));
   return Object.keys({ ...old, ...now })
     .filter((key) => JSON.stringify(old[key]) !== JSON.stringify(now[key]))
     .map((key) => `${key} from ${shown(old[key])} to ${shown(now[key])}`)
@@ -44,19 +45,19 @@ export function historyCard({ monitor, incidents, activities, versions, runs }: 
   const incidentLines = incidents.map((incident) => {
     const one = { monitor, incident };
     const end = isUnresolved(one) ? `Still ${incident.state}.` : plainText(resolutionLine(incident));
-    return { at: incident.openedAt, line: [`${shorten(incidentText(one), 160)} ${shorten(end, 160)}`] };
+    return { at: incident.openedAt, line: [`${clip(incidentText(one), 160)} ${clip(end, 160)}`] };
   });
   const deeds = activities.map(({ at, actor, actorName, action }) => ({
     at,
-    line: [{ person: actor, name: actorName }, " ", ...withPeople(shorten(action, 200))],
+    line: [{ person: actor, name: actorName }, " ", ...withPeople(clip(action, 200))],
   }));
   const edits = versions.map(({ at, by, spec }, index) => {
     const before = versions[index + 1];
-    const who = /^(slack|teams):/.test(by) ? { person: by } : /^file/.test(by) ? "The config file" : "A rule";
-    return { at, line: [who, before ? ` changed ${shorten(changesBetween(before.spec, spec), 300)}` : " created it"] };
+    const who = isChat(by) ? { person: by } : /^file/.test(by) ? "The config file" : "A rule";
+    return { at, line: [who, before ? ` changed ${clip(changesBetween(before.spec, spec), 300)}` : " created it"] };
   });
   const runLines = runs.map(({ at, trigger, status, points, error }) => {
-    const outcome = error ? shorten(error, 160) : plural(points, "point");
+    const outcome = error ? clip(error, 160) : plural(points, "point");
     return { at, line: [`${statusLabel(status as Status)}, ${TRIGGERS[trigger] ?? trigger}: ${outcome}`] };
   });
   return {

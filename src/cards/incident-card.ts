@@ -1,4 +1,4 @@
-import { plainText, type Block, type Card, type Inline, type Tone } from "../blocks/card.ts";
+import { clip, plainText, type Block, type Card, type Inline, type Tone } from "../blocks/card.ts";
 import { isClosed, isSnoozed, isUnresolved, leadAnomaly, startedAt, unrepaired } from "../incidents/incident.ts";
 import type { Anomaly, IncidentWithMonitor } from "../incidents/incident.ts";
 import { canAccept, canBeTaught, canInvestigate, typeOf } from "../monitors/registry.ts";
@@ -16,7 +16,6 @@ import {
   noteBlock,
   pointLine,
   seriesLabel,
-  shorten,
   textBlock,
   whereLine,
 } from "./wording.ts";
@@ -155,7 +154,7 @@ export function incidentCard(view: IncidentView): Card {
   ];
   const what = resolved ? plainText(resolutionLine(incident)) : incidentText(view) + spread.join("");
   const subject = sameTable.length
-    ? `${plural(sameTable.length + 1, "incident")} on ${shorten(spec.table ?? "", 200)}`
+    ? `${plural(sameTable.length + 1, "incident")} on ${clip(spec.table ?? "", 200)}`
     : spec.name;
   return {
     summary: `${stateLabel(view)}: ${shortName(monitor)}. ${what} ${plainText(where)}.`,

@@ -1,10 +1,10 @@
-import type { Block, Button, Inline } from "../blocks/card.ts";
+import { clip, type Block, type Button, type Inline } from "../blocks/card.ts";
 import { isClosed, isSnoozed, leadAnomaly, severityOf, startedAt } from "../incidents/incident.ts";
 import type { Incident, IncidentWithMonitor } from "../incidents/incident.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import { plural } from "../monitors/words.ts";
 import { incidentTarget } from "./targets.ts";
-import { button, pointText, rowBlock, shorten } from "./wording.ts";
+import { button, pointText, rowBlock } from "./wording.ts";
 
 /* An incident in words. */
 
@@ -14,7 +14,7 @@ export function severityLabel({ spec }: Monitor): string {
 
 /** Short enough that a notification still has room for what is wrong. */
 export function shortName({ spec }: Monitor): string {
-  return shorten(spec.name, 80);
+  return clip(spec.name, 80);
 }
 
 /** What is wrong, in a sentence. */
@@ -55,13 +55,13 @@ export const openButton = (incident: Incident): Button => button("Open", "show",
 /** One incident in a list, with a button that shows its card. */
 export function incidentRow(one: IncidentWithMonitor, now: number, withTable = true): Block {
   const { incident, monitor } = one;
-  const table = withTable && monitor.spec.table ? `In ${shorten(monitor.spec.table, 80)}, since ` : "Since ";
+  const table = withTable && monitor.spec.table ? `In ${clip(monitor.spec.table, 80)}, since ` : "Since ";
   const states = {
     open: isSnoozed(incident, now) ? ", snoozed" : "",
     acknowledged: `, acknowledged${incident.acknowledgerName ? ` by ${incident.acknowledgerName}` : ""}`,
     resolved: `, ${stateLabel(one).toLowerCase()}`,
   };
-  const text = ` (${severityOf(monitor.spec)}${states[incident.state]})\n${shorten(incidentText(one), 240)} ${table}`;
+  const text = ` (${severityOf(monitor.spec)}${states[incident.state]})\n${clip(incidentText(one), 240)} ${table}`;
   return rowBlock([{ bold: shortName(monitor) }, text, { time: startedAt(incident) }, "."], openButton(incident));
 }
 

@@ -1,11 +1,11 @@
-import type { Block, Inline } from "../blocks/card.ts";
+import { clip, type Block, type Inline } from "../blocks/card.ts";
 import type { Explanation, Suspect, Writer } from "../incidents/explain.ts";
 import { startedAt, type IncidentWithMonitor } from "../incidents/incident.ts";
 import type { Quantity } from "../monitors/monitor-type.ts";
 import { typeOf } from "../monitors/registry.ts";
 import type { Range } from "../time/ranges.ts";
 import { incidentText, shortName } from "./incident.ts";
-import { heading, listOf, noteBlock, rangeLine, seriesLabel, shorten, textBlock } from "./wording.ts";
+import { heading, listOf, noteBlock, rangeLine, seriesLabel, textBlock } from "./wording.ts";
 
 /** What the warehouse showed. With neither `buckets` nor `writers`, the monitor has no rows in time to compare. */
 export interface InvestigationResult {
@@ -89,7 +89,7 @@ function nearbyBlocks({ nearby, watchesSchema }: Surroundings): Block[] {
     { bold: shortName(other.monitor) },
     ` (${[relation ?? [], other.incident.state].flat().join(", ")}) since `,
     { time: startedAt(other.incident) },
-    `: ${shorten(incidentText(other), 200)}`,
+    `: ${clip(incidentText(other), 200)}`,
   ];
   const changes = nearby.filter(({ other, relation }) => typeOf(other.monitor.spec).fault === "shape" && relation);
   const others = nearby.filter((one) => !changes.includes(one));

@@ -1,4 +1,5 @@
-import type { Block, Card, Inline, Line } from "../blocks/card.ts";
+import { isChat } from "../alerts/destinations.ts";
+import { clip, type Block, type Card, type Inline, type Line } from "../blocks/card.ts";
 import type { Incident } from "../incidents/incident.ts";
 import { CHAT_OWNER, isActive, isMuted, ownerOf, type Monitor } from "../monitors/monitor.ts";
 import { typeOf } from "../monitors/registry.ts";
@@ -15,7 +16,6 @@ import {
   runNowButton,
   scheduleText,
   seriesLabel,
-  shorten,
   STATUS_WORDS,
   statusLabel,
   textBlock,
@@ -65,14 +65,14 @@ function facts({ monitor, destinations }: MonitorView): Block {
   const rowTime = spec.time_column ?? spec.expression;
   const channels = destinations.flatMap((destination, index): Inline[] => [
     index ? ", " : "",
-    /^(slack|teams):/.test(destination) ? { channel: destination } : destination.replace(/^\w+:/, ""),
+    isChat(destination) ? { channel: destination } : destination.replace(/^\w+:/, ""),
   ]);
   const all: [string, Line | false | undefined][] = [
     ["Schedule", scheduleText(spec)],
     ["Severity", severityLabel(monitor)],
     ["Alerts go to", channels.length ? channels : "Nowhere: it has no channel"],
     ["Continuous scan", scanning && (scanning.continuous ? "On" : "Off")],
-    ["Row time", rowTime && [{ code: shorten(rowTime, 200) }]],
+    ["Row time", rowTime && [{ code: clip(rowTime, 200) }]],
     ["Offset", spec.offset],
     ["Grouped by", spec.group_by && [{ code: spec.group_by }]],
     ["Filter", spec.where && [{ code: spec.where }]],
@@ -106,7 +106,7 @@ export function monitorCard(view: MonitorView): Card {
     tone: tone === "good" && gaps.length ? "warning" : tone,
     blocks: [
       textBlock([`${label} ${spec.table ? "of" : "on"} `, ...whereLine(spec), `. ${rule}.`]),
-      ...(query ? [{ kind: "code" as const, text: shorten(query, 600) }] : []),
+      ...(query ? [{ kind: "code" as const, text: clip(query, 600) }] : []),
       ...(spec.description ? [textBlock(spec.description)] : []),
       textBlock([{ bold: status }, ...since, reason ? `\n${reason}` : ""]),
       facts(view),

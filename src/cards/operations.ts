@@ -1,3 +1,4 @@
+import { isChat } from "../alerts/destinations.ts";
 import type { Card, Inline } from "../blocks/card.ts";
 import { plural } from "../monitors/words.ts";
 import { formatDuration } from "../time/duration.ts";
@@ -44,7 +45,7 @@ export function outboxCard(backlog: { pending: number; failed: number }, stuck: 
   const lineOf = ({ destination, state, error, count, since }: Stuck): Inline[] => [
     { bold: `${count} ${state === "failed" ? "given up" : "being retried"}` },
     " for ",
-    /^(slack|teams):/.test(destination) ? { channel: destination } : destination,
+    isChat(destination) ? { channel: destination } : destination,
     ", since ",
     { time: since },
     `. ${error}`,

@@ -1,9 +1,9 @@
-import type { Block, Card, Inline } from "../blocks/card.ts";
+import { clip, type Block, type Card, type Inline } from "../blocks/card.ts";
 import type { RunResult } from "../incidents/run-result.ts";
 import { plural } from "../monitors/words.ts";
 import { STATUSES, type Point } from "../series/point.ts";
 import { gapsOf } from "../time/windows.ts";
-import { gapsNote, listOf, noteBlock, pointLine, pointText, say, shorten, STATUS_WORDS } from "./wording.ts";
+import { gapsNote, listOf, noteBlock, pointLine, pointText, say, STATUS_WORDS } from "./wording.ts";
 
 /* The answer to Run now, Rerun and Run once. */
 
@@ -44,6 +44,6 @@ export function resultCard(opening: readonly Inline[], results: readonly RunResu
   return say(
     text,
     [...opening, text],
-    ...listOf(unwell, 10, (result) => [{ bold: result.monitor.spec.name }, `: ${shorten(verdictText(result), 200)}`]),
+    ...listOf(unwell, 10, (result) => [{ bold: result.monitor.spec.name }, `: ${clip(verdictText(result), 200)}`]),
   );
 }

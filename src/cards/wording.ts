@@ -1,5 +1,5 @@
 import cronstrue from "cronstrue";
-import type { Block, Button, Card, Inline, Line, Tone } from "../blocks/card.ts";
+import { clip, type Block, type Button, type Card, type Inline, type Line, type Tone } from "../blocks/card.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import { typeOf } from "../monitors/registry.ts";
 import type { Spec } from "../monitors/spec.ts";
@@ -56,14 +56,9 @@ export function listOf<Item>(
   return shown.length ? [{ kind: "list", items: [...shown, ...more] }] : [];
 }
 
-export function shorten(text: string, length: number): string {
-  const characters = [...text];
-  return characters.length > length ? `${characters.slice(0, length - 1).join("")}…` : text;
-}
-
 /** "country = DE, email", or nothing for a monitor's only series. */
 export function seriesLabel(spec: Pick<Spec, "group_by">, { group, column }: SeriesName): string {
-  const value = group === null ? "NULL" : group === "" ? "''" : shorten(group ?? "", 100);
+  const value = group === null ? "NULL" : group === "" ? "''" : clip(group ?? "", 100);
   return [group === undefined ? [] : `${spec.group_by ?? "group"} = ${value}`, column ?? []].flat().join(", ");
 }
 

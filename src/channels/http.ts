@@ -5,7 +5,7 @@ const DEFAULT_RETRY_AFTER_MS = 30_000;
 const LONGEST_RETRY_AFTER_MS = 3_600_000;
 
 /** Failures that come before any byte of a request has left. */
-const NEVER_SENT =
+export const NEVER_SENT =
   /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|UND_ERR_CONNECT_TIMEOUT)$|CERT|TLS|SSL|VERIFY/;
 
 /** `Retry-After` is seconds or a date. It is capped, so that one wrong header cannot silence a destination for days. */

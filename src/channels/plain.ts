@@ -1,9 +1,4 @@
-import { plainText, type Block, type Card } from "../blocks/card.ts";
-
-/** At most `limit` UTF-16 units, ending in an ellipsis if anything was cut, and never in half a character. */
-export function clip(text: string, limit: number): string {
-  return text.length <= limit ? text : `${text.slice(0, Math.max(limit - 1, 0)).replace(/\p{Surrogate}$/u, "")}…`;
-}
+import { clip, plainText, type Block, type Card } from "../blocks/card.ts";
 
 /** Mail clients and pagers turn addresses in plain text into links; `https[:]//` and `www[.]` stay text. */
 function unlinked(text: string): string {

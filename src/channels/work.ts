@@ -24,10 +24,3 @@ export class Work {
     while (this.#running.size > 0) await Promise.all(this.#running);
   }
 }
-
-/** The task's result, or undefined if it takes longer. The task goes on. */
-export async function within<T>(limitMs: number, task: Promise<T>): Promise<T | undefined> {
-  let timer: NodeJS.Timeout | undefined;
-  const late = new Promise<undefined>((resolve) => (timer = setTimeout(resolve, limitMs, undefined)));
-  return Promise.race([task, late]).finally(() => clearTimeout(timer));
-}

@@ -1,10 +1,9 @@
 import { randomUUID } from "node:crypto";
-import { fileOwner } from "../config/config.ts";
+import { isOwn } from "../config/config.ts";
 import { reconcile } from "../definitions/reconcile.ts";
 import { UserError } from "../errors.ts";
 import { exitCodeOf, resultJson, type RunResult } from "../incidents/run-result.ts";
 import { lookback } from "../monitors/keys.ts";
-import { CHAT_OWNER, ownerOf } from "../monitors/monitor.ts";
 import { durationMs } from "../monitors/values.ts";
 import { sweepIfDue } from "../operations/retention.ts";
 import { rewindSchedules } from "../operations/rewind.ts";
@@ -58,11 +57,8 @@ export function run(names: string[], options: RunOptions): Promise<number> {
     await rewindSchedules(app);
     const plan = await reconcile(app, { archive: false, origin });
     for (const line of [...plan.problems, ...plan.warnings]) warn(line);
-    // Another config's monitors use sources and channels that this one may not have.
     const inFile = new Set(app.config.monitors.map(({ name }) => name));
-    const ours = plan.monitors.filter(
-      (monitor) => [CHAT_OWNER, fileOwner(app.config)].includes(ownerOf(monitor).home) || inFile.has(monitor.spec.name),
-    );
+    const ours = plan.monitors.filter((monitor) => isOwn(app.config, monitor) || inFile.has(monitor.spec.name));
     const monitors = selectMonitors(ours, request);
     if (!monitors.length) warn("There is no enabled monitor to run.");
 

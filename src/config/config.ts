@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import { findDestination } from "../alerts/destinations.ts";
 import { routeOf, type Routing } from "../alerts/routing.ts";
+import { CHAT_OWNER, ownerOf } from "../monitors/monitor.ts";
 import { didYouMean, parseSpec, type Problem, type Spec } from "../monitors/spec.ts";
 import { flag } from "../monitors/values.ts";
 import type { ConfigFile, Rule } from "./schema.ts";
@@ -20,6 +21,11 @@ export interface Config extends Settings {
 /** The config's name in the store. A store beside the file moves with it, so there the file's own name is enough. */
 export function fileOwner({ project, env, path }: Config): string {
   return `file:${project ?? (env.TABLEWATCH_STORE_URL ? path : basename(path))}`;
+}
+
+/** Made in chat or by this config. Another config's monitors use sources and channels that this one may not have. */
+export function isOwn(config: Config, owned: { owner: string }): boolean {
+  return [CHAT_OWNER, fileOwner(config)].includes(ownerOf(owned).home);
 }
 
 function namedDestinations(channels: Settings["channels"]): Routing["channels"] {

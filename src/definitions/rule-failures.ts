@@ -1,9 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { isChat } from "../alerts/destinations.ts";
-import { destinationsOf, fileOwner, settleSpec, type Settings } from "../config/config.ts";
+import { destinationsOf, isOwn, settleSpec, type Settings } from "../config/config.ts";
 import { ruleInputs, sourceOfRule } from "../config/rule-specs.ts";
 import { endFailure, LASTING, type CheckFailure, type FailureEnding } from "../incidents/check-failure.ts";
-import { CHAT_OWNER, ownerOf } from "../monitors/monitor.ts";
 import { storeFailures, transact, type Transaction } from "../outbox/transaction.ts";
 import type { WriteServices } from "../services.ts";
 import { ruleFailures } from "../store/failures.ts";
@@ -57,11 +56,10 @@ export async function recordRuleFailures(app: WriteServices, { rules, monitors }
       };
       return { id: randomUUID(), code: "rule", openedAt: at, ...LASTING, ...before, ...about, reason, destinations };
     });
-    const ended = [...open]
-      .filter(([owner]) => [CHAT_OWNER, fileOwner(config)].includes(ownerOf({ owner }).home))
-      .map(([owner, failure]) =>
-        endFailure(failure, at, rules.some((rule) => rule.owner === owner) ? "checked" : "deleted"),
-      );
+    const ended = [...open].flatMap(([owner, failure]) => {
+      const ending = rules.some((rule) => rule.owner === owner) ? "checked" : "deleted";
+      return isOwn(config, { owner }) ? endFailure(failure, at, ending) : [];
+    });
     await storeFailures(transaction, [...ended, ...lasting]);
   });
 }

@@ -1,7 +1,7 @@
-import { destinationsOf, fileOwner } from "../config/config.ts";
+import { destinationsOf, isOwn } from "../config/config.ts";
 import { planReconcile } from "../definitions/reconcile.ts";
 import { messageOf } from "../errors.ts";
-import { CHAT_OWNER, isActive, ownerOf } from "../monitors/monitor.ts";
+import { isActive } from "../monitors/monitor.ts";
 import type { Spec } from "../monitors/spec.ts";
 import { plural, someOf } from "../monitors/words.ts";
 import type { Uses } from "../services.ts";
@@ -19,8 +19,7 @@ export async function checkMonitors(
     monitors: await liveMonitors(app.store.db),
     problems: [messageOf(error)],
   }));
-  const homes = [CHAT_OWNER, fileOwner(app.config)];
-  const specs = monitors.filter((each) => isActive(each) && homes.includes(ownerOf(each).home)).map(({ spec }) => spec);
+  const specs = monitors.filter((each) => isActive(each) && isOwn(app.config, each)).map(({ spec }) => spec);
   const namesOf = (test: (spec: Spec) => boolean): string[] => specs.filter(test).map(({ name }) => name);
   const unrouted = namesOf((spec) => !destinationsOf(app.config, spec).length);
   const sourceless = namesOf(({ source }) => !Object.hasOwn(app.config.sources, source));

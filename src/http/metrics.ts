@@ -41,7 +41,7 @@ async function readStore({ store: { db }, now }: Uses<"now" | "store">): Promise
     new Gauge(about(registry, name, help, ...labels));
   const secondsSince = (at: number | undefined): number => Math.max(0, now() - (at ?? Infinity)) / SECOND;
   const reading = Promise.all([earliestSlot(db), outboxBacklog(db), countByStatus(db), countUnresolved(db)]);
-  const read = await promptly(reading).catch(() => undefined);
+  const read = await promptly(reading);
   gauge("store_up", "Whether the store answered.").set(read ? 1 : 0);
   if (!read) return registry;
   const [slotAt, outbox, statuses, incidents] = read;

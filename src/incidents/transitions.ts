@@ -152,9 +152,8 @@ export function dropAnomalies(
   isDropped: (anomaly: Anomaly) => boolean,
   { at, resolution, by }: { at: number; resolution: Resolution; by?: string },
 ): Incident {
-  const left = withAnomalies(
-    incident,
-    incident.anomalies.map((one) => (one.state !== "repaired" && isDropped(one) ? { ...one, state: "dropped" } : one)),
-  );
+  const drop = (one: Anomaly): Anomaly =>
+    one.state !== "repaired" && isDropped(one) ? { ...one, state: "dropped" } : one;
+  const left = withAnomalies(incident, incident.anomalies.map(drop));
   return standing(left).length ? left : resolve(left, at, resolution, by);
 }

@@ -1,7 +1,7 @@
 import type { Scheduler } from "../scheduler/scheduler.ts";
 import type { Uses, WriteServices } from "../services.ts";
 import { earliestSlot } from "../store/vitals.ts";
-import { Tasks } from "../tasks.ts";
+import { Tasks, within } from "../tasks.ts";
 import { HOUR, MINUTE, SECOND } from "../time/duration.ts";
 import { announceDowntime } from "./downtime.ts";
 import { Liveness } from "./liveness.ts";
@@ -13,12 +13,9 @@ const LIVENESS_EVERY_MS = 10 * SECOND;
 const PING_LIMIT_MS = 10 * SECOND;
 const BEHIND_AFTER_MS = 5 * MINUTE;
 
-/** Rejects when the store takes too long, so that a health check or a scrape never hangs with it. */
-export function promptly<Result>(reading: Promise<Result>): Promise<Result> {
-  return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => reject(new Error("The store does not answer.")), STORE_ANSWERS_MS);
-    reading.finally(() => clearTimeout(timer)).then(resolve, reject);
-  });
+/** Undefined when the store fails or takes too long, so that a health check or a scrape never hangs with it. */
+export function promptly<Result>(reading: Promise<Result>): Promise<Result | undefined> {
+  return within(STORE_ANSWERS_MS, reading).catch(() => undefined);
 }
 
 /** Watches the bot itself, and does its periodic chores. */
@@ -64,11 +61,7 @@ export class Watchdog {
 
   /** Why this process is not doing its job, if it is not. */
   async problem(): Promise<string | undefined> {
-    try {
-      await promptly(earliestSlot(this.#app.store.db));
-    } catch {
-      return "The store does not answer.";
-    }
+    if (!(await promptly(earliestSlot(this.#app.store.db).then(() => true)))) return "The store does not answer.";
     const writesHang = this.#app.now() - this.#recordedAt > MINUTE;
     return (
       this.#scheduler.problem() ?? (this.#liveness.failing || writesHang ? "The store takes no writes." : undefined)

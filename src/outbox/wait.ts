@@ -3,6 +3,7 @@ import { notSetUp } from "../channels/registry.ts";
 import type { Uses, WriteServices } from "../services.ts";
 import { takeOver, undelivered, waitingDestinations, type Delivery } from "../store/outbox.ts";
 import { runningBots } from "../store/vitals.ts";
+import { within } from "../tasks.ts";
 import { SECOND } from "../time/duration.ts";
 import { Sender } from "./sender.ts";
 
@@ -37,7 +38,7 @@ export async function deliverOwn(app: WriteServices & Uses<"leases">, origin: st
     left = await undelivered(db, origin);
     if (app.now() >= deadline || !(await mayArrive(left.waiting))) break;
   }
-  await Promise.race([sender.stop(), sleep(SECOND, undefined, { ref: false })]);
+  await within(SECOND, sender.stop());
 
   const stillQueued = left.waiting.map(async (delivery) => {
     const why = (await canSend(delivery)) ? "It did not arrive within 30 seconds." : notSetUp(delivery.destination);

@@ -1,6 +1,5 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import type { Block } from "../../blocks/card.ts";
-import { button, buttons, listOf, noteBlock, shorten, textBlock } from "../../cards/wording.ts";
+import { clip, type Block } from "../../blocks/card.ts";
+import { button, buttons, listOf, noteBlock, textBlock } from "../../cards/wording.ts";
 import { messageOf } from "../../errors.ts";
 import { groupBy } from "../../lists.ts";
 import { typed } from "../../monitors/fields.ts";
@@ -12,6 +11,7 @@ import type { Uses } from "../../services.ts";
 import { ruleFailures } from "../../store/failures.ts";
 import { listMonitors } from "../../store/monitors.ts";
 import { scheduledTableIds } from "../../store/tables.ts";
+import { within } from "../../tasks.ts";
 import { MINUTE, SECOND } from "../../time/duration.ts";
 import type { Action, Dialog, Feature } from "../call.ts";
 import { remembered } from "../catalog.ts";
@@ -41,12 +41,12 @@ async function coverageOf(app: Uses<"sources" | "store">, name: string): Promise
 
 function coverageOfSources(app: Uses<"config" | "sources" | "store">): Promise<SourceCoverage[]> {
   return Promise.all(
-    Object.keys(app.config.sources).map((source) => {
+    Object.keys(app.config.sources).map(async (source) => {
       const unknown = (why: string): SourceCoverage => ({ source, text: `Coverage is unknown. ${why}`, unwatched: [] });
-      return Promise.race([
-        coverageOf(app, source).catch((error: unknown) => unknown(messageOf(error))),
-        sleep(LISTING_WAIT_MS, unknown("Its tables are still being listed: ask again shortly."), { ref: false }),
-      ]);
+      const found = await within(LISTING_WAIT_MS, coverageOf(app, source)).catch((error: unknown) =>
+        unknown(messageOf(error)),
+      );
+      return found ?? unknown("Its tables are still being listed: ask again shortly.");
     }),
   );
 }
@@ -116,7 +116,7 @@ const unwatchedDialog: Dialog<{ page: number }> = {
         ...sourceLines(sources),
         { kind: "text", id: "search", label: "Search" },
         textBlock(found.length ? `By schema, most first: ${largest.join(", ")}` : "None found."),
-        ...listOf(paged.items, PAGE_SIZE, ({ name, on }) => [{ code: shorten(name, 120) }, on]),
+        ...listOf(paged.items, PAGE_SIZE, ({ name, on }) => [{ code: clip(name, 120) }, on]),
         noteBlock(note),
       ],
       submits: [{ id: "search", label: "Search" }, ...pageLinks(paged)],

@@ -1,5 +1,5 @@
-import type { Block, Card } from "../../blocks/card.ts";
-import { button, buttons, noteBlock, say, shorten, statusLabel } from "../../cards/wording.ts";
+import { clip, type Block, type Card } from "../../blocks/card.ts";
+import { button, buttons, noteBlock, say, statusLabel } from "../../cards/wording.ts";
 import { UserError } from "../../errors.ts";
 import { groupBy } from "../../lists.ts";
 import { ownerOf } from "../../monitors/monitor.ts";
@@ -75,7 +75,7 @@ function rowOf(monitor: Listing): Block {
     ...(gaps > 0 ? [plural(Number(gaps), "gap")] : []),
     `${MONITOR_TYPES[type]?.label ?? type} on `,
   ];
-  const line = [{ bold: shorten(name, 150) }, `\n${facts.join(" · ")}`, { code: shorten(table ?? source, 150) }];
+  const line = [{ bold: clip(name, 150) }, `\n${facts.join(" · ")}`, { code: clip(table ?? source, 150) }];
   return { kind: "text", line, button: button("Show", "show", `monitor:${id}`) };
 }
 

@@ -1,5 +1,6 @@
-import type { Block } from "../../blocks/card.ts";
-import { listOf, shorten, textBlock } from "../../cards/wording.ts";
+import { clip, type Block } from "../../blocks/card.ts";
+import { submitsOf } from "../../blocks/form.ts";
+import { listOf, textBlock } from "../../cards/wording.ts";
 import type { Rule } from "../../config/schema.ts";
 import { storeChanges } from "../../definitions/change.ts";
 import { compare, sameDefinition, type Change } from "../../definitions/compare.ts";
@@ -53,11 +54,8 @@ async function previewOf(caller: Caller, matched: MatchedRule, matches: RuleMatc
     ...(lacking.length ? [`The time column is missing from ${someOf(lacking)}, so monitors there will fail.`] : []),
   ];
   return [
-    {
-      kind: "text",
-      line: [{ bold: `Rule "${matched.rule.name}" matches ${plural(matches.tables.length, "table")}.` }],
-    },
-    ...listOf(matches.tables, TABLES_SHOWN, (table) => [{ code: shorten(table, 100) }]),
+    textBlock([{ bold: `Rule "${matched.rule.name}" matches ${plural(matches.tables.length, "table")}.` }]),
+    ...listOf(matches.tables, TABLES_SHOWN, (table) => [{ code: clip(table, 100) }]),
     ...cautions.map(textBlock),
     textBlock(`On saving: ${changesText(changes)}. New tables that match are added on their own.`),
   ];
@@ -102,13 +100,8 @@ export const ruleDialog: Dialog<RuleState> = {
   search: ({ app }, _draft, _fieldId, query) => searchChannels(app.config, query),
   draw({ app }, { state: { original, preview } }) {
     const title = original ? "Edit rule" : "New rule";
-    if (!preview)
-      return { title, items: ruleFields(app.config, !original), submits: [{ id: "preview", label: "Preview" }] };
-    const submits = [
-      { id: "save", label: "Save" },
-      { id: "back", label: "Back" },
-    ];
-    return { title, items: preview, submits };
+    if (preview) return { title, items: preview, submits: submitsOf({ save: "Save", back: "Back" }) };
+    return { title, items: ruleFields(app.config, !original), submits: submitsOf({ preview: "Preview" }) };
   },
   async submit(caller, draft, submitId, finish) {
     const { app, actor } = caller;

@@ -1,6 +1,5 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Block } from "../../blocks/card.ts";
-import { isField, type Submit } from "../../blocks/form.ts";
+import { isField, submitsOf, type Submit } from "../../blocks/form.ts";
 import { backtestBlocks, recentPoints } from "../../cards/backtest.ts";
 import { formatBytes } from "../../cards/monitor.ts";
 import { DRAWING_KEY, timelineText } from "../../cards/timeline.ts";
@@ -16,6 +15,7 @@ import type { Spec } from "../../monitors/spec.ts";
 import { timingOf } from "../../monitors/timing.ts";
 import { backtestChart } from "../../outbox/charting.ts";
 import { backtest } from "../../runs/backtest.ts";
+import { within } from "../../tasks.ts";
 import { SECOND } from "../../time/duration.ts";
 import type { Caller, Draft, Page } from "../call.ts";
 import { formItems } from "./fields.ts";
@@ -31,7 +31,7 @@ export function isInFile(monitor: Monitor | undefined): boolean {
 
 /** Advice must not hold up the form: what is slow or fails is left out. */
 function ifQuick<Value>(work: Promise<Value>): Promise<Value | undefined> {
-  return Promise.race([work.catch(() => undefined), sleep(1.5 * SECOND, undefined, { ref: false })]);
+  return within(1.5 * SECOND, work).catch(() => undefined);
 }
 
 function timelineBlocks(spec: Spec, original: Monitor | undefined, now: number): Block[] {
@@ -48,11 +48,7 @@ function timelineBlocks(spec: Spec, original: Monitor | undefined, now: number):
 }
 
 function saveButtons(original: Monitor | undefined): Submit[] {
-  if (isInFile(original)) return [{ id: "save", label: "Show YAML" }];
-  return [
-    { id: "save", label: "Save" },
-    { id: "save_and_run", label: "Save and run" },
-  ];
+  return submitsOf(isInFile(original) ? { save: "Show YAML" } : { save: "Save", save_and_run: "Save and run" });
 }
 
 async function drawBacktest({ app }: Caller, spec: Spec, { type, original }: ResolvedDraft): Promise<Page> {
@@ -72,11 +68,8 @@ async function drawYaml({ app }: Caller, spec: Spec): Promise<Page> {
   const text = toYaml([monitorEntry(app.config, spec)]);
   return {
     title: "YAML to paste",
-    items: [
-      { kind: "text", line },
-      { kind: "code", text },
-    ],
-    submits: [{ id: "back", label: "Back" }],
+    items: [textBlock(line), { kind: "code", text }],
+    submits: submitsOf({ back: "Back" }),
   };
 }
 

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { isChat } from "../../alerts/destinations.ts";
 import { isField, type Field, type Values } from "../../blocks/form.ts";
 import { defaultSource, resolveDestination, type Settings } from "../../config/config.ts";
 import { NONE, typed } from "../../monitors/fields.ts";
@@ -45,8 +46,9 @@ export function valuesOf(settings: Settings, spec: Spec): Values {
 /** A new monitor reports where it was asked for, and to the config's default pagers and webhooks. */
 export function firstValues(settings: Settings, here: string): Values {
   const { notify = [], owners = [], ...defaults } = settings.defaults;
-  const isChat = (name: string): boolean => /^(slack|teams):/.test(resolveDestination(settings, name) ?? "");
-  const names = isPickable(here) ? [here, ...notify.filter((name) => !isChat(name))] : notify;
+  const names = isPickable(here)
+    ? [here, ...notify.filter((name) => !isChat(resolveDestination(settings, name) ?? ""))]
+    : notify;
   const source = defaultSource(settings) ?? Object.keys(settings.sources)[0] ?? "";
   return { ...defaults, ...notifyValues(settings, names), owners: owners[0] ?? "", type: typeNameOf({}), source };
 }

@@ -1,5 +1,6 @@
 import { WebAPIHTTPError, WebAPIPlatformError, WebAPIRateLimitedError, WebAPIRequestError } from "@slack/web-api";
 import { SendError, type SendFailure } from "../channel.ts";
+import { NEVER_SENT } from "../http.ts";
 import { botScopes } from "./scopes.ts";
 
 const invite = "Type /invite @tablewatch in the channel.";
@@ -33,7 +34,6 @@ export function scopeProblem(granted: readonly string[] | undefined): string | u
 const gone = new Set(["message_not_found", "thread_not_found", "cannot_reply_to_message", "edit_window_closed"]);
 const slackAtFault = new Set(["internal_error", "fatal_error", "service_unavailable", "request_timeout"]);
 const throttles = new Set(["ratelimited", "rate_limited", "message_limit_exceeded"]);
-const neverConnected = new Set(["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN", "ENETUNREACH", "UND_ERR_CONNECT_TIMEOUT"]);
 
 /** A look-up that fails has delivered nothing, however it failed; a write may have. */
 export function toSendError(error: unknown, during: "look-up" | "write"): SendError {
@@ -49,7 +49,7 @@ export function toSendError(error: unknown, during: "look-up" | "write"): SendEr
   }
   if (error instanceof WebAPIRequestError) {
     const code = (error.original.cause as { code?: string } | undefined)?.code ?? "";
-    if (neverConnected.has(code)) return fail(`Slack cannot be reached (${code}).`, { kind: "retry" });
+    if (NEVER_SENT.test(code)) return fail(`Slack cannot be reached (${code}).`, { kind: "retry" });
   }
   // The SDK reports a body that is not JSON, such as a proxy's error page, as if it were the name of a refusal.
   if (!(error instanceof WebAPIPlatformError) || !/^\w{1,80}$/.test(error.data.error)) {

@@ -5,7 +5,7 @@ import type { Logger } from "pino";
 import type { Block } from "../../blocks/card.ts";
 import type { Field } from "../../blocks/form.ts";
 import { messageOf } from "../../errors.ts";
-import { within } from "../work.ts";
+import { within } from "../../tasks.ts";
 import { refusalOf } from "./client.ts";
 
 type Image = Extract<Block, { kind: "image" }>;

@@ -1,5 +1,4 @@
-import type { Block, Card, Inline, Line } from "../../blocks/card.ts";
-import { clip } from "../plain.ts";
+import { clip, type Block, type Card, type Inline, type Line } from "../../blocks/card.ts";
 
 /** An Adaptive Card element or action. */
 export type Element = Record<string, unknown>;

@@ -1,5 +1,4 @@
-import type { Inline } from "../../blocks/card.ts";
-import { clip } from "../plain.ts";
+import { clip, type Inline } from "../../blocks/card.ts";
 import { isMention, wording, type Element, type Mention, type Names } from "./lines.ts";
 
 /** Teams takes at most ten tags in a message. People are held to the same, which bounds the card's size. */

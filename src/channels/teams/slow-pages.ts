@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
+import { within } from "../../tasks.ts";
 import type { TeamsRecords } from "../channel.ts";
-import { within, type Work } from "../work.ts";
+import type { Work } from "../work.ts";
 import { renderNotice, type Page } from "./render-dialog.ts";
 import type { DialogData } from "./requests.ts";
 

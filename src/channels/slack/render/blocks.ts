@@ -1,7 +1,6 @@
 import type { Button as SlackButton, KnownBlock, RichTextBlockElement, RichTextSection } from "@slack/web-api";
-import type { Block, Button, Card, Line, Tone } from "../../../blocks/card.ts";
+import { clip, type Block, type Button, type Card, type Line, type Tone } from "../../../blocks/card.ts";
 import { chunks } from "../../../lists.ts";
-import { clip } from "../../plain.ts";
 import { clipPieces, lengthOf, plain, split, textObject, toPieces, type Piece } from "./text.ts";
 
 export interface RenderOptions {

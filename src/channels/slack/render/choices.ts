@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { PlainTextOption } from "@slack/web-api";
+import { clip } from "../../../blocks/card.ts";
 import type { Choice } from "../../../blocks/form.ts";
-import { clip } from "../../plain.ts";
 import { plain } from "./text.ts";
 
 const limit = 75;

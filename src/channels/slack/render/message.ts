@@ -1,6 +1,5 @@
 import type { HomeView, KnownBlock } from "@slack/web-api";
-import type { Block, Card } from "../../../blocks/card.ts";
-import { clip } from "../../plain.ts";
+import { clip, type Block, type Card } from "../../../blocks/card.ts";
 import { paragraph, type BlockRenderer, type RenderOptions } from "./blocks.ts";
 import { fit, ranks, type Part, type Room } from "./fit.ts";
 import { escapeMrkdwn } from "./text.ts";

@@ -1,9 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import type { InputBlock, KnownBlock, ModalView } from "@slack/web-api";
-import type { Card } from "../../../blocks/card.ts";
+import { clip, type Card } from "../../../blocks/card.ts";
 import { isField, type Field, type Form, type Values } from "../../../blocks/form.ts";
 import { chunks } from "../../../lists.ts";
-import { clip } from "../../plain.ts";
 import { paragraph, type RenderOptions } from "./blocks.ts";
 import { digest } from "./choices.ts";
 import { errorMark, parseBlockId, renderField } from "./fields.ts";

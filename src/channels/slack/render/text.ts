@@ -1,6 +1,5 @@
 import type { MrkdwnElement, PlainTextElement, RichTextElement } from "@slack/web-api";
-import { plainText, type Inline, type Line } from "../../../blocks/card.ts";
-import { clip } from "../../plain.ts";
+import { clip, plainText, type Inline, type Line } from "../../../blocks/card.ts";
 import { isChannelId, isGroupId, isUserId, slackPart } from "../ids.ts";
 
 /** A piece of a line, decided as far as Slack is concerned. */
