@@ -56,6 +56,12 @@ function destinationsDue(alert: Alert, told: Told | undefined, now: number): str
   });
 }
 
+/** Whether the page that it has is too quiet for what is now to be said. */
+function pagesAgain({ route, told, state }: Alert, say: FollowUp | undefined): boolean {
+  if (say === "raised") return told !== undefined && severityRank(route) < severityRank(told);
+  return state === "acknowledged" && (say === "new_series" || say === "worse");
+}
+
 /** The messages of one decision, as it adds alerts to them and takes alerts away. */
 class Messages {
   readonly changes: MessageChange[];
@@ -107,8 +113,7 @@ class Messages {
       if (canLeave && (!isRouted || hasNewCause)) change.moved.push(alert);
       else if (isRouted && (!showing.has(destination) || subject.kind === "table")) showing.set(destination, change);
     }
-    const pagesAgain = say === "raised" && told !== undefined && severityRank(route) < severityRank(told);
-    if (pagesAgain) for (const destination of due.filter(isPager)) showing.delete(destination);
+    if (pagesAgain(alert, say)) for (const destination of due.filter(isPager)) showing.delete(destination);
     const added = due.filter((destination) => !showing.has(destination)).map((to) => this.#add(alert, to));
     const isEscalated = added.some(({ isNew, message }) => isNew && !route.destinations.includes(message.destination));
     for (const change of showing.values()) {

@@ -263,6 +263,11 @@ async function play(settings, steps) {
 
     // 4. A new failure is news, unless a storm is already calling for as much attention. More of the same is not.
     for (const each of [...news].filter((each) => !inMaintenance(each))) {
+      if (each.notify.includes("pager") && !waitingBefore.length)
+        expect(
+          fresh.some(({ destination }) => destination === DESTINATIONS.pager) && ringing(sent),
+          `a page that nobody has acknowledged, for ${each.name}`,
+        ).toBe(true);
       for (const to of chats(each)) {
         const { ref, card } = showing(each, to)[0];
         const isCalling = ({ name, severity }) =>
@@ -298,6 +303,12 @@ function openPages(sent) {
     if (type === "incident.resolved") expect(open.delete(subject), "a resolve has an open alert").toBe(true);
   }
   return [...open];
+}
+
+/** Whether PagerDuty would be calling someone: a trigger does nothing to an alert that has been acknowledged. */
+function ringing(sent) {
+  const acknowledged = sent.filter(({ type }) => type === "incident.acknowledged").map(({ subject }) => subject);
+  return openPages(sent).some((subject) => !acknowledged.includes(subject));
 }
 
 // For a longer search: CAUSES_RUNS=500 CAUSES_SEED=2 npx vitest run test/alerts/causes

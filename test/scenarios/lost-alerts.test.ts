@@ -71,6 +71,19 @@ onBothPlatforms((stage) => {
     expectInChannel(message.replies.at(-1));
   });
 
+  test("a group that starts failing in an acknowledged incident pages again, and both pages end with it", async () => {
+    const scene = await stage({ monitors: [byCountry] });
+    const { chat, member, act, pages, openAlerts } = scene;
+    await setCountry(scene, "DE", BAD);
+    await act(member.press(chat.messages()[0], "Acknowledge"));
+    await setCountry(scene, "FR", BAD);
+    await setCountry(scene, "FR", BAD);
+    expect([pages(), openAlerts().length]).toEqual([["trigger", "acknowledge", "trigger"], 2]);
+    await setCountry(scene, "DE", HEALTHY);
+    await setCountry(scene, "FR", HEALTHY);
+    expect(openAlerts()).toEqual([]);
+  });
+
   test("an upstream incident speaks only while its monitor runs, for a fault that it explains", async () => {
     const critical = { severity: "critical", ...paging };
     const shape = { name: "shape", type: "schema", table: "main.staged", schedule: "on_demand" };
