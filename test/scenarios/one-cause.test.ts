@@ -91,13 +91,14 @@ onBothPlatforms((stage) => {
     await set(["m2", "m3"], WORSE);
     expect(matching(summary.replies, /Markedly worse: 2 incidents/)).toHaveLength(1);
     expectInChannel(summary.replies.at(-1));
+    expect(openAlerts()).toHaveLength(2);
 
     await set("vital", BAD);
     expect(chat.messages()).toHaveLength(1);
     expect(summary.replies.at(-1).notification).toMatch(/^Critical: Also failing: vital\./);
     expect(pinged(summary.replies.at(-1))).toEqual([editor.id]);
     expect(pager.events.at(-1).payload.severity).toBe("critical");
-    expect(openAlerts()).toHaveLength(2);
+    expect(openAlerts()).toHaveLength(3);
     await world.advance("15m");
     expect(lastOf(summary.replies)).toMatch(/Not acknowledged yet: vital/);
     await world.advance("15m");
