@@ -3,5 +3,5 @@ import { PrismaBetterSqlite3 } from "@prisma/adapter-better-sqlite3";
 import { PrismaClient } from "../../src/store/generated/sqlite/client.ts";
 
 const client = new PrismaClient({ adapter: new PrismaBetterSqlite3({ url: process.argv[2] }) });
-await client.note.create({ data: { key: `benchmark ${process.hrtime.bigint()}`, value: "" } });
+await client.counter.create({ data: { key: `benchmark ${process.hrtime.bigint()}`, value: 0 } });
 await client.$disconnect();

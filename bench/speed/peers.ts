@@ -95,7 +95,13 @@ export async function benchPeers(): Promise<void> {
         requirePassed(JSON.parse(stdout).results, monitors.length);
         return ms;
       },
-      ...(workload === "one" && { prisma: async () => (await runNode([bare, project.storeFile])).ms }),
+      ...(workload === "one" && {
+        async prisma() {
+          const { ms, code } = await runNode([bare, project.storeFile]);
+          if (code) throw new Error("The bare Prisma script failed");
+          return ms;
+        },
+      }),
     });
     await bot.stop();
     const others = (process.env.BENCH_OTHERS ?? "soda gx dbt").split(" ").filter(Boolean);

@@ -31,6 +31,31 @@ async function stormOf(url: string, tables: number, perTable: number) {
   return { ...row, ...rest };
 }
 
+/** The source has lost its database, at two runs of all its monitors. */
+async function outageOf(url: string, count: number) {
+  const monitors = Array.from({ length: count }, (_, index) => ({
+    name: `m${index}`,
+    type: "schema",
+    table: tableName("fleet", index),
+    schedule: "on_demand",
+  }));
+  const chat = await createSlackDriver();
+  const sources = { warehouse: { url: Object.assign(new URL(url), { pathname: "/gone" }).href } };
+  const bot = await new Project({ sources, defaults: { notify: [chat.channel] }, monitors }, chat.env).startBot();
+  const shown = () =>
+    until(() => chat.messages().some(({ text }) => text.includes(`${count.toLocaleString("en-US")} monitors`)), 10);
+  const [first, again] = [await timed(() => bot.runs().then(shown)), await timed(() => bot.runs())];
+  const row = {
+    monitors: count,
+    "all fail, s": first / 1000,
+    "fail again, s": again / 1000,
+    messages: chat.messages().length,
+  };
+  await bot.stop();
+  await chat.stop();
+  return row;
+}
+
 export async function benchStorm(): Promise<void> {
   const url = await fleetWarehouse();
   const rows: Record<string, unknown>[] = [];
@@ -41,4 +66,5 @@ export async function benchStorm(): Promise<void> {
   ] as const)
     rows.push(await stormOf(url, tables, perTable));
   printTable("A storm", rows);
+  printTable("A source that is down", [await outageOf(url, 10_000)]);
 }

@@ -38,7 +38,7 @@ function alertsAt({ alerts, now }: Situation): Alert[] {
     // An error that was met during maintenance says nothing of the time after it.
     const isStale = kind === "failure" && !told && maintenanceOf(alert, checkedAt) !== undefined;
     const maintenanceUntil = isStale ? Infinity : maintenanceOf(alert, now);
-    return { ...alert, cause: told?.cause, flaps: told?.flaps ?? 0, maintenanceUntil };
+    return { cause: told?.cause, flaps: told?.flaps ?? 0, maintenanceUntil, ...alert };
   });
 }
 

@@ -4,11 +4,16 @@ import { withZone } from "../time/instants.ts";
 import type { BaseSpec } from "./keys.ts";
 import type { Unit } from "./monitor-type.ts";
 
+let formats: [small: Intl.NumberFormat, large: Intl.NumberFormat] | undefined;
+
 export function formatNumber(value: number): string {
   // The first use of Intl costs a short run a noticeable share of its time.
   if (Number.isInteger(value) && Math.abs(value) < 1000) return String(value);
-  const large = Math.abs(value) >= 1000;
-  return value.toLocaleString("en-US", large ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 4 });
+  formats ??= [
+    new Intl.NumberFormat("en-US", { maximumSignificantDigits: 4 }),
+    new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 }),
+  ];
+  return formats[Math.abs(value) >= 1000 ? 1 : 0].format(value);
 }
 
 export function formatValue(value: number, unit: Unit): string {

@@ -3,6 +3,7 @@ import { endFailure, failuresAfter, SPARSE, stopsSource } from "../incidents/che
 import type { RunResult } from "../incidents/run-result.ts";
 import { idsOf } from "../lists.ts";
 import { storeFailures, type Transaction } from "../outbox/transaction.ts";
+import { toldOf } from "../store/alerts.ts";
 import { emptyUntilSince, openFailures, openFailuresOn } from "../store/failures.ts";
 import { makeDue } from "../store/monitors.ts";
 import type { Checked } from "./measure.ts";
@@ -26,7 +27,7 @@ export async function recordFailures(
   });
   await storeFailures(transaction, changed);
   // One that maintenance has held back is announced by the first run after it.
-  outgoing.needsDecision ||= open.size > 0;
+  outgoing.needsDecision ||= [...(await toldOf(db, idsOf([...open.values()]))).values()].includes(undefined);
 
   // One monitor that gets through shows that the source is back, though the others have yet to run.
   const isBack = changed.some(({ code, ending }) => ending && stopsSource(code));

@@ -55,8 +55,14 @@ function commonFacts(row: Row, spec: Partial<Spec>, { own, routingOf }: Routings
   const routing = routingOf(config);
   const spelled = spec.table === undefined || tableId ? undefined : identify(source, { name: spec.table });
   return {
-    ...{ id, source, monitorId, openedAt, routing, route: routeOf(routing, spec) },
-    ...{ config, isNewlyRouted: config !== row.config },
+    id,
+    source,
+    monitorId,
+    openedAt,
+    routing,
+    config,
+    route: routeOf(routing, spec),
+    isNewlyRouted: config !== row.config,
     table: tableId && tableName ? { id: tableId, source, name: tableName, database } : spelled,
     checkedAt: row.lastRunAt ?? openedAt,
     told: fromJson<Told>(row.told),
@@ -64,31 +70,33 @@ function commonFacts(row: Row, spec: Partial<Spec>, { own, routingOf }: Routings
   };
 }
 
+// Spreading is several times slower than `Object.assign` here, and a storm reads thousands of these at each commit.
 function incidentAlert(row: IncidentRow, routings: Routings): StoredAlert {
   const { state, owner, quietUntil, news, newsCount, resolution, resolvedAt, snoozedUntil } = row;
   const spec = JSON.parse(row.spec ?? "") as Spec;
   const groupSnoozes = JSON.parse(row.snoozedGroups) as Incident["snoozedGroups"];
-  return {
-    ...commonFacts(row, spec, routings),
-    ...{ kind: "incident", fault: typeOf(spec).fault, owner, quietUntil, news, newsCount },
-    state: state === "resolved" ? "ended" : state,
-    end: resolution ? { at: resolvedAt ?? 0, how: RESOLUTIONS[resolution] } : undefined,
-    isActive: row.isActive !== null,
-    startedAt: row.startedAt ?? row.openedAt,
-    snoozeEnds: [snoozedUntil ?? [], Object.values(groupSnoozes)].flat(),
-  };
+  return Object.assign(
+    commonFacts(row, spec, routings),
+    { owner, quietUntil, news, newsCount },
+    {
+      kind: "incident" as const,
+      fault: typeOf(spec).fault,
+      state: state === "resolved" ? ("ended" as const) : state,
+      end: resolution ? { at: resolvedAt ?? 0, how: RESOLUTIONS[resolution] } : undefined,
+      isActive: row.isActive !== null,
+      startedAt: row.startedAt ?? row.openedAt,
+      snoozeEnds: Object.values(groupSnoozes).concat(snoozedUntil ?? []),
+    },
+  );
 }
 
 function failureAlert(row: FailureRow, routings: Routings): StoredAlert {
   const { code, heldUntil, endedAt, ending } = row;
-  const { route, ...facts } = commonFacts(row, fromJson<Spec>(row.spec) ?? {}, routings);
+  const facts = commonFacts(row, fromJson<Spec>(row.spec) ?? {}, routings);
   const destinations = fromJson<string[]>(row.destinations);
-  return {
-    ...facts,
-    ...{ kind: "failure", code, heldUntil, state: ending ? "ended" : "open" },
-    route: destinations ? { ...route, destinations, mentions: [] } : route,
-    end: ending ? { at: endedAt ?? 0, how: ending === "checked" ? "measured" : "closed" } : undefined,
-  };
+  if (destinations) facts.route = { ...facts.route, destinations, mentions: [] };
+  const end = ending ? ({ at: endedAt ?? 0, how: ending === "checked" ? "measured" : "closed" } as const) : undefined;
+  return Object.assign(facts, { kind: "failure", code, heldUntil, state: ending ? "ended" : "open", end } as const);
 }
 
 const INCIDENT_COLUMNS = sql`x."state", x."owner", x."snoozedUntil", x."snoozedGroups", x."quietUntil", x."resolvedAt",
