@@ -13,7 +13,8 @@ vi.mock("../../src/charts/render.ts", () => ({ renderChart: () => Promise.resolv
 const TABLE_OF = ["t0", ...TABLES];
 const SEVERITIES = ["critical", "high", "medium", "low"];
 
-const monitor = fc.nat(TABLE_OF.length - 1);
+// Most steps go to a few monitors, so that one incident meets many kinds of event.
+const monitor = fc.oneof(fc.constant(0), fc.nat(2), fc.nat(TABLE_OF.length - 1));
 const notify = fc.subarray(Object.keys(DESTINATIONS), { minLength: 1 });
 const op = (kind, weight, fields = {}) => ({ weight, arbitrary: fc.record({ kind: fc.constant(kind), ...fields }) });
 const step = fc.oneof(
@@ -218,7 +219,7 @@ async function play(settings, steps) {
           `on-call hears of ${each.name} in ${to}`,
         ).toBe(true);
       }
-      if (world.now() - each.waitingSince >= ms("30m"))
+      if (world.now() - Math.max(each.waitingSince, quietUntil(each)) >= ms("30m"))
         expect(showing(each, ESCALATION), `${each.name} is escalated`).toHaveLength(1);
     }
     for (const each of model.filter((each) => each.erroring && !inMaintenance(each))) {
@@ -312,7 +313,7 @@ function ringing(sent) {
 }
 
 // For a longer search: CAUSES_RUNS=500 CAUSES_SEED=2 npx vitest run test/alerts/causes
-const [numRuns, seed] = [Number(process.env.CAUSES_RUNS ?? 20), Number(process.env.CAUSES_SEED ?? 13)];
+const [numRuns, seed] = [Number(process.env.CAUSES_RUNS ?? 60), Number(process.env.CAUSES_SEED ?? 13)];
 
 test("no alert is lost, misrouted, misstated or leaked", { timeout: numRuns * 30_000 }, () =>
   fc.assert(fc.asyncProperty(setUp, fc.array(step, { minLength: 1, maxLength: 60, size: "max" }), play), {
