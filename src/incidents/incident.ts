@@ -1,4 +1,3 @@
-import { greatest } from "d3-array";
 import { SEVERITIES, type Severity } from "../monitors/keys.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import { seriesKey, type Point } from "../series/point.ts";
@@ -135,5 +134,8 @@ export function excess({ value, low, high }: Point): number {
 }
 
 export function worstOf<Item extends Point>(points: readonly Item[]): Item | undefined {
-  return greatest(points, excess);
+  return points.reduce<Item | undefined>(
+    (worst, point) => (worst && excess(worst) >= excess(point) ? worst : point),
+    undefined,
+  );
 }
