@@ -7,6 +7,7 @@ import { timingOf } from "../monitors/timing.ts";
 import { formatNumber, plural } from "../monitors/words.ts";
 import { cover, gapsOf } from "../time/windows.ts";
 import { incidentText, severityLabel } from "./incident.ts";
+import { encodeTarget } from "./targets.ts";
 import {
   button,
   buttons,
@@ -118,7 +119,7 @@ export function monitorCard(view: MonitorView): Card {
       noteBlock(homeOf(monitor)),
       ...buttons(
         runNowButton(monitor),
-        gaps.length > 0 && button("Catch up", "catch_up", `monitor:${id}`),
+        gaps.length > 0 && button("Catch up", "catch_up", encodeTarget({ kind: "monitor", id })),
         button("Edit", "edit", id, dialog),
         monitor.paused ? button("Resume", "resume", id) : button("Pause", "pause", id),
         spec.group_by !== undefined && button("Groups", "groups", id, dialog),

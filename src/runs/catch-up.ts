@@ -106,7 +106,7 @@ export async function startCatchUp(
   const request = shortHash(rangeOf ? chunks : idsOf(monitors));
   await refuseIfUnderWay(db, request);
   if (!chunks.length) throw new UserError("No bucket in that range has closed yet, so there is nothing to judge.");
-  const skippingIds = monitors.filter(({ spec }) => timingOf(spec).scanning?.continuous === false).map(({ id }) => id);
+  const skippingIds = idsOf(monitors.filter(({ spec }) => timingOf(spec).scanning?.continuous === false));
   const tally = { points: 0, repaired: 0, anomalyCount: 0, anomalies: [], failures: [] };
   const job = { id: randomUUID(), startedAt: at, finishedAt: null, title, chunks, totalChunks: chunks.length };
   const catchUp: CatchUp = { ...job, ...tally, request, skippingIds };

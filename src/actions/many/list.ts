@@ -1,5 +1,6 @@
 import { clip, type Block, type Card } from "../../blocks/card.ts";
-import { button, buttons, noteBlock, say, statusLabel } from "../../cards/wording.ts";
+import { encodeTarget } from "../../cards/targets.ts";
+import { button, buttons, noteBlock, rowBlock, say, statusLabel } from "../../cards/wording.ts";
 import { UserError } from "../../errors.ts";
 import { groupBy } from "../../lists.ts";
 import { ownerOf } from "../../monitors/monitor.ts";
@@ -76,7 +77,7 @@ function rowOf(monitor: Listing): Block {
     `${MONITOR_TYPES[type]?.label ?? type} on `,
   ];
   const line = [{ bold: clip(name, 150) }, `\n${facts.join(" · ")}`, { code: clip(table ?? source, 150) }];
-  return { kind: "text", line, button: button("Show", "show", `monitor:${id}`) };
+  return rowBlock(line, button("Show", "show", encodeTarget({ kind: "monitor", id })));
 }
 
 async function listCard({ app }: Call, typed: string): Promise<Card> {

@@ -3,6 +3,7 @@ import { isField, type Values } from "../../blocks/form.ts";
 import { settleSpec } from "../../config/config.ts";
 import { guessCountry } from "../../detection/holidays.ts";
 import { messageOf } from "../../errors.ts";
+import { idsOf } from "../../lists.ts";
 import { typed } from "../../monitors/fields.ts";
 import type { FormContext, MonitorType } from "../../monitors/monitor-type.ts";
 import type { Monitor } from "../../monitors/monitor.ts";
@@ -94,6 +95,6 @@ export async function readDraft(caller: Caller, draft: Draft<FormState>): Promis
   const fieldOf = ([key, inner]: PropertyKey[]): string =>
     key === "threshold" ? `threshold.${String(inner ?? "min")}` : String(key);
   const errors = Object.fromEntries(problems.toReversed().map(({ path, message }) => [fieldOf(path), message]));
-  const fieldIds = all.filter(isField).map(({ id }) => id);
+  const fieldIds = idsOf(all.filter(isField));
   return { type, context, hints, original, spec, errors, sourceError, fieldIds };
 }

@@ -2,7 +2,7 @@ import type { WebClient } from "@slack/web-api";
 import type { Logger } from "pino";
 import type { Card } from "../../blocks/card.ts";
 import type { Form } from "../../blocks/form.ts";
-import { say } from "../../cards/wording.ts";
+import { rowBlock, say } from "../../cards/wording.ts";
 import { messageOf, UserError } from "../../errors.ts";
 import { REQUEST_TIMEOUT_MS } from "../http.ts";
 import type { Actor, ChatHandler, Interaction } from "../interaction.ts";
@@ -63,7 +63,7 @@ export function createInteraction(services: Services, request: Request): SlackIn
     if (JSON.stringify(repeat).length > 1900) return interaction.tell(say("This needs a dialog: use /monitor for it."));
     const line = triggerId ? "Slack did not open the dialog." : "This needs a dialog, which a mention cannot open.";
     const button = { ...repeat, label: "Open", style: "primary" as const };
-    await interaction.tell({ summary: line, blocks: [{ kind: "text", line, button }] });
+    await interaction.tell({ summary: line, blocks: [rowBlock(line, button)] });
   }
 
   /** Tries each way of reaching the person in turn, and never rejects. */

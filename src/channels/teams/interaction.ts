@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Card, Line } from "../../blocks/card.ts";
-import { button, say } from "../../cards/wording.ts";
+import { button, rowBlock, say } from "../../cards/wording.ts";
 import { messageOf } from "../../errors.ts";
 import type { Actor, Interaction } from "../interaction.ts";
 import { actorId } from "./actors.ts";
@@ -58,7 +58,7 @@ export function createInteraction(
     openDialog() {
       const line = "This continues in a dialog that only you see.";
       const open = button("Open", request.action, request.target, { style: "primary", opensDialog: true });
-      return tell({ summary: "Press Open to continue.", blocks: [{ kind: "text", line, button: open }] });
+      return tell({ summary: "Press Open to continue.", blocks: [rowBlock(line, open)] });
     },
   };
 }
