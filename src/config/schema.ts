@@ -41,6 +41,7 @@ const source = z
     concurrency: count(1, 64).optional(),
     daily_budget: z.strictObject({ queries: count(1, 1e9).optional(), bytes: count(1, 1e18).optional() }).optional(),
     dbt_manifest: path.optional(),
+    hide: z.union([value.flag, patterns]).optional(),
   })
   .refine(({ url, daily_budget }) => !daily_budget?.bytes || /^bigquery:/i.test(url), {
     path: ["daily_budget", "bytes"],

@@ -14,7 +14,14 @@ export function firstCheck(
 ): Asking<Outcome> {
   const timing = timingOf(spec);
   const window = timing.scanning && planWindow(timing.scanning, { judged: [] }, now, []);
-  const unrun = { memory: {}, series: new Map(), overrides: [], standing: [], isMuted: () => false };
+  const unrun = {
+    memory: {},
+    series: new Map(),
+    overrides: [],
+    standing: [],
+    isMuted: () => false,
+    hidesValues: () => true,
+  };
   const scope = { kind: "present" as const, lookbackMs };
   return typeOf(spec).check(spec, { now, trigger: "person", scope, timing, window, table, ...unrun });
 }

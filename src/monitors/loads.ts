@@ -1,7 +1,7 @@
 import type { Range } from "../time/ranges.ts";
 import type { BaseSpec } from "./keys.ts";
 import { ask, type Asking, type Check } from "./monitor-type.ts";
-import { type TimedRows, unfiltered } from "./rows.ts";
+import { unfiltered, type TimedRows } from "./rows.ts";
 
 /** What a table's arrivals say of its buckets, at the time of one run. */
 export interface Loads {

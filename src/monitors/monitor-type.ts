@@ -52,6 +52,8 @@ export interface Check<State = object> {
   standing: readonly Point[];
   /** Groups that are snoozed or retired, and so not judged. */
   isMuted(group: Group): boolean;
+  /** The source keeps this column's values from everyone. */
+  hidesValues(column: string): boolean;
 }
 
 export interface Outcome {

@@ -1,3 +1,4 @@
+import { hidesValues } from "../config/hidden-values.ts";
 import { loadHolidays, type Holidays } from "../detection/holidays.ts";
 import { messageOf } from "../errors.ts";
 import type { Check, Memory, Outcome, Trigger } from "../monitors/monitor-type.ts";
@@ -40,7 +41,7 @@ interface Batch {
 }
 
 /** Resolves as soon as the monitor has made its first request; `done` follows with its outcome. */
-async function begin(app: Uses<"log">, order: Prepared, batch: Batch): Promise<{ done: Promise<Checked> }> {
+async function begin(app: Uses<"config" | "log">, order: Prepared, batch: Batch): Promise<{ done: Promise<Checked> }> {
   const { monitor, scope, window, series, overrides, standing } = order;
   const { spec } = monitor;
   const { now, trigger, asker } = batch;
@@ -52,7 +53,12 @@ async function begin(app: Uses<"log">, order: Prepared, batch: Batch): Promise<{
     const holidays = await holidaysFor(spec);
     const memory = recall(monitor.state.progress.memory, now);
     const context = { now, trigger, scope, window, table, holidays, memory, series, overrides, standing };
-    const check: Check = { ...context, timing: timingOf(spec), isMuted: (group) => isMuted(monitor, group, now) };
+    const check: Check = {
+      ...context,
+      timing: timingOf(spec),
+      isMuted: (group) => isMuted(monitor, group, now),
+      hidesValues: (column) => hidesValues(app.config.sources[spec.source]?.hide, table?.name ?? "", column),
+    };
     const steps = typeOf(spec).check(spec, check);
     let step = await paced(() => steps.next());
     const finish = async (): Promise<Checked> => {
@@ -72,7 +78,7 @@ async function begin(app: Uses<"log">, order: Prepared, batch: Batch): Promise<{
 
 /** Checks one source's monitors together. Each is handed to `onChecked` as it ends, so a slow one holds up no other. */
 export async function measure(
-  app: Uses<"events" | "log" | "sources">,
+  app: Uses<"config" | "events" | "log" | "sources">,
   sourceName: string,
   orders: readonly Prepared[],
   { now, trigger }: Pick<Check, "now" | "trigger">,
