@@ -8,6 +8,8 @@ export type Aggregate =
   | { fn: "rows" }
   /** `count` counts values that are not NULL, and `distinct` the different ones among them. */
   | { fn: "count" | "distinct" | "sum" | "avg" | "min" | "max"; column: string }
+  /** Counts NULLs, and in a text column also blanks and the placeholders, whatever their case and outer spaces. */
+  | { fn: "missing"; column: string; placeholders: readonly string[] }
   /** In epoch milliseconds. A DATE gives the start of its day. */
   | { fn: "earliest" | "latest"; time: RowTime };
 

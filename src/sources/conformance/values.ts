@@ -37,6 +37,22 @@ export const VALUE_CASES: readonly ConformanceCase[] = [
     expected: [[0, null, 5, 4, 3]],
   },
   {
+    name: "missing values are NULLs, blanks and placeholders",
+    run: (source) =>
+      measure(source, {
+        table: inlineTable("notes", { note: "text", size: "number" }, [
+          ...["", "  ", " n/A ", "it's", "N/A!", "a"].map((note) => [note, 0]),
+          [null, null],
+        ]),
+        aggregates: [
+          { fn: "missing", column: "note", placeholders: [] },
+          { fn: "missing", column: "note", placeholders: ["N/a", "It's"] },
+          { fn: "missing", column: "size", placeholders: ["0"] },
+        ],
+      }),
+    expected: [[0, null, 3, 5, 1]],
+  },
+  {
     name: "sum, average, minimum and maximum of decimals",
     run: (source) => measure(source, { table, aggregates: over("amount", "sum", "avg", "min", "max") }),
     expected: [[0, null, 7.31, 1.8275, -3.05, 10.25]],

@@ -58,6 +58,13 @@ function valueSql(dialect: Dialect, table: Table, aggregate: Aggregate, selectio
   if (!("column" in aggregate)) return `${count}(*)`;
   const { fn, column: name } = aggregate;
   const sql = dialect.quote(name);
+  const column = table.columns.find((candidate) => candidate.name === name);
+  if (aggregate.fn === "missing") {
+    if (column?.kind !== "text") return `${count}(*) - ${count}(${sql})`;
+    const words = aggregate.placeholders.map((word) => `lower(${dialect.text(word.trim())})`);
+    const isFilled = `lower(trim(${dialect.asText(sql)})) NOT IN (${[dialect.text(""), ...words].join(", ")})`;
+    return `${count}(*) - ${count}(CASE WHEN ${isFilled} THEN 1 END)`;
+  }
   if (fn === "count") return `${count}(${sql})`;
   if (fn === "distinct") return `${count}(DISTINCT ${sql})`;
   selection.failOn(
@@ -68,7 +75,6 @@ function valueSql(dialect: Dialect, table: Table, aggregate: Aggregate, selectio
         `Column ${name} of ${table.name} holds values that are not numbers. Leave those rows out with a filter.`,
       ),
   );
-  const column = table.columns.find((candidate) => candidate.name === name);
   return `${fn}${dialect.orNullSuffix ?? ""}(${dialect.number?.(sql, column) ?? sql})`;
 }
 
