@@ -43,7 +43,7 @@ describe.each(PLATFORMS)("$name", (platform) => {
         "ok",
       ],
       [
-        { Type: "Completeness", Columns: ["email", "amount"], "Minimum % non-null": "95%" },
+        { Type: "Completeness", Columns: ["email", "amount"], "Minimum % filled": "95%" },
         { threshold: { min: 95 } },
         "ok",
       ],

@@ -67,7 +67,7 @@ describe.each(PLATFORMS)("$name", (platform) => {
     const { form, save, world, editor, chat, monitors } = await office(platform);
     await world.warehouse.insert(daily("2027-01-08", "2027-01-10", 1, { country: "FR" }));
     await save(
-      await form({ Type: "Completeness", Columns: ["email"], "Minimum % non-null": "95", "Group by": "country" }),
+      await form({ Type: "Completeness", Columns: ["email"], "Minimum % filled": "95", "Group by": "country" }),
     );
     const [card] = chat.messages();
     expect(card.text).toMatch(/Nothing to judge for country = FR/);
@@ -122,7 +122,7 @@ test("the form of a monitor from the config file gives back its own definition",
 test("taking a failing column out of a monitor ends its incident", async () => {
   const { form, save, world } = await office(SLACK);
   await world.warehouse.insert(daily("2027-01-11", "2027-01-12", 1, { email: null }));
-  await save(await form({ Type: "Completeness", Columns: ["email", "amount"], "Minimum % non-null": "95" }));
+  await save(await form({ Type: "Completeness", Columns: ["email", "amount"], "Minimum % filled": "95" }));
   await save(await form({ Columns: ["amount"] }, "edit orders-completeness"));
   expect(world.hook.types()).toEqual(["incident.opened", "incident.resolved"]);
 });

@@ -24,7 +24,7 @@ test("each type keeps its measure, its model key and the keys of its memory", as
   );
   expect(stored.sort()).toMatchInlineSnapshot(`
     [
-      "completeness 4b28dc60ccbe 01feb6749aca fills pending rowsSince trainedMs watchedSince",
+      "completeness 4b28dc60ccbe 7c04cf22d472 fills missing pending rowsSince trainedMs watchedSince",
       "freshness 1f0065ab110c 46ea00f8ea68 rowsSince trainedMs writes",
       "freshness 2f0a486e60b0 4f30dff8e1eb routineRunsAt rowsSince watchedSince writes",
       "metric fc28eb721952 01feb6749aca fills pending rowsSince trainedMs watchedSince",

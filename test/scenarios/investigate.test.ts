@@ -51,7 +51,7 @@ onBothPlatforms((stage) => {
       "missing values",
       { type: "completeness", columns: ["email"], threshold: { min: 95 } },
       (row) => (row.country === "FR" ? { ...row, email: null } : row),
-      /All of the drop is country = FR: 0% non-null, usually about 100%/,
+      /All of the drop is country = FR: 0% filled, usually about 100%/,
     ],
     [
       "a changed average",

@@ -3,35 +3,59 @@ import { findByName } from "../../queries/catalog.ts";
 import { AGGREGATE_HOOKS, checkAggregates, type Measure } from "../check-aggregates.ts";
 import { aggregateFields } from "../fields.ts";
 import { limitsOf } from "../judge-numbers.ts";
-import { aggregateKeys, columnName, percentLimitKeys } from "../keys.ts";
+import { aggregateKeys, columnName, percentLimitKeys, rowTimeConflicts } from "../keys.ts";
 import type { MonitorType, Quantity } from "../monitor-type.ts";
+import { PLACEHOLDERS_FIELD, placeholdersKey } from "../placeholders.ts";
+import { filledOf, restate, type FilledState, type Missing } from "../restate-filled.ts";
 import { columnOf, ROW_COUNT, suggestBuckets, tableOf } from "../rows.ts";
-import type { BucketState } from "../state.ts";
-import { listOf } from "../values.ts";
-import { describeLimits, formatValue } from "../words.ts";
+import { flag, listOf } from "../values.ts";
+import { describeLimits, formatValue, someOf } from "../words.ts";
 
 const schema = z.strictObject({
   type: z.literal("completeness"),
   ...aggregateKeys,
   ...percentLimitKeys,
   columns: listOf(columnName, 150).refine((columns) => columns.length > 0, "Choose at least one column."),
+  blank_is_missing: flag.optional(),
+  placeholders: placeholdersKey.optional(),
 });
+type Spec = z.output<typeof schema>;
 
 const KEY_COLUMN = /^(id|uuid|ID|UUID)$|_(id|key|uuid|ID|KEY|UUID)$|[a-z]I[dD]$/;
 const MAX_KEY_COLUMNS = 10;
 
-const filledShare = (column: string): Quantity => ({
-  aggregates: [{ fn: "rows" }, { fn: "count", column }],
-  read: (rows, filled) => ({ rows, amount: 100 * filled }),
-  comparison: "rate",
-  describe: (now, usual) => [`${formatValue(now, "percent")} non-null`, usual?.toFixed(1).replace(/(\.0)?$/, "%")],
-});
+const missingOf = (spec: Spec): Missing => (spec.blank_is_missing === false ? null : (spec.placeholders ?? []));
 
-export const completeness: MonitorType<z.output<typeof schema>, BucketState> = {
+const isExplicit = (spec: Spec): boolean => (spec.blank_is_missing ?? spec.placeholders) !== undefined;
+
+function filledShare(column: string, missing: Missing): Quantity {
+  const { aggregate, rowsIn } = filledOf(column, missing);
+  return {
+    aggregates: [{ fn: "rows" }, aggregate],
+    read: (rows, counted) => ({ rows, amount: 100 * rowsIn(rows, counted) }),
+    comparison: "rate",
+    describe: (now, usual) => [`${formatValue(now, "percent")} filled`, usual?.toFixed(1).replace(/(\.0)?$/, "%")],
+  };
+}
+
+function describe(spec: Spec): string {
+  const missing = missingOf(spec);
+  const kinds = missing ? `NULL${missing.length ? `, ${someOf(missing)}` : ""} or blank` : "NULL";
+  return `Share of ${spec.columns.join(", ")} that is not ${kinds}: ${describeLimits(spec, "percent")}`;
+}
+
+const nullsOnlyNote = (columns: readonly string[]): string =>
+  `Blank text in ${someOf(columns)} still counts as filled, because it would break limits that were set for NULLs alone. To count it as missing, change the limits or set blank_is_missing: true.`;
+
+export const completeness: MonitorType<Spec, FilledState> = {
   ...AGGREGATE_HOOKS,
   label: "Completeness",
   fault: "values",
   schema,
+  conflicts: (spec) =>
+    spec.blank_is_missing === false && spec.placeholders?.length
+      ? [["placeholders", "Placeholders count as missing only where blank text does. Remove them, or turn that on."]]
+      : rowTimeConflicts(spec),
   suggest(table) {
     const keys = table.columns.map(({ name }) => name).filter((name) => KEY_COLUMN.test(name));
     const buckets = suggestBuckets(table);
@@ -39,21 +63,39 @@ export const completeness: MonitorType<z.output<typeof schema>, BucketState> = {
   },
   fields: (context) => [
     { kind: "search_many", id: "columns", label: "Columns" },
-    ...aggregateFields(context, " % non-null"),
+    {
+      kind: "toggle",
+      id: "blank_is_missing",
+      label: "Blank text is missing",
+      hint: "Turn this off to count only NULL as missing.",
+      value: true,
+    },
+    PLACEHOLDERS_FIELD,
+    ...aggregateFields(context, " % filled"),
   ],
+  formValues: ({ placeholders = [] }) => ({ placeholders: placeholders.join(", ") }),
+  // A change loads the series whole, which restating them needs.
+  modelSettings: (spec) => [missingOf(spec), isExplicit(spec)],
   watches: (spec, column) => spec.columns.some((name) => findByName([{ name: column }], name)),
   unit: () => "percent",
-  describe: (spec) => `Non-null share of ${spec.columns.join(", ")}: ${describeLimits(spec, "percent")}`,
-  investigates: (_, column) => (column ? filledShare(column) : ROW_COUNT),
-  check(spec, check) {
+  describe,
+  investigates: (spec, column) => (column ? filledShare(column, missingOf(spec)) : ROW_COUNT),
+  *check(spec, check) {
     const names = new Set(spec.columns.map((name) => columnOf(tableOf(spec, check), name).name));
-    const measures = [...names].map((column): Measure => ({
-      column,
-      aggregates: [{ fn: "count", column }],
-      read: (rows, [filled]) => (100 * (filled ?? 0)) / rows,
-      limits: limitsOf(spec, check, "percent"),
-      wording: { unit: "percent", suffix: " non-null" },
-    }));
-    return checkAggregates(spec, check, { measures });
+    const missing = missingOf(spec);
+    yield* restate(spec, check, { missing, isExplicit: isExplicit(spec) });
+    const nullsOnly = check.memory.nullsOnly?.columns.filter((column) => names.has(column)) ?? [];
+    const measures = [...names].map((column): Measure => {
+      const { aggregate, rowsIn } = filledOf(column, nullsOnly.includes(column) ? null : missing);
+      return {
+        column,
+        aggregates: [aggregate],
+        read: (rows, [counted]) => (100 * rowsIn(rows, counted ?? 0)) / rows,
+        limits: limitsOf(spec, check, "percent"),
+        wording: { unit: "percent", suffix: " filled" },
+      };
+    });
+    const outcome = yield* checkAggregates(spec, check, { measures });
+    return nullsOnly.length ? { ...outcome, notes: [...(outcome.notes ?? []), nullsOnlyNote(nullsOnly)] } : outcome;
   },
 };
