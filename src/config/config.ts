@@ -1,9 +1,11 @@
 import { basename } from "node:path";
 import { findDestination } from "../alerts/destinations.ts";
 import { routeOf, type Routing } from "../alerts/routing.ts";
+import type { BaseSpec } from "../monitors/keys.ts";
 import { CHAT_OWNER, ownerOf } from "../monitors/monitor.ts";
 import { didYouMean, parseSpec, type Problem, type Spec } from "../monitors/spec.ts";
 import { flag } from "../monitors/values.ts";
+import { hiddenGroupsMessage, hidesValues } from "./hidden-values.ts";
 import type { ConfigFile, Rule } from "./schema.ts";
 
 export type Settings = Required<Pick<ConfigFile, "sources" | "channels" | "defaults" | "routing" | "maintenance">> &
@@ -80,6 +82,11 @@ export function sourceProblem({ sources }: Settings, name: string | undefined): 
   return names.includes(name) ? undefined : `There is no source "${name}".${didYouMean(name, names)}`;
 }
 
+function hiddenGroups({ sources }: Settings, { source = "", table = "", group_by }: BaseSpec): Problem[] {
+  if (group_by === undefined || !hidesValues(sources[source]?.hide, table, group_by)) return [];
+  return [{ path: ["group_by"], message: hiddenGroupsMessage(source, group_by) }];
+}
+
 /** Validates a monitor with the config's defaults, and checks that its source and channels exist. */
 export function settleSpec(
   settings: Settings,
@@ -98,6 +105,7 @@ export function settleSpec(
   const unknown = [
     ...(message ? [{ path: ["source"], message }] : []),
     ...unknownDestinations(settings, value.notify, ["notify"]),
+    ...hiddenGroups(settings, value),
   ];
   return unknown.length ? { problems: unknown } : { value: value as Spec };
 }

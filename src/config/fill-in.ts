@@ -23,6 +23,7 @@ const NEVER_BLANK = /^(slack|notify|escalate_to|secret|editors)$/;
 
 function blankKeyProblem(key: string): string | undefined {
   if (NEVER_BLANK.test(key)) return `${key} has no value. One that starts with # needs quotes: "#data-alerts".`;
+  if (key === "hide") return "hide has no value. Write true to hide every value, or list columns.";
   if (knownKeys().has(key)) return undefined;
   // The key may be the second half of a password, so it is not named.
   const hint = key.length > 4 && didYouMean(key, [...knownKeys()]);

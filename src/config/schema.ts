@@ -4,6 +4,7 @@ import { MONITOR_TYPES } from "../monitors/registry.ts";
 import * as value from "../monitors/values.ts";
 import { checkSourceUrl } from "../sources/check-url.ts";
 import { DAY, HOUR, MINUTE, SECOND } from "../time/duration.ts";
+import { hideKey } from "./hidden-values.ts";
 import { checkWebhookSecret } from "./webhook-secret.ts";
 
 /* The shape of tablewatch.yml. Monitors are validated by their own types. */
@@ -41,7 +42,7 @@ const source = z
     concurrency: count(1, 64).optional(),
     daily_budget: z.strictObject({ queries: count(1, 1e9).optional(), bytes: count(1, 1e18).optional() }).optional(),
     dbt_manifest: path.optional(),
-    hide: z.union([value.flag, patterns]).optional(),
+    hide: hideKey.optional(),
   })
   .refine(({ url, daily_budget }) => !daily_budget?.bytes || /^bigquery:/i.test(url), {
     path: ["daily_budget", "bytes"],
