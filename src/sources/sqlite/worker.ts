@@ -1,4 +1,5 @@
 // A child process, since a SQLite statement cannot be interrupted from JavaScript, but a process can be killed.
+import { createHash } from "node:crypto";
 import { statSync } from "node:fs";
 import { Worker } from "node:worker_threads";
 import Database from "better-sqlite3";
@@ -29,6 +30,10 @@ function connect(): Database.Database {
   const database = new Database(file, { readonly: true, fileMustExist: true, timeout: Number(lockWaitMs) });
   open = { database, inode };
   database.pragma("query_only = ON");
+  // SQLite has no hash function of its own, and a profile samples rows by one.
+  database.function("tablewatch_hash", { deterministic: true }, (text) =>
+    createHash("sha1").update(String(text)).digest().readUIntBE(0, 6),
+  );
   return database;
 }
 
