@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
 import { dueFrom, isActive, type Monitor, type MonitorState } from "./monitor.ts";
 import { measureOf, type Spec } from "./spec.ts";
 import { nextRunAfter } from "./timing.ts";
@@ -26,11 +27,30 @@ export function startsNewSeries(monitor: Monitor, spec: Spec): boolean {
   return measureOf(spec) !== monitor.state.progress.measure;
 }
 
-/** The record of what was judged is kept, unless something else is measured now. */
+/** Keys that say who is told and when it runs. Any other may change a verdict. */
+const LEAVES_VERDICT = /^(name|description|tags|notify|owners|severity|schedule|enabled)$/;
+const OLD_VERDICT = "The monitor was edited after this verdict. Its next run judges by the new settings.";
+
+function judgesAlike(before: Spec, after: Spec): boolean {
+  const judging = (spec: Spec): object =>
+    Object.fromEntries(Object.entries(spec).filter(([key, value]) => value !== undefined && !LEAVES_VERDICT.test(key)));
+  return isDeepStrictEqual(judging(before), judging(after));
+}
+
+/** One that is paused or on demand is not due even now, so its cards say that the verdict is old. */
+function withOldVerdict(monitor: Monitor): Monitor {
+  const { state } = monitor;
+  if (state.lastRunAt === null) return monitor;
+  const notes = [...new Set([OLD_VERDICT, ...(state.progress.notes ?? [])])];
+  return { ...monitor, state: { ...state, progress: { ...state.progress, notes } } };
+}
+
+/** The record of what was judged is kept, unless something else is measured now. New limits are applied at once. */
 export function edited(monitor: Monitor, spec: Spec, now: number): Monitor {
   const next = { ...monitor, spec, revision: monitor.revision + 1 };
   if (startsNewSeries(monitor, spec))
     return dueNow({ ...next, mutes: {}, state: { ...monitor.state, ...unrun(spec) } }, now);
+  if (!judgesAlike(monitor.spec, spec)) return dueNow(withOldVerdict(next), now);
   const { nextRunAt, status } = monitor.state;
   if (!isActive(next) || nextRunAt === null || nextRunAt <= now || status === "error") return dueNow(next, now);
   return { ...next, state: { ...monitor.state, nextRunAt: nextRunAfter(spec, now) } };
