@@ -12,6 +12,7 @@ import { serve } from "./http/server.ts";
 import { Watchdog } from "./operations/watchdog.ts";
 import { Sender } from "./outbox/sender.ts";
 import { startClock } from "./scheduler/clock.ts";
+import { LoadWatcher } from "./scheduler/load-watcher.ts";
 import { Scheduler } from "./scheduler/scheduler.ts";
 import { openWorkQueue } from "./scheduler/work-queue.ts";
 import { slackInboxIn, teamsRecordsIn } from "./store/chat.ts";
@@ -57,6 +58,7 @@ export async function startBot(app: App, processEnv: NodeJS.ProcessEnv): Promise
   await definitions.start();
   const scheduler = new Scheduler(app, await openWorkQueue(app), () => definitions.followApplies());
   const watchdog = new Watchdog(app, scheduler);
+  const loads = new LoadWatcher(app);
   const sender = new Sender(app, "bot");
   const tasks = new Tasks(app.log);
   const chats = await startChats(app, sender);
@@ -74,6 +76,7 @@ export async function startBot(app: App, processEnv: NodeJS.ProcessEnv): Promise
     tasks.start("requests", () => Promise.all(chats.map(async (chat) => chat.resume?.())));
     watchdog.tick();
     scheduler.tick();
+    loads.tick();
     sender.wake();
   };
   app.events.on("due", () => scheduler.tick()).on("queued", () => sender.wake());
@@ -85,7 +88,7 @@ export async function startBot(app: App, processEnv: NodeJS.ProcessEnv): Promise
   tick();
 
   const idle = async (): Promise<void> => {
-    for (const part of [...chats, tasks, watchdog, scheduler, sender]) await part.idle();
+    for (const part of [...chats, tasks, watchdog, loads, scheduler, sender]) await part.idle();
   };
   return {
     port: (server.address() as AddressInfo).port,

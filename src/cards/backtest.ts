@@ -2,8 +2,8 @@ import type { Block } from "../blocks/card.ts";
 import type { Incident } from "../incidents/incident.ts";
 import { applyRun } from "../incidents/transitions.ts";
 import { groupBy } from "../lists.ts";
-import { looksRewritten } from "../monitors/rows.ts";
 import type { Spec } from "../monitors/spec.ts";
+import { isNamedAsUpdate } from "../monitors/time-columns.ts";
 import { plural } from "../monitors/words.ts";
 import type { Point } from "../series/point.ts";
 import { DAY } from "../time/duration.ts";
@@ -42,7 +42,7 @@ export function backtestText(points: readonly Point[], now: number, shownMs = SH
 }
 
 export function backtestCaveat(spec: Spec): string | undefined {
-  if (!looksRewritten(spec)) return undefined;
+  if (!isNamedAsUpdate(spec.time_column ?? "")) return undefined;
   return `${spec.time_column} rewrites its own past, so this replay is not what runs would have seen.`;
 }
 

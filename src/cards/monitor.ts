@@ -74,6 +74,7 @@ function facts({ monitor, destinations }: MonitorView): Block {
     ["Alerts go to", channels.length ? channels : "Nowhere: it has no channel"],
     ["Continuous scan", scanning && (scanning.continuous ? "On" : "Off")],
     ["Row time", rowTime && [{ code: clip(rowTime, 200) }]],
+    ["Loads", monitor.state.progress.loads],
     ["Offset", spec.offset],
     ["Grouped by", spec.group_by && [{ code: spec.group_by }]],
     ["Filter", spec.where && [{ code: spec.where }]],

@@ -1,27 +1,21 @@
 import { backtestText } from "../cards/backtest.ts";
 import { settleSpec, sourceProblem } from "../config/config.ts";
-import { median } from "../detection/numbers.ts";
 import { UserError } from "../errors.ts";
 import { hasPast } from "../incidents/catch-up.ts";
 import type { RunResult } from "../incidents/run-result.ts";
 import { chunks, groupBy, idsOf } from "../lists.ts";
 import { newMonitor } from "../monitors/changes.ts";
 import { CHAT_OWNER } from "../monitors/monitor.ts";
-import { MONITOR_TYPES, typeOf } from "../monitors/registry.ts";
-import { likelyTimeColumn } from "../monitors/rows.ts";
+import { typeOf } from "../monitors/registry.ts";
 import { didYouMean, type Spec } from "../monitors/spec.ts";
 import { plural } from "../monitors/words.ts";
 import { transact, type Transaction } from "../outbox/transaction.ts";
 import type { Table, TableRef } from "../queries/catalog.ts";
-import { isSourceWide } from "../queries/errors.ts";
 import { tableMatcher } from "../queries/patterns.ts";
-import { backtestAll } from "../runs/backtest.ts";
-import { forPresent } from "../runs/prepare.ts";
-import { tryMonitors } from "../runs/run.ts";
 import type { RunServices, WriteServices } from "../services.ts";
 import { listMonitors, monitorsNamed } from "../store/monitors.ts";
-import { WEEK } from "../time/duration.ts";
 import { storeChanges } from "./change.ts";
+import { lacksMonitors, tryProposals, type Candidate } from "./proposals.ts";
 
 export interface Suggestion {
   spec: Spec;
@@ -32,16 +26,6 @@ export interface Suggestion {
 /** A backtest reads a table's history, so one request looks at no more tables than this. */
 const MAX_TABLES = 200;
 const TABLES_A_STEP = 10;
-const BUSY_ROWS_A_DAY = 1000;
-
-function proposals(table: Table, watched: ReadonlySet<string>): { type: string }[] {
-  // A table without a row time gets one monitor, and only if it has none.
-  if (watched.size && !likelyTimeColumn(table)) return [];
-  return Object.entries(MONITOR_TYPES).flatMap(([type, definition]) => {
-    const keys = !watched.has(type) && definition.suggest?.(table);
-    return keys ? { type, ...keys } : [];
-  });
-}
 
 function tablesIn(all: readonly TableRef[], source: string, typed = ""): TableRef[] {
   const schemaOf = ({ path }: TableRef): string => path.at(-2) ?? "";
@@ -66,34 +50,7 @@ function freeName(taken: Set<string>, { name, path }: Table, type: string): stri
   return free;
 }
 
-/** What has no history to replay is run once, so that nothing is proposed that cannot run. */
-async function tryAll(app: RunServices, specs: readonly Spec[]): Promise<RunResult[]> {
-  const once = forPresent(
-    specs.flatMap((spec) => (hasPast(spec) ? [] : newMonitor(spec, CHAT_OWNER, null, app.now()))),
-  );
-  const results = (await Promise.all([backtestAll(app, specs.filter(hasPast)), tryMonitors(app, once)])).flat();
-  const down = results.find(({ errorCode }) => errorCode && isSourceWide(errorCode));
-  if (down) throw new UserError(down.error ?? "");
-  return specs.flatMap(({ name }) => results.find(({ monitor }) => monitor.spec.name === name) ?? []);
-}
-
-/** A table with many rows, in nearly every hour of the last week, is counted by the hour. */
-async function withFinerBuckets(app: RunServices, results: readonly RunResult[]): Promise<RunResult[]> {
-  const lastWeek = ({ points }: RunResult): number[] =>
-    points.filter(({ at }) => at >= app.now() - WEEK).map(({ value }) => value ?? 0);
-  const busy = results.filter((result) => {
-    const { spec } = result.monitor;
-    return typeOf(spec).fault === "rows" && spec.bucket && median(lastWeek(result)) >= BUSY_ROWS_A_DAY;
-  });
-  const hourly = await backtestAll(
-    app,
-    busy.map(({ monitor: { spec } }) => ({ ...spec, bucket: "1h", schedule: spec.schedule ?? "@hourly" })),
-  );
-  const steady = hourly.filter((result) => lastWeek(result).filter(Boolean).length >= 0.9 * 7 * 24);
-  return results.map((daily) => steady.find(({ monitor }) => monitor.spec.name === daily.monitor.spec.name) ?? daily);
-}
-
-function verdictOf({ monitor: { spec }, points }: RunResult, now: number): string {
+function verdictOf({ monitor: { spec }, points, notes }: RunResult, now: number): string {
   if (!hasPast(spec)) return "No history to replay: it starts from its first run.";
   const lastAt = points.reduce((latest, { at }) => Math.max(latest, at), 0);
   const latest = new Set(points.filter(({ at }) => at === lastAt).map(({ status }) => status));
@@ -102,7 +59,7 @@ function verdictOf({ monitor: { spec }, points }: RunResult, now: number): strin
     : latest.has("empty")
       ? " It has no rows to judge now."
       : "";
-  return backtestText(points, now) + caution;
+  return [backtestText(points, now) + caution, ...notes].join(" ");
 }
 
 /**
@@ -132,37 +89,45 @@ export async function suggestMonitors(
   );
   const watching = groupBy(own, ({ table }) => resolved.get(table)?.name ?? table);
   const taken = new Set(known.map(({ name }) => name));
-  const specsByTable = [...tables.values()]
-    .map((table) =>
-      proposals(table, new Set(watching.get(table.name)?.map(({ type }) => type))).flatMap((keys) => {
-        const name = freeName(taken, table, keys.type);
+  const candidates = [...tables.values()]
+    .map((table): Candidate => {
+      const names = new Map<string, string>();
+      const settle: Candidate["settle"] = (keys) => {
+        const isNew = !names.has(keys.type);
+        const name = names.get(keys.type) ?? freeName(taken, table, keys.type);
+        names.set(keys.type, name);
         const { value, problems } = settleSpec(app.config, { name, source, table: table.name, ...keys });
-        if (!value) onSkip?.(`${name}: ${problems[0]?.message}`);
-        return value ?? [];
-      }),
-    )
-    .filter((specs) => specs.length);
-  const chosen = specsByTable.slice(0, MAX_TABLES);
-  if (specsByTable.length > MAX_TABLES) {
-    const left = plural(specsByTable.length - MAX_TABLES, "more table");
+        if (!value && isNew) onSkip?.(`${name}: ${problems[0]?.message}`);
+        return value;
+      };
+      return { table, watched: new Set(watching.get(table.name)?.map(({ type }) => type)), settle };
+    })
+    .filter(lacksMonitors);
+  // A static table never gets all that its columns' names suggest, and must not keep others from their turn.
+  const isUnwatched = ({ watched }: Candidate): number => Number(watched.size === 0);
+  const chosen = candidates.toSorted((a, b) => isUnwatched(b) - isUnwatched(a)).slice(0, MAX_TABLES);
+  if (candidates.length > MAX_TABLES) {
+    const left = plural(candidates.length - MAX_TABLES, "more table");
     onSkip?.(`${left}: one request takes ${MAX_TABLES}. Ask again once these are watched, or give a pattern.`);
   }
 
   const suggestions: Suggestion[] = [];
   for (const [index, step] of chunks(chosen, TABLES_A_STEP).entries()) {
     await onProgress?.(index * TABLES_A_STEP, chosen.length);
-    const results = await withFinerBuckets(app, await tryAll(app, step.flat()));
-    const sawNoRows = ({ status, points }: RunResult): boolean =>
-      status === "empty" && points.every(({ value }) => !value);
-    const empty = new Set(results.filter(sawNoRows).map(({ monitor }) => monitor.spec.table));
-    for (const table of empty) {
-      const cause = results.find(({ monitor, error }) => error && monitor.spec.table === table)?.error;
-      onSkip?.(`${table}: ${cause ?? "it has no rows to learn from."}`);
-    }
-    for (const result of results.filter(({ monitor }) => !empty.has(monitor.spec.table))) {
-      const { spec } = result.monitor;
-      if (result.error) onSkip?.(`${spec.name}: ${result.error}`);
-      else suggestions.push({ spec, backtest: verdictOf(result, app.now()) });
+    for (const results of await tryProposals(app, step)) {
+      const counted = results.filter(({ monitor, error }) => !error && typeOf(monitor.spec).fault === "rows");
+      if (
+        counted.length &&
+        counted.every(({ status, points }) => status === "empty" && points.every(({ value }) => !value))
+      ) {
+        onSkip?.(`${results[0]?.monitor.spec.table}: it has no rows to learn from.`);
+        continue;
+      }
+      for (const result of results) {
+        const { spec } = result.monitor;
+        if (result.error) onSkip?.(`${spec.name}: ${result.error}`);
+        else suggestions.push({ spec, backtest: verdictOf(result, app.now()) });
+      }
     }
   }
   await onProgress?.(chosen.length, chosen.length);

@@ -1,4 +1,5 @@
 import type { Monitor } from "../monitors/monitor.ts";
+import type { TableRecord } from "../monitors/table-record.ts";
 import type { CheckErrorCode } from "../queries/errors.ts";
 import { pointJson } from "../series/point-json.ts";
 import type { Point, Status } from "../series/point.ts";
@@ -21,6 +22,8 @@ export interface RunResult {
   notes: string[];
   /** The one that this run touched or left standing. */
   incident?: Incident;
+  /** What is known of its table's loads. */
+  record?: TableRecord;
 }
 
 /* The public JSON of `run`, `backtest`, the API and webhooks. */
@@ -37,6 +40,7 @@ export function resultJson({ monitor, status, error, points, notes, incident }: 
     points: points.map(pointJson),
     gaps: gapsOf(monitor.state.progress.coverage).map(rangeJson),
     incident: incident ? { id: incident.id, state: incident.state } : null,
+    loads: monitor.state.progress.loads,
     notes: notes.length ? notes : undefined,
   };
 }

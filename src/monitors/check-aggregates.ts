@@ -1,3 +1,4 @@
+import { sum } from "simple-statistics";
 import { chunks } from "../lists.ts";
 import { CheckError } from "../queries/errors.ts";
 import type { Aggregate, AggregateRow } from "../queries/requests.ts";
@@ -5,12 +6,16 @@ import { seriesKey, type Group, type Measurement, type SeriesName } from "../ser
 import { nameOf } from "../series/series.ts";
 import { DAY } from "../time/duration.ts";
 import type { Scanning } from "../time/windows.ts";
-import { historyMsOf, judgeBuckets, planBuckets, type Bucket } from "./check-buckets.ts";
+import { historyMsOf, judgeBuckets, landedEarly, planBuckets, waitsForLoads, type Bucket } from "./check-buckets.ts";
 import { judgeSeries, type MeasuredSeries } from "./judge-numbers.ts";
 import { hasRowTime, rowTimeConflicts, type BaseSpec } from "./keys.ts";
+import { readLoads } from "./loads.ts";
 import type { Asking, Check, Outcome } from "./monitor-type.ts";
+import { noticeMoves, rewriteNote, shrinkage, type Totals } from "./rewrites.ts";
 import * as table from "./rows.ts";
 import { withoutTraining, type BucketState } from "./state.ts";
+import { clockOf } from "./table-record.ts";
+import { isNamedAsUpdate } from "./time-columns.ts";
 
 /** One number that a type computes from a bucket's rows. */
 export interface Measure extends Omit<SeriesName, "group">, Pick<MeasuredSeries, "limits" | "wording"> {
@@ -114,6 +119,17 @@ function* checkWholeTable(scan: Scan, rows: table.Rows): Asking<Outcome> {
   return { points: measured.flatMap((series) => judgeSeries(check, series)) };
 }
 
+/** Fixed limits need no record of the table's loads, until a bucket is found empty or with fewer rows. */
+function needsLoads(spec: BaseSpec, { records }: Check, { time }: table.TimedRows): boolean {
+  const mayMove = spec.loading !== undefined || isNamedAsUpdate(spec.time_column ?? "");
+  return !spec.threshold || mayMove || records.stored.has(clockOf(time));
+}
+
+function totalsOf(cells: Cells, buckets: readonly Bucket[]): Totals {
+  const rowsAt = (at: number): number => sum([...cells.values()].map((values) => values.get(at)?.[0] ?? 0));
+  return Object.fromEntries(buckets.flatMap(({ at, purpose }) => (purpose === "history" ? [] : [[at, rowsAt(at)]])));
+}
+
 function* checkByBucket(scan: Scan, rows: table.TimedRows, scanning: Scanning): Asking<Outcome> {
   const { spec, check } = scan;
   const { memory } = check;
@@ -121,10 +137,13 @@ function* checkByBucket(scan: Scan, rows: table.TimedRows, scanning: Scanning): 
     const message = `"${rows.time.column.name}" holds dates without a time of day, so its bucket must be whole days.`;
     throw new CheckError("bad_result", message);
   }
-  if (table.looksRewritten(spec)) memory.rewritesPast = true;
+  // Looking comes first, so that a load which lands meanwhile is not taken to be in the counts.
+  let loads = needsLoads(spec, check, rows) ? yield* readLoads(spec, check, rows) : undefined;
   const plan = planBuckets(check, scanning, memory.rewritesPast ? 0 : historyMsOf(spec, check, scan.trains));
+  if (!plan.stretches[0]?.[0]) return { points: [] };
+  const early = loads && waitsForLoads(spec) ? landedEarly(check, scanning, loads) : [];
+  if (early.length) plan.stretches.push(early);
   const buckets = plan.stretches.flat();
-  if (!buckets[0]) return { points: [] };
   const cells = yield* readCells(scan, rows, plan.stretches);
 
   const firstFilled = buckets.find(({ at }) => [...cells.values()].some((values) => values.has(at)));
@@ -158,8 +177,12 @@ function* checkByBucket(scan: Scan, rows: table.TimedRows, scanning: Scanning): 
     return readSeries(scan, group, own, (at) => values?.get(at));
   });
 
-  const outcome = judgeBuckets(spec, check, plan, measured);
-  const notes = memory.rewritesPast ? [table.rewriteNote(spec)] : [];
+  const totals = totalsOf(cells, known);
+  const lacksRows = !scan.countsRows && spec.offset === undefined && Object.values(totals).includes(0);
+  if (lacksRows || shrinkage(memory, totals).length) loads ??= yield* readLoads(spec, check, rows);
+  const hasMovedOn = noticeMoves(spec, check, loads, totals);
+  const outcome = judgeBuckets(spec, check, plan, measured, { loads, hasMovedOn });
+  const notes = memory.rewritesPast ? [rewriteNote(spec)] : [];
   if (!known.length) notes.push("The table's first row is later than the buckets that were due.");
   return { ...outcome, notes };
 }

@@ -1,14 +1,17 @@
-import { fillTimeMs, NO_FILLS, recordFill } from "../detection/fill-time.ts";
-import type { Measurement, Point } from "../series/point.ts";
+import { allowancesOf, isYoung, noteFill, type Fill } from "../detection/loads/late-rows.ts";
+import { seriesKey, type Measurement } from "../series/point.ts";
 import { bucketEdges, bucketEnd, bucketsBack, bucketStart } from "../time/buckets.ts";
 import { WEEK } from "../time/duration.ts";
 import { clipRanges, covers, mergeRanges, uncovered, type Range } from "../time/ranges.ts";
 import { horizon, MAX_BUCKETS_A_RUN, newestBucket, recheckFrom, type Scanning } from "../time/windows.ts";
-import { isLow, judgeSeries, type MeasuredSeries } from "./judge-numbers.ts";
+import { holdFor, type Waiting } from "./holds.ts";
+import { judgeSeries, type MeasuredSeries } from "./judge-numbers.ts";
 import type { BaseSpec } from "./keys.ts";
+import type { Loads } from "./loads.ts";
 import type { Check, Outcome } from "./monitor-type.ts";
-import { LOAD_TIME_NAME, noticeRewrites, trustedMeasurements } from "./rewrites.ts";
+import { trustedMeasurements } from "./rewrites.ts";
 import type { BucketState } from "./state.ts";
+import { isNamedAsUpdate } from "./time-columns.ts";
 
 /* What every monitor with buckets shares, however it measures them. */
 
@@ -34,6 +37,17 @@ export function historyMsOf(spec: BaseSpec, { timing }: Pick<Check, "timing">, t
   // Groups that have already stopped, and the baseline for a change, are only to be found in earlier buckets.
   const needsSome = spec.group_by !== undefined || spec.threshold?.change !== undefined;
   return needsSome ? Math.min(Math.max(WEEK, 4 * timing.spacingMs), 200 * timing.spacingMs, timing.trainingMs) : 0;
+}
+
+/** Whether its buckets wait for their loads and late rows. Limits and offsets that were set mean exactly what they say. */
+export function waitsForLoads({ threshold, offset }: BaseSpec): boolean {
+  return !threshold && offset === undefined;
+}
+
+/** The bucket that is still open, if the one load that it gets has landed. */
+export function landedEarly({ now, window }: Check, { grid, ignoreLast }: Scanning, loads: Loads): Bucket[] {
+  const bucket = { at: bucketStart(now, grid), until: bucketEnd(now, grid), purpose: "judge" as const };
+  return window && !ignoreLast && loads.stateOf(bucket) === "landed" ? [bucket] : [];
 }
 
 export function planBuckets(check: Check<BucketState>, scanning: Scanning, wantedHistoryMs: number): BucketPlan {
@@ -65,57 +79,87 @@ export function planBuckets(check: Check<BucketState>, scanning: Scanning, wante
   return { stretches, judged, scanning, historyMs };
 }
 
-/** Judges measured buckets, holds those that are still filling, and learns how long filling takes. */
+/** What a table's loads say of the buckets, where the type has a row time to go by. */
+interface Landing {
+  loads?: Loads;
+  hasMovedOn?: (bucket: Range) => boolean;
+}
+
+/** Growth below this, in rows and as a share, is no sign of late rows unless it changed a verdict. */
+const LEAST_FILL = { rows: 5, share: 0.03 };
+
+/** How buckets have grown since a run found their load landed. */
+function fillsOf({ memory, series, now }: Check<BucketState>, measured: readonly MeasuredSeries[]): Fill[] {
+  const landedUntil = memory.landed?.until ?? -Infinity;
+  return measured.flatMap(({ name, measurements }) => {
+    const stored = new Map(series.get(seriesKey(name))?.points.map((point) => [point.at, point]));
+    return measurements.flatMap(({ at, until = at, purpose, rows, value }) => {
+      const before = purpose === "history" || until > landedUntil ? undefined : stored.get(at);
+      const [had, has] = [before?.rows ?? before?.value ?? 0, rows ?? value ?? 0];
+      const least =
+        before?.status === "ok" ? Math.max(LEAST_FILL.rows, LEAST_FILL.share * has) : LEAST_FILL.share * has;
+      return before && had >= 0 && has - had > least ? { at: now, ageMs: now - until, share: had / has } : [];
+    });
+  });
+}
+
+function waitingOf(spec: BaseSpec, check: Check<BucketState>, measured: MeasuredSeries[], loads?: Loads): Waiting {
+  if (!waitsForLoads(spec))
+    return { loads: spec.offset === undefined ? loads : undefined, allowances: [], doubtsHistory: false };
+  const { memory, now, timing } = check;
+  const late = fillsOf(check, measured).reduce(
+    (known, fill) => noteFill(known, fill, timing.spacingMs),
+    memory.late ?? { watchedSince: now, fills: [] },
+  );
+  memory.late = late;
+  const doubtsHistory = isYoung(late, now) && isNamedAsUpdate(spec.time_column ?? "");
+  return { loads, allowances: allowancesOf(late, now, timing.spacingMs), doubtsHistory };
+}
+
+/** Judges measured buckets, and holds those that may still get rows. */
 export function judgeBuckets(
   spec: BaseSpec,
   check: Check<BucketState>,
   plan: BucketPlan,
   measured: MeasuredSeries[],
+  { loads, hasMovedOn = () => false }: Landing = {},
 ): Outcome {
-  const { memory, now } = check;
+  const { memory, now, window } = check;
   const { scanning } = plan;
-  const learnsFillTime = !spec.threshold && spec.offset === undefined;
-  const { grid } = scanning;
-  const holdMs = learnsFillTime ? fillTimeMs(memory.fills ?? NO_FILLS, now, grid.widthMs) : 0;
+  const waiting = waitingOf(spec, check, measured, loads);
+  const buckets = plan.stretches.flat();
+  const awaited = buckets.filter((bucket) => waiting.loads?.stateOf(bucket) === "awaited");
   const end = horizon(scanning, now);
-  const keepFrom = Math.min(
-    recheckFrom(scanning, bucketsBack(end, 1, grid)),
-    plan.judged[0]?.at ?? end,
-    check.window?.recheck[0]?.at ?? end,
-  );
-  const judging = { holdMs, keepFrom: check.window ? keepFrom : recheckFrom(scanning, end) };
-  const isYoung = now - (memory.rowsSince ?? now) < WEEK && measured.some(({ limits }) => !limits.isFixed);
-  noticeRewrites(check, measured, isYoung || LOAD_TIME_NAME.test(spec.time_column ?? ""));
-  const points = measured.flatMap((one) =>
-    judgeSeries(check, { ...one, measurements: trustedMeasurements(check, one) }, judging),
-  );
+  const unsettled = window
+    ? [plan.judged[0], window.recheck[0], { at: recheckFrom(scanning, bucketsBack(end, 1, scanning.grid)) }]
+    : [];
+  const keepFrom = Math.min(recheckFrom(scanning, end), ...[...unsettled, awaited[0]].map((one) => one?.at ?? end));
+  const points = measured
+    .flatMap((one) => {
+      const measurements = trustedMeasurements(check, one, hasMovedOn);
+      return judgeSeries(
+        check,
+        { ...one, measurements },
+        { keepFrom, hold: holdFor(check, waiting, one.wording.unit) },
+      );
+    })
+    .sort((a, b) => a.at - b.at);
 
-  const remeasured = plan.stretches.flat().filter(({ purpose }) => purpose !== "history");
+  const remeasured = buckets.filter(({ purpose }) => purpose !== "history");
   const untouched = (memory.pending ?? []).flatMap((range) => uncovered(range, mergeRanges(remeasured)));
-  const pending = points.flatMap(({ at, until = at, status }) => (status === "pending" ? { at, until } : []));
-  memory.pending = mergeRanges([...untouched, ...pending]);
+  const held = points.flatMap(({ at, until = at, status, value }) =>
+    status === "pending" && value !== null ? { at, until } : [],
+  );
+  const fillMs = spec.recheck === undefined ? Math.max(0, ...waiting.allowances.map(({ ageMs }) => ageMs)) : 0;
+  const filling = window ? remeasured.filter(({ until }) => now - until < fillMs) : [];
+  memory.pending = mergeRanges([...untouched, ...held, ...awaited, ...filling]);
+  const landed = remeasured.findLast(
+    (bucket) => bucket.until <= now && (loads?.stateOf(bucket) ?? "landed") === "landed",
+  );
+  if (window && landed && waiting.allowances.length) memory.landed = { at: landed.at, until: landed.until };
   // A table that is still empty may get its history later, with its first load.
   const hasHistory = measured.some(({ measurements }) => measurements.some(({ purpose }) => purpose === "history"));
   if (!plan.historyMs || hasHistory || memory.rowsSince !== undefined)
     memory.trainedMs = Math.max(memory.trainedMs ?? 0, plan.historyMs);
-  points.sort((a, b) => a.at - b.at);
-  if (learnsFillTime) learnFillTime(check, points, scanning);
-  return { points, judged: plan.judged };
-}
-
-function learnFillTime({ memory, now, standing }: Check<BucketState>, points: Point[], scanning: Scanning): void {
-  const wasLow = new Set(standing.filter(isLow).map(({ at }) => at));
-  // Points are oldest first.
-  const filled = points.find(
-    ({ status, was, at }) =>
-      status === "ok" && (was === "pending" || was === "empty" || (was === "anomaly" && wasLow.has(at))),
-  );
-  let fills = memory.fills ?? NO_FILLS;
-  const firstSights = points.filter(({ was }) => was === undefined);
-  const isPrompt =
-    firstSights.at(-1)?.until === horizon(scanning, now) && firstSights.every(({ status }) => status === "ok");
-  if (filled) fills = recordFill(fills, now, filled.until ?? now, scanning.grid.widthMs);
-  // A monitor created at noon finds yesterday complete, which says nothing of midnight.
-  else if (memory.fills && isPrompt) fills = { ...fills, everPrompt: true };
-  memory.fills = { ...fills, lookedAt: now };
+  return { points, judged: plan.judged, overdueAt: awaited[0] && loads?.overdueAt(awaited[0]) };
 }

@@ -1,7 +1,8 @@
 import type { Block } from "../blocks/card.ts";
 import type { Choice, Field, Values } from "../blocks/form.ts";
 import type { FormContext } from "./monitor-type.ts";
-import { likelyTimeColumn, timeColumns } from "./rows.ts";
+import { LOADINGS } from "./table-record.ts";
+import { likelyTimeColumn, timeColumns, type TimeJob } from "./time-columns.ts";
 
 /* Form fields that several monitor types share. */
 
@@ -18,8 +19,8 @@ export function typed(values: Values, id: string): string | undefined {
 }
 
 /** The form's time column, or its default. */
-function timeColumnOf({ values, table }: FormContext): string | undefined {
-  return "time_column" in values ? typed(values, "time_column") : table && likelyTimeColumn(table)?.name;
+function timeColumnOf({ values, table }: FormContext, job?: TimeJob): string | undefined {
+  return "time_column" in values ? typed(values, "time_column") : table && likelyTimeColumn(table, job)?.name;
 }
 
 /** Whether the form, with its defaults, has a row time. Until a table is chosen, it is taken to have one. */
@@ -28,13 +29,21 @@ export function formHasRowTime(context: FormContext): boolean {
   return Boolean(typed(values, "expression") ?? timeColumnOf(context) ?? (!table && !("time_column" in values)));
 }
 
-export function rowTimeFields(context: FormContext): (Field | Block)[] {
+const LOADING_FIELD: Field = {
+  kind: "select",
+  id: "loading",
+  label: "What the table does",
+  hint: "Runs see this for themselves. Set it if they have it wrong.",
+  choices: [{ value: NONE, label: "As observed" }, ...choices(...LOADINGS)],
+};
+
+export function rowTimeFields(context: FormContext, job?: TimeJob): (Field | Block)[] {
   const { table, values, timeExamples } = context;
   if (!table) return [];
-  const [timeColumn, expression] = [timeColumnOf(context), typed(values, "expression")];
+  const [timeColumn, expression] = [timeColumnOf(context, job), typed(values, "expression")];
   const names = new Set([typed(values, "time_column") ?? [], timeColumns(table).map(({ name }) => name)].flat());
   const offered = [...choices(...names).slice(0, 99), { value: NONE, label: "None: an expression, or all records" }];
-  const value = (expression ? undefined : likelyTimeColumn(table)?.name) ?? NONE;
+  const value = (expression ? undefined : likelyTimeColumn(table, job)?.name) ?? NONE;
   const fields: (Field | Block)[] = [
     { kind: "select", id: "time_column", label: "Time column", redraws: true, value, choices: offered },
   ];
@@ -50,6 +59,7 @@ export function rowTimeFields(context: FormContext): (Field | Block)[] {
       : "Gets a range in every query, so that partitions prune. It must stay within a day of row time.";
     fields.push({ kind: "search", id: "partition_column", label: "Partition column", hint, redraws: true });
   }
+  if (formHasRowTime(context) && context.advanced) fields.push(LOADING_FIELD);
   if (!formHasRowTime(context)) {
     const line =
       "With no row time, each run reads the whole table. That costs more, and there is no history to learn from or catch up on.";

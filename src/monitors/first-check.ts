@@ -3,6 +3,7 @@ import { planWindow } from "../time/windows.ts";
 import type { BaseSpec } from "./keys.ts";
 import type { Asking, Outcome } from "./monitor-type.ts";
 import { typeOf } from "./registry.ts";
+import { noRecords } from "./table-record.ts";
 import { timingOf } from "./timing.ts";
 
 /** The check of a monitor that has never run, with no store behind it. */
@@ -16,6 +17,7 @@ export function firstCheck(
   const window = timing.scanning && planWindow(timing.scanning, { judged: [] }, now, []);
   const unrun = {
     memory: {},
+    records: noRecords(),
     series: new Map(),
     overrides: [],
     standing: [],

@@ -2,6 +2,7 @@ import type { BandSettings } from "../detection/band.ts";
 import { changeLimits, fixedLimits, learnedLimits, type Limits, type Verdict } from "../detection/limits.ts";
 import type { Measurement, Point, SeriesName } from "../series/point.ts";
 import { foldSeries, putPoints, seriesIn, type SeriesStatus } from "../series/series.ts";
+import type { Hold } from "./holds.ts";
 import type { BaseSpec } from "./keys.ts";
 import type { Check } from "./monitor-type.ts";
 import type { TrainingState } from "./state.ts";
@@ -24,10 +25,6 @@ export function limitsOf(spec: BaseSpec, check: Check, quantity: BandSettings["q
   return learnedLimits({ zone, spacingMs, quantity, sensitivity, direction, holidays: check.holidays });
 }
 
-export function isLow({ value, low }: Pick<Point, "value" | "low">): boolean {
-  return value === null || value < (low ?? -Infinity);
-}
-
 function verdictFields(
   { value, emptied }: Measurement<number | null>,
   verdict: Verdict | undefined,
@@ -43,12 +40,12 @@ function verdictFields(
 
 /**
  * Puts measurements into their series, and judges each from the points before it. Points from `keepFrom` on may be
- * measured again, so they stay unsealed. A low bucket younger than `holdMs` is still filling.
+ * measured again, so they stay unsealed. `hold` may put off a verdict.
  */
 export function judgeSeries(
   check: Check<TrainingState>,
   { name, limits, wording, measurements }: MeasuredSeries,
-  { keepFrom = check.now, holdMs = 0 } = {},
+  { keepFrom = check.now, hold }: { keepFrom?: number; hold?: Hold } = {},
 ): Point[] {
   const explain = (value: number, verdict: Verdict): string =>
     explainNumber(value, verdict, wording, check.timing.zone);
@@ -82,12 +79,9 @@ export function judgeSeries(
     if (!isJudgedNow) return;
 
     const judged = { at: point.at, until: measurement.until, ...name, ...verdictFields(measurement, verdict, explain) };
-    const filling = check.now - (measurement.until ?? -Infinity) < holdMs && was !== "anomaly" && !measurement.emptied;
     if (judged.status === "anomaly" && trainer.isExpected(point.at)) {
       Object.assign(judged, { status: "ok", detail: "Marked as expected." });
-    } else if (judged.status !== "ok" && filling && isLow(judged)) {
-      Object.assign(judged, { status: "pending", detail: "Low, but this table's buckets usually fill later." });
-    }
+    } else if (was !== "anomaly" && !measurement.emptied) Object.assign(judged, hold?.(judged, measurement));
     if (inconclusive) judged.inconclusive = true;
     const recheck = measurement.purpose === "recheck";
     // Only a healthy verdict clears a flagged point, so that it is never announced a second time.

@@ -1,13 +1,14 @@
-import { judgeSilence, learnWrite, startArrival } from "../detection/arrival.ts";
-import type { ArrivalSettings, ArrivalVerdict } from "../detection/arrival.ts";
+import { judgeSilence, learnWrite, startArrival, type ArrivalSettings } from "../detection/arrival.ts";
+import type { Outlook } from "../detection/loads/outlook.ts";
 import { seriesKey, type Point, type SeriesName } from "../series/point.ts";
 import { foldSeries, putPoints, seriesIn, type Series } from "../series/series.ts";
 import { overridesFor } from "../series/training-overrides.ts";
 import { DAY, formatDuration, HOUR, MINUTE, SECOND } from "../time/duration.ts";
-import { withZone } from "../time/instants.ts";
+import { judgeArrival } from "./judge-arrival.ts";
 import type { BaseSpec } from "./keys.ts";
 import type { Check } from "./monitor-type.ts";
 import { isDateColumn, type TimedRows } from "./rows.ts";
+import { silencePoint } from "./silence-point.ts";
 import type { WritesState } from "./state.ts";
 import { durationMs } from "./values.ts";
 
@@ -62,30 +63,13 @@ export function judgeFixedSilence(now: number, lastWriteAt: number, limitMs: num
   };
 }
 
-export function silencePoint(now: number, lastWriteAt: number, verdict: ArrivalVerdict, zone: string): Point {
-  const point = { at: now, value: (now - lastWriteAt) / SECOND };
-  if (verdict.status === "learning") {
-    const detail = `Last write ${formatDuration(now - lastWriteAt)} ago. Still learning when writes arrive: about ${formatDuration(verdict.remainingMs)} more history is needed.`;
-    return { ...point, status: "learning", silence: { lastWriteAt }, detail };
-  }
-  const { status, probability, expectedAt, lateAt, basis } = verdict;
-  const chance = probability < 0.01 ? "under 1%" : `${Math.floor(probability * 100)}%`;
-  const detail = `${withZone(basis, zone)}; the last was ${formatDuration(now - lastWriteAt)} ago. Chance that it is still on schedule: ${chance}.`;
-  return {
-    ...point,
-    status,
-    high: (lateAt - lastWriteAt) / SECOND,
-    silence: { lastWriteAt, expectedAt, probability },
-    detail: status === "ok" ? undefined : detail,
-  };
-}
-
-/** Adds writes to their series, and judges the silence since the last by what all of them teach. */
+/** Adds writes to their series, and judges the silence since the last. Row times come with their loads' `outlook`. */
 export function learnAndJudgeSilence(
   check: Check,
   name: SeriesName,
   writes: { lastAt: number; added: readonly number[] },
   settings: ArrivalSettings,
+  outlook?: Outlook,
 ): Point {
   const series = writesOf(check, name);
   const overrides = overridesFor(check.overrides, seriesKey(name));
@@ -98,7 +82,9 @@ export function learnAndJudgeSilence(
     // The last write always counts, or a table that never writes again would be learning for ever.
     if (at === writes.lastAt || (at >= since && at < writes.lastAt)) learnWrite(learning, at);
   });
-  const judged = silencePoint(check.now, writes.lastAt, judgeSilence(model, check.now, settings), settings.zone);
+  const judged = outlook
+    ? judgeArrival(check.now, writes.lastAt, outlook, settings, (at, own) => judgeSilence(model, at, own))
+    : silencePoint(check.now, writes.lastAt, judgeSilence(model, check.now, settings), settings.zone);
   if (judged.status !== "anomaly" || !overrides.isOneOff(check.now)) return judged;
   return { ...judged, status: "pending", detail: "This silence was marked as expected." };
 }

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { DAY, MINUTE, SECOND } from "../time/duration.ts";
+import { LOADINGS } from "./table-record.ts";
 import * as value from "./values.ts";
 
 /* Keys that several monitor types share. A stored spec holds only what was given; `timingOf` has the defaults. */
@@ -42,6 +43,7 @@ export const rowKeys = {
   where: value.sql.optional(),
   group_by: columnName.optional(),
   training: trainingKey.optional(),
+  loading: value.keyword(LOADINGS).optional(),
 };
 
 export const bucketKeys = {

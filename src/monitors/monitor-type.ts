@@ -3,7 +3,7 @@ import type { Block } from "../blocks/card.ts";
 import type { Field, Values } from "../blocks/form.ts";
 import type { Holidays } from "../detection/holidays.ts";
 import type { Table } from "../queries/catalog.ts";
-import type { CheckErrorCode } from "../queries/errors.ts";
+import { CheckError, isSourceWide, type CheckErrorCode } from "../queries/errors.ts";
 import type { Aggregate, Answer, Request } from "../queries/requests.ts";
 import type { Group, Point } from "../series/point.ts";
 import type { SeriesSet } from "../series/series.ts";
@@ -12,6 +12,8 @@ import type { Range } from "../time/ranges.ts";
 import type { RunWindow, Scanning } from "../time/windows.ts";
 import type { BaseSpec, Conflict } from "./keys.ts";
 import type { BucketState, TrainingState } from "./state.ts";
+import type { TableRecords } from "./table-record.ts";
+import type { KnownHabits } from "./time-columns.ts";
 
 /** What code that serves every type may read of a monitor's state. The rest is its type's own. */
 export type Memory = TrainingState & Pick<BucketState, "pending">;
@@ -45,6 +47,7 @@ export interface Check<State = object> {
   window?: RunWindow;
   table: Table | undefined;
   holidays?: Holidays;
+  records: TableRecords;
   memory: State;
   series: SeriesSet;
   overrides: readonly TrainingOverride[];
@@ -64,6 +67,8 @@ export interface Outcome {
   notes?: string[];
   /** No verdict yet: the table may be in the middle of a reload. */
   lookAgain?: boolean;
+  /** When something that it waits for becomes overdue. A default schedule runs it then. */
+  overdueAt?: number;
 }
 
 /** A step that needs the warehouse: it yields requests, and is resumed with their answers. It does no I/O itself. */
@@ -75,6 +80,16 @@ export function* askAll<Asked extends Request>(requests: readonly Asked[]): Aski
 
 export function* ask<Asked extends Request>(request: Asked): Asking<Answer<Asked>> {
   return (yield [request])[0] as Answer<Asked>;
+}
+
+/** Gives nothing in place of a failure that is this step's own, and not the whole source's. */
+export function* orNothing<Result>(step: Asking<Result>): Asking<Result | undefined> {
+  try {
+    return yield* step;
+  } catch (error) {
+    if (error instanceof CheckError && !isSourceWide(error.code)) return undefined;
+    throw error;
+  }
 }
 
 export interface FormContext {
@@ -107,7 +122,7 @@ export interface MonitorType<Spec extends BaseSpec = BaseSpec, State = object> {
   schema: z.ZodObject & z.ZodType<Spec>;
   conflicts?(spec: Spec): Conflict[];
   /** The keys to propose it with, if it suits the table. */
-  suggest?(table: Table): object | false | undefined;
+  suggest?(table: KnownHabits): object | false | undefined;
   /** The keys besides row time that a rule takes from a dbt project. */
   importedKeys?: readonly string[];
   /** It cannot watch a view. */
@@ -135,7 +150,11 @@ export interface MonitorType<Spec extends BaseSpec = BaseSpec, State = object> {
   mostBuckets?: { aCatchUpChunk: number; aBacktest: number };
   /** Whether a model sets the limits. */
   learns(spec: Spec): boolean;
+  /** Whether holidays matter to it though it learns nothing. */
+  keepsHolidays?(spec: Spec): boolean;
   defaultSchedule?(spec: Spec): string;
+  /** Its verdict depends on the time between runs, so a load must not bring one forward. */
+  countsRuns?(spec: Spec): boolean;
   /** A fixed limit on the time since a write, which adds to how late a fault may be noticed. */
   maxStaleness?(spec: Spec): string | undefined;
   /** Set where a run may be given a lookback. `fallback` is the one that the definition has. */

@@ -31,6 +31,8 @@ export interface Progress {
   /** The last run's verdict in words, and what qualifies it. */
   detail?: string;
   notes?: string[];
+  /** How its table is loaded, in a sentence. */
+  loads?: string;
   cost?: Cost;
 }
 

@@ -3,10 +3,11 @@ import type { Point } from "../series/point.ts";
 import { DAY, formatDuration, MINUTE, SECOND } from "../time/duration.ts";
 import type { Range } from "../time/ranges.ts";
 import { nextSlot, ON_DEMAND } from "../time/schedule.ts";
-import { judgeFixedSilence, rowTimeSettings, silencePoint } from "./judge-silence.ts";
+import { rowTimeSettings } from "./judge-silence.ts";
 import type { BaseSpec } from "./keys.ts";
 import type { Asking, Check } from "./monitor-type.ts";
 import type { TimedRows } from "./rows.ts";
+import { silencePoint } from "./silence-point.ts";
 import { durationMs } from "./values.ts";
 import { writesIn } from "./write-times.ts";
 
@@ -15,11 +16,12 @@ import { writesIn } from "./write-times.ts";
 const MAX_BACKTEST_RUNS = 20_000;
 const MOST_SLOTS = { grouped: 20_000, ungrouped: 150_000 };
 
-interface Replay {
+export interface Replay {
   spec: BaseSpec;
   check: Check;
   rows: TimedRows;
   /** Absent when the limit is learned. */
+  judgeFixed?: (at: number, lastWriteAt: number) => Point;
   limitMs?: number;
 }
 
@@ -30,7 +32,7 @@ function widestSlotMs(fits: (slotMs: number) => boolean): number {
 
 /** Judges each group at the instants that `instantsOf` picks, each from the writes before it. */
 function* replay(
-  { spec, check, rows, limitMs }: Replay,
+  { spec, check, rows, judgeFixed }: Replay,
   range: Range,
   slotMs: number,
   instantsOf: (writes: readonly number[]) => readonly number[],
@@ -44,11 +46,11 @@ function* replay(
       let learned = 0;
       return instantsOf(writes).flatMap((at) => {
         for (let next; (next = writes[learned]) !== undefined && next <= at; learned++) {
-          if (limitMs === undefined) learnWrite(model, next);
+          if (!judgeFixed) learnWrite(model, next);
         }
         const lastWriteAt = writes[learned - 1];
         if (lastWriteAt === undefined) return [];
-        if (limitMs !== undefined) return { ...judgeFixedSilence(at, lastWriteAt, limitMs), group };
+        if (judgeFixed) return { ...judgeFixed(at, lastWriteAt), group };
         return { ...silencePoint(at, lastWriteAt, judgeSilence(model, at, settings), settings.zone), group };
       });
     });
@@ -74,7 +76,7 @@ export function backtestFreshness(how: Replay, range: Range): Asking<Point[]> {
 export function* pastStalls(how: Replay, range: Range): Asking<Point[]> {
   const { limitMs, check } = how;
   // A stall's start lies before the range, and a model needs what came before that.
-  const leadMs = limitMs === undefined ? check.timing.trainingMs : Math.max(7 * DAY, 4 * limitMs);
+  const leadMs = how.judgeFixed ? Math.max(7 * DAY, 4 * (limitMs ?? 0)) : check.timing.trainingMs;
   // A silence longer than the limit cannot hide inside a slot that is no longer than it.
   const slotMs = widestSlotMs((size) => size <= (limitMs ?? Infinity));
   const beforeEachEnd = (writes: readonly number[]): number[] =>

@@ -1,68 +1,80 @@
-import { seriesKey, type Measurement, type Point, type SeriesName } from "../series/point.ts";
-import type { SeriesStatus } from "../series/series.ts";
-import { DAY } from "../time/duration.ts";
+import { sum } from "simple-statistics";
+import { seriesKey, type Measurement } from "../series/point.ts";
+import type { Range } from "../time/ranges.ts";
 import type { MeasuredSeries } from "./judge-numbers.ts";
+import type { BaseSpec } from "./keys.ts";
+import type { Loads } from "./loads.ts";
 import type { Check } from "./monitor-type.ts";
 import type { BucketState } from "./state.ts";
+import { isNamedAsUpdate } from "./time-columns.ts";
 
-/* Row times that move: `updated_at` on a mutable table, `loaded_at` on one that is reloaded whole. */
+/* Rows that leave their buckets as a matter of course: restamped by an update or a reload, or dropped for their age. */
 
-/** Rows lost once or twice are a fault. This often in a week, they are how the table works. */
-const SHRINKS_TO_RECOGNISE = 3;
-/** A table that only deletes the odd row keeps a history worth learning from. */
+/** A table that only moves the odd row keeps a history worth learning from. */
 const TELLING_SHARE = 0.97;
 
-export const LOAD_TIME_NAME = /load|ingest|sync|etl|refresh|snapshot/i;
+/** The rows of each bucket that was judged or rechecked, by its start. */
+export type Totals = Record<number, number>;
 
-function storedPoints({ series }: Check, name: SeriesName): Map<number, Point<SeriesStatus>> {
-  return new Map(series.get(seriesKey(name))?.points.map((point) => [point.at, point]));
-}
-
-function hasShrunk({ purpose, rows }: Measurement<number | null>, rowsBefore = 0, toShare = 1): boolean {
-  return purpose !== "history" && rows !== undefined && rows < toShare * rowsBefore;
-}
-
-/** The bucket that held the table's first row has none, and yet the table has rows. */
-function lostFirstRow({ rowsSince = NaN }: BucketState, measured: readonly MeasuredSeries[]): boolean {
-  const first = measured.flatMap(({ measurements }) =>
-    measurements.filter(({ at, until = at, purpose }) => purpose !== "history" && at <= rowsSince && rowsSince < until),
-  );
-  return first.length > 0 && first.every(({ rows }) => rows === 0);
-}
-
-/** `mayBeReloaded` lets one sighting decide, where being wrong costs no alert or the column's name agrees. */
-export function noticeRewrites(check: Check<BucketState>, measured: MeasuredSeries[], mayBeReloaded: boolean): void {
-  const { memory, now, timing } = check;
-  if (memory.rewritesPast || memory.emptied || !check.window) return;
-  if (mayBeReloaded && lostFirstRow(memory, measured)) memory.rewritesPast = true;
-  const shrank = measured.some(({ name, measurements }) => {
-    const stored = storedPoints(check, name);
-    return measurements.some((measurement) => hasShrunk(measurement, stored.get(measurement.at)?.rows, TELLING_SHARE));
+/** The buckets that have fewer rows than at the last run: how many they had, and have. */
+export function shrinkage({ totals: before = {} }: BucketState, totals: Totals): [had: number, has: number][] {
+  return Object.entries(totals).flatMap(([at, has]): [number, number][] => {
+    const had = before[Number(at)] ?? 0;
+    return has < had ? [[had, has]] : [];
   });
-  if (!shrank) return;
-  const recent = (memory.shrankAt ?? []).filter((at) => now - at < 7 * Math.max(DAY, timing.spacingMs));
-  // One purge that several runs watch is one sighting.
-  if (now - (recent.at(-1) ?? -Infinity) >= 0.9 * Math.max(DAY, timing.spacingMs)) recent.push(now);
-  memory.shrankAt = recent;
-  if (recent.length >= SHRINKS_TO_RECOGNISE) memory.rewritesPast = true;
+}
+
+/** Gives, for a bucket, whether any rows that it has lost left in the ordinary way. */
+export function noticeMoves(
+  spec: BaseSpec,
+  { memory, now }: Check<BucketState>,
+  loads: Loads | undefined,
+  totals: Totals,
+): (bucket: Range) => boolean {
+  const shrunk = shrinkage(memory, totals);
+  const filledBefore = Object.keys(memory.totals ?? {}).length;
+  const since = memory.measuredAt ?? now;
+  const filled = Object.entries(totals).filter(([, rows]) => rows);
+  Object.assign(memory, { totals: Object.fromEntries(filled), measuredAt: now });
+  if (!loads || memory.emptied) return () => false;
+  const { survey, reach = 0, loads: seen } = loads.record;
+  const loading = spec.loading ?? survey?.loading;
+  if (loading === "rolling_window" && survey?.extent) {
+    const keptFrom = reach - (survey.extent.lastAt - survey.extent.firstAt);
+    return ({ at }) => at <= keptFrom;
+  }
+  // A table that had rows in several buckets, and now holds one load, has lost them.
+  if (loading === "full_refresh")
+    return ({ until }) => until <= reach && (survey?.isStamp ?? false) && filledBefore <= 1;
+  // An updated row turns up among the newest, so more rows cannot have moved than came.
+  const came = sum(seen.filter(({ at }) => at > since || at === now).map(({ rows }) => rows));
+  const lost = sum(shrunk.map(([had, has]) => had - has));
+  const isUpdated = spec.loading
+    ? loading === "updated_in_place"
+    : isNamedAsUpdate(spec.time_column ?? "") && lost <= came;
+  if (isUpdated && shrunk.some(([had, has]) => has < TELLING_SHARE * had)) memory.rewritesPast = true;
+  return () => isUpdated;
 }
 
 /** The measurements that may replace stored points. Where rows move on, the fullest sight of a bucket stands. */
-export function trustedMeasurements(check: Check<BucketState>, series: MeasuredSeries): Measurement<number | null>[] {
-  const { name, limits, measurements } = series;
-  const { rewritesPast, emptied } = check.memory;
-  const stored = storedPoints(check, name);
-  // When rows always move on before a run gets to them, a model would learn zero as normal.
-  const neverSeesRows =
-    !limits.isFixed &&
-    (stored.size ? [...stored.values()].every(({ value }) => value === null) : lostFirstRow(check.memory, [series]));
+export function trustedMeasurements(
+  { series }: Check,
+  { name, measurements }: MeasuredSeries,
+  hasMovedOn: (bucket: Range) => boolean,
+): Measurement<number | null>[] {
+  const stored = new Map(series.get(seriesKey(name))?.points.map((point) => [point.at, point]));
   return measurements.flatMap((measurement) => {
-    const before = stored.get(measurement.at);
+    const { at, until = at, rows = Infinity, purpose } = measurement;
+    const before = stored.get(at);
     // A bucket that a run has judged changes only by being judged again.
-    if (measurement.purpose === "history") return before && before.status !== "history" ? [] : measurement;
-    if (!rewritesPast || emptied) return measurement;
-    if (before && hasShrunk(measurement, before.rows))
-      return { ...measurement, value: before.value, rows: before.rows };
-    return neverSeesRows && measurement.rows === 0 ? { ...measurement, value: null } : measurement;
+    if (purpose === "history") return before && before.status !== "history" ? [] : measurement;
+    const hasShrunk = before && rows < (before.rows ?? 0);
+    return hasShrunk && hasMovedOn({ at, until })
+      ? { ...measurement, value: before.value, rows: before.rows }
+      : measurement;
   });
+}
+
+export function rewriteNote(spec: BaseSpec): string {
+  return `Updates move rows from one ${spec.time_column ?? "row time"} to another, so a bucket keeps the most rows that a run saw in it, and the table's own history is not used.`;
 }

@@ -1,4 +1,4 @@
-import { findByName, isTimeColumn, type Column, type Table } from "../queries/catalog.ts";
+import { findByName, type Column, type Table } from "../queries/catalog.ts";
 import { CheckError } from "../queries/errors.ts";
 import type { Aggregate, AggregateRequest, AggregateRow, RowTime, Window } from "../queries/requests.ts";
 import type { Group, Point } from "../series/point.ts";
@@ -84,8 +84,8 @@ export function groupOf(rows: Rows, row: AggregateRow): Group {
 }
 
 /** The same table with neither filter nor groups: whether it is empty is a question about all of it. */
-export function unfiltered<Own extends Rows>(rows: Own): Own {
-  const request: Rows["request"] = (...asked) => ({ ...rows.request(...asked), where: undefined, groupBy: undefined });
+export function unfiltered<Own extends Rows>(rows: Own, where?: string): Own {
+  const request: Rows["request"] = (...asked) => ({ ...rows.request(...asked), where, groupBy: undefined });
   return { ...rows, grouped: false, request };
 }
 
@@ -130,15 +130,6 @@ export function sawRows({ memory }: Check<RowsState>, since: number): void {
   delete memory.emptied;
 }
 
-/** Names that say a row's time moves when the row changes. */
-export function looksRewritten(spec: Pick<BaseSpec, "time_column">): boolean {
-  return /updated|modified|changed|last_?(update|seen|sync)/i.test(spec.time_column ?? "");
-}
-
-export function rewriteNote(spec: BaseSpec): string {
-  return `${spec.time_column ?? "Row time"} rewrites its own past, so only what runs observe is used, not the table's history.`;
-}
-
 /** An `empty` group opens no incident, so this is where people learn which it is. */
 export function silentGroupNotes(spec: BaseSpec, points: readonly Point[]): string[] {
   const silent = points.filter(({ status, group, recheck }) => status === "empty" && group !== undefined && !recheck);
@@ -156,34 +147,4 @@ export function partitionNotes(spec: BaseSpec, check: Pick<Check, "table">, rows
   return [
     `Each query reads every partition of ${spec.table}. If ${column} stays within a day of row time, set partition_column: ${column}.`,
   ];
-}
-
-const TIME_NAMES = [/^_?(created|inserted|event|occurred)/i, /load|ingest|sync/i, /(_at|time|stamp|date|_ts)$/i];
-/** Times that say nothing of when a row arrived. */
-const NOT_ARRIVAL = /(^|_)(birth|dob$|deleted|cancel|expir|due(_|$)|valid_(to|until))/i;
-
-/** SQLite and raw landing tables keep times in text or integer columns, which only their names give away. */
-export function timeColumns(table: Table): Column[] {
-  const typed = table.columns.filter(isTimeColumn);
-  if (typed.length) return typed;
-  return table.columns.filter(({ name, kind }) => {
-    const words = name.replace(/(?<=[a-z])(?=[A-Z])/g, "_");
-    // A number called response_time is a duration.
-    return (kind === "number" ? /(^|_)(at|timestamp|ts|epoch)$/i : /(^|_)(at|timestamp|ts|(date)?time|date)$/i).test(
-      words,
-    );
-  });
-}
-
-export function likelyTimeColumn(table: Table): Column | undefined {
-  const candidates = timeColumns(table).filter(({ name }) => !NOT_ARRIVAL.test(name));
-  const byName = TIME_NAMES.flatMap((pattern) => candidates.filter(({ name }) => pattern.test(name)));
-  return candidates.find(({ name }) => name === table.partitionColumn) ?? byName[0] ?? candidates[0];
-}
-
-/** Keys for daily buckets, if the table has a row time. One that changes with the row would move rows between them. */
-export function suggestBuckets(table: Table): object | undefined {
-  const time_column = likelyTimeColumn(table)?.name;
-  if (time_column === undefined) return undefined;
-  return looksRewritten({ time_column }) ? {} : { time_column, bucket: "1d" };
 }

@@ -1,4 +1,5 @@
-import type { FillHistory } from "../detection/fill-time.ts";
+import type { LateRows } from "../detection/loads/late-rows.ts";
+import type { Arrivals } from "../detection/loads/record.ts";
 import type { Range } from "../time/ranges.ts";
 
 /* The parts from which a type composes what it remembers between runs. They are stored as JSON: rename no key. */
@@ -20,15 +21,19 @@ export interface TrainingState {
 }
 
 export interface BucketState extends RowsState, TrainingState {
-  /** The latest runs that found judged buckets with fewer rows. */
-  shrankAt?: number[];
-  fills?: FillHistory;
+  /** What the last run counted, and when. */
+  totals?: Record<number, number>;
+  measuredAt?: number;
+  /** The newest bucket whose load had landed by then. Rows that come to it later are late. */
+  landed?: Range;
+  late?: LateRows;
+  /** Buckets to measure again, since they may still get rows. */
   pending?: Range[];
 }
 
 export interface WritesState extends RowsState, TrainingState {
-  /** By series: the last write, and the row count that showed it. */
-  writes?: Record<string, { at?: number; count?: number }>;
+  /** By series: the last write, the row count that showed it, and the loads of a group or a filter's own rows. */
+  writes?: Record<string, { at?: number; count?: number; arrivals?: Arrivals }>;
 }
 
 export const withoutTraining = ({ trainedMs, ...rest }: TrainingState): TrainingState => rest;

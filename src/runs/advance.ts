@@ -1,5 +1,6 @@
 import { worstOf, type Incident } from "../incidents/incident.ts";
 import type { RunResult } from "../incidents/run-result.ts";
+import { describeLoads } from "../monitors/load-words.ts";
 import type { Trigger } from "../monitors/monitor-type.ts";
 import { isActive, type Monitor, type Progress } from "../monitors/monitor.ts";
 import { nextRunAfter, timingOf } from "../monitors/timing.ts";
@@ -8,6 +9,7 @@ import { isReported, toPoint, worstStatus, type Status } from "../series/point.t
 import { HOUR, MINUTE } from "../time/duration.ts";
 import { cover, coverPast, newestBucket, type Coverage } from "../time/windows.ts";
 import type { Checked } from "./measure.ts";
+import { recordOf } from "./records.ts";
 
 /* What a check's outcome makes of its monitor's state. */
 
@@ -33,7 +35,9 @@ function nextRunAt(checked: Checked, now: number, trigger: Trigger, failures: nu
   const { monitor } = checked;
   if (trigger !== "schedule") return monitor.state.nextRunAt;
   const slot = isActive(monitor) ? nextRunAfter(monitor.spec, now) : null;
-  return slot === null ? null : Math.min(slot, now + retryDelayMs(checked, failures));
+  const { overdueAt = Infinity } = (monitor.spec.schedule === undefined && checked.outcome) || {};
+  const wakeAt = overdueAt > now ? Math.max(overdueAt, now + LOOK_AGAIN_MS) : Infinity;
+  return slot === null ? null : Math.min(slot, now + retryDelayMs(checked, failures), wakeAt);
 }
 
 /** A look at past buckets speaks for the monitor's present only through its incident, or the newest bucket. */
@@ -78,6 +82,7 @@ function progressAfter(checked: Checked, now: number, status: Status | null): Pr
     checked.whole ? -Infinity : (before.sealedUntil ?? -Infinity),
     ...sealedAts.map((at) => at + 1),
   );
+  const record = recordOf(checked);
   const telling = outcome.points.filter((point) => point.status === status && point.detail && !point.over);
   return {
     ...common,
@@ -89,6 +94,7 @@ function progressAfter(checked: Checked, now: number, status: Status | null): Pr
       scope.kind === "ranges" && scope.ranges.some(({ until }) => until >= now - HOUR) ? now : before.caughtUpTo,
     failures: undefined,
     detail: worstOf(telling)?.detail,
+    loads: record && describeLoads(record, timingOf(monitor.spec).zone, monitor.spec.loading),
     notes: outcome.notes?.length ? outcome.notes : undefined,
   };
 }
@@ -119,5 +125,6 @@ export function advance(checked: Checked, now: number, trigger: Trigger, inciden
     repaired,
     notes: outcome?.notes ?? [],
     incident,
+    record: recordOf(checked),
   };
 }

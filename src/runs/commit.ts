@@ -15,7 +15,9 @@ import { saveTables } from "../store/tables.ts";
 import { gapsOf } from "../time/windows.ts";
 import { advance } from "./advance.ts";
 import { recordFailures } from "./failures.ts";
+import { followLoads, loadedTables } from "./follow.ts";
 import type { Checked } from "./measure.ts";
+import { storeRecords } from "./records.ts";
 import { accountedFor, repairResolved } from "./resolved.ts";
 
 export interface Commit {
@@ -74,6 +76,8 @@ export async function commit(app: WriteServices, batch: readonly Checked[], how:
     const monitors = runs.map(({ result }) => result.monitor);
     await saveTables(db, tables);
     await saveStates(db, monitors);
+    await storeRecords(db, source, current, app.now());
+    if (trigger === "schedule") await followLoads(db, loadedTables(app.config, source, current, now), now);
     await repairResolved(transaction, current);
     await storeIncidents(transaction, changed);
     await recordFailures(transaction, source, runs);

@@ -6,6 +6,7 @@ import { isMuted, type Cost } from "../monitors/monitor.ts";
 import { typeOf } from "../monitors/registry.ts";
 import type { Spec } from "../monitors/spec.ts";
 import { recall } from "../monitors/state.ts";
+import { noRecords, type TableRecords } from "../monitors/table-record.ts";
 import { timingOf } from "../monitors/timing.ts";
 import type { Table } from "../queries/catalog.ts";
 import { CheckError } from "../queries/errors.ts";
@@ -13,15 +14,16 @@ import type { Uses } from "../services.ts";
 import type { Source } from "../sources/source.ts";
 import { BatchAsker } from "./asker.ts";
 import { paced } from "./pace.ts";
-import type { Prepared } from "./prepare.ts";
+import { recordsOf, type Prepared } from "./prepare.ts";
 
 /** A monitor that has been measured and judged, or could not be. Nothing is stored yet. */
-export type Checked = Prepared & { cost: Cost; table?: Table } & (
+export type Checked = Prepared & { cost: Cost; table?: Table; records?: TableRecords } & (
     { outcome: Outcome; memory: Memory; error?: undefined } | { outcome?: undefined; error: CheckError }
   );
 
 async function holidaysFor(spec: Spec): Promise<Holidays | undefined> {
-  if (!spec.holidays || spec.holidays === "none" || !typeOf(spec).learns(spec)) return undefined;
+  if (!spec.holidays || spec.holidays === "none" || !(typeOf(spec).learns(spec) || typeOf(spec).keepsHolidays?.(spec)))
+    return undefined;
   return loadHolidays(spec.holidays).catch((cause: unknown) => {
     throw new CheckError("failed", messageOf(cause), { cause });
   });
@@ -37,6 +39,7 @@ interface Batch {
   now: number;
   trigger: Trigger;
   tables: Map<string, Table>;
+  records: Map<string, TableRecords>;
   asker: BatchAsker;
 }
 
@@ -47,12 +50,13 @@ async function begin(app: Uses<"config" | "log">, order: Prepared, batch: Batch)
   const { now, trigger, asker } = batch;
   const account = { name: spec.name, cost: { statements: 0, durationMs: 0 } };
   const table = spec.table === undefined ? undefined : batch.tables.get(spec.table);
-  const common = { ...order, table, cost: account.cost };
+  const records = (table && batch.records.get(table.name)) ?? noRecords();
+  const common = { ...order, table, records, cost: account.cost };
   const failed = (error: unknown): Checked => ({ ...common, error: asCheckError(app, order, error) });
   try {
     const holidays = await holidaysFor(spec);
     const memory = recall(monitor.state.progress.memory, now);
-    const context = { now, trigger, scope, window, table, holidays, memory, series, overrides, standing };
+    const context = { now, trigger, scope, window, table, holidays, records, memory, series, overrides, standing };
     const check: Check = {
       ...context,
       timing: timingOf(spec),
@@ -78,25 +82,26 @@ async function begin(app: Uses<"config" | "log">, order: Prepared, batch: Batch)
 
 /** Checks one source's monitors together. Each is handed to `onChecked` as it ends, so a slow one holds up no other. */
 export async function measure(
-  app: Uses<"config" | "events" | "log" | "sources">,
+  app: Uses<"config" | "events" | "log" | "sources" | "store">,
   sourceName: string,
   orders: readonly Prepared[],
   { now, trigger }: Pick<Check, "now" | "trigger">,
   onChecked: (checked: Checked) => void,
 ): Promise<void> {
-  let batch: Batch;
+  let found: Omit<Batch, "records">;
   try {
     const source = app.sources.get(sourceName);
     const names = [...new Set(orders.flatMap(({ monitor }) => monitor.spec.table ?? []))];
     const tables = names.length ? await source.describe(names) : new Map<string, Table>();
     const sourceOf = (name?: string): Source => (name === undefined ? source : app.sources.get(name));
     const asker = new BatchAsker(sourceOf, (name, spend) => app.events.emit("spent", name, spend));
-    batch = { now, trigger, tables, asker };
+    found = { now, trigger, tables, asker };
   } catch (error) {
     const cost = { statements: 0, durationMs: 0 };
     for (const order of orders) onChecked({ ...order, cost, error: asCheckError(app, order, error) });
     return;
   }
+  const batch = { ...found, records: await recordsOf(app.store.db, sourceName, [...found.tables.values()]) };
   const running: Promise<void>[] = [];
   for (const order of orders) running.push((await begin(app, order, batch)).done.then(onChecked));
   batch.asker.start();

@@ -5,10 +5,14 @@ import type { Scope } from "../monitors/monitor-type.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import { typeOf } from "../monitors/registry.ts";
 import { shortHash } from "../monitors/spec.ts";
+import { noRecords, type TableRecords } from "../monitors/table-record.ts";
 import { timingOf } from "../monitors/timing.ts";
+import type { Table } from "../queries/catalog.ts";
+import { identify } from "../queries/tables.ts";
 import type { Point } from "../series/point.ts";
 import type { SeriesSet } from "../series/series.ts";
 import type { TrainingOverride } from "../series/training-overrides.ts";
+import { loadRecords } from "../store/arrivals.ts";
 import { openIncidents } from "../store/incidents.ts";
 import { loadOverrides, loadSeries } from "../store/series.ts";
 import type { Db } from "../store/store.ts";
@@ -77,4 +81,13 @@ export async function prepare(db: Db, orders: readonly Order[], now: number): Pr
   }));
   const series = await loadSeries(db, owners);
   return planned.map((order) => ({ ...order, series: series.get(order.monitor.id) ?? new Map<string, never>() }));
+}
+
+/** The tables' arrival records, by their names in the catalog. */
+export async function recordsOf(db: Db, source: string, tables: readonly Table[]): Promise<Map<string, TableRecords>> {
+  const known = tables.map((table) => identify(source, table));
+  const stored = await loadRecords(db, idsOf(known));
+  return new Map(
+    known.map(({ id, name }) => [name, { ...noRecords(), ...(stored.has(id) && { stored: stored.get(id) }) }]),
+  );
 }

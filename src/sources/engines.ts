@@ -8,6 +8,8 @@ export interface EngineEntry {
   form: string;
   /** Whether the URL names a file, and not a server. */
   isFile?: boolean;
+  /** Its table metadata costs nothing to read, and reading it wakes no warehouse. */
+  looksAreFree?: true;
   needsDatabase?: boolean;
   /** The URL must have one of these options. */
   needsOption?: readonly string[];
@@ -39,6 +41,7 @@ const TSQL = {
 export const ENGINES: readonly EngineEntry[] = [
   {
     label: "PostgreSQL",
+    looksAreFree: true,
     schemes: ["postgres", "postgresql"],
     form: "postgres://USER:PASSWORD@HOST:5432/DATABASE",
     options: {
@@ -57,6 +60,7 @@ export const ENGINES: readonly EngineEntry[] = [
   },
   {
     label: "SQLite",
+    looksAreFree: true,
     schemes: ["sqlite"],
     form: "sqlite:FILE",
     isFile: true,
@@ -66,6 +70,7 @@ export const ENGINES: readonly EngineEntry[] = [
   },
   {
     label: "DuckDB",
+    looksAreFree: true,
     schemes: ["duckdb"],
     form: "duckdb:FILE",
     isFile: true,
@@ -75,6 +80,7 @@ export const ENGINES: readonly EngineEntry[] = [
   },
   {
     label: "MySQL",
+    looksAreFree: true,
     schemes: ["mysql", "mariadb"],
     form: "mysql://USER:PASSWORD@HOST:3306/DATABASE",
     options: { ...CLIENT_TLS, host: "text" },
@@ -111,6 +117,7 @@ export const ENGINES: readonly EngineEntry[] = [
   {
     ...TSQL,
     label: "SQL Server",
+    looksAreFree: true,
     schemes: ["sqlserver", "mssql"],
     form: "sqlserver://USER:PASSWORD@HOST:1433/DATABASE",
   },

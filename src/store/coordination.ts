@@ -22,6 +22,14 @@ export async function countUpTo(db: Db, key: string, limit: number): Promise<boo
   return counted > 0;
 }
 
+/** Gives true to the first process that asks for this turn. */
+export async function takeTurn(db: Db, key: string, turn: number): Promise<boolean> {
+  const taken = await db.$executeRaw`
+    INSERT INTO "Counter" VALUES (${key}, ${turn}) ON CONFLICT ("key") DO UPDATE
+    SET "value" = excluded."value" WHERE "Counter"."value" <> excluded."value"`;
+  return taken > 0;
+}
+
 export async function readCounter(db: Db, key: string): Promise<number | undefined> {
   return (await db.counter.findUnique({ where: { key } }))?.value;
 }

@@ -4,6 +4,8 @@ import type { Prisma } from "./generated/sqlite/client.ts";
 /** Every table with its primary key, parents before their children. */
 export const TABLE_KEYS: Record<Prisma.ModelName, readonly string[]> = {
   Table: ["id"],
+  Arrivals: ["tableId", "clock"],
+  TableChange: ["tableId"],
   Monitor: ["id"],
   MonitorState: ["monitorId"],
   MonitorVersion: ["monitorId", "revision"],

@@ -50,6 +50,8 @@ export function givenUpDeliveries(before: number): Expiry[] {
   ];
 }
 
+export const unusedArrivals = (before: number): Expiry => ({ table: "Arrivals", where: sql`t."lookedAt" < ${before}` });
+
 export const oldDrafts = (before: number): Expiry => ({ table: "Draft", where: sql`t."touchedAt" < ${before}` });
 
 export const oldRequests = (before: number): Expiry => ({ table: "Request", where: sql`t."at" < ${before}` });

@@ -2,7 +2,7 @@ import type { Choice } from "../../blocks/form.ts";
 import { UserError } from "../../errors.ts";
 import { choices, typed } from "../../monitors/fields.ts";
 import { typeOf } from "../../monitors/registry.ts";
-import { timeColumns } from "../../monitors/rows.ts";
+import { timeColumns } from "../../monitors/time-columns.ts";
 import { ON_DEMAND, SCHEDULE_PRESETS } from "../../time/schedule.ts";
 import { byName, liveMonitor, unquoted } from "../call.ts";
 import type { Action, Caller, Dialog, Draft, Feature } from "../call.ts";

@@ -7,7 +7,8 @@ import { aggregateKeys, columnName, percentLimitKeys, rowTimeConflicts } from ".
 import type { MonitorType, Quantity } from "../monitor-type.ts";
 import { PLACEHOLDERS_FIELD, placeholdersKey } from "../placeholders.ts";
 import { filledOf, restate, type FilledState, type Missing } from "../restate-filled.ts";
-import { columnOf, ROW_COUNT, suggestBuckets, tableOf } from "../rows.ts";
+import { columnOf, ROW_COUNT, tableOf } from "../rows.ts";
+import { suggestBuckets } from "../time-columns.ts";
 import { flag, listOf } from "../values.ts";
 import { describeLimits, formatValue, someOf } from "../words.ts";
 

@@ -1,17 +1,25 @@
 import * as z from "zod";
+import type { Field } from "../../blocks/form.ts";
+import { keepsPace } from "../../detection/loads/outlook.ts";
 import { CheckError } from "../../queries/errors.ts";
 import { seriesKey, type Group, type Point } from "../../series/point.ts";
 import { nameOf } from "../../series/series.ts";
-import { DAY, formatDuration, MINUTE, SECOND } from "../../time/duration.ts";
+import { DAY, formatDuration, HOUR, MINUTE, SECOND } from "../../time/duration.ts";
 import { toIso } from "../../time/instants.ts";
 import { ON_DEMAND } from "../../time/schedule.ts";
+import { deadlineJudge, deadlineKey, describeDeadline, parseDeadline } from "../deadline.ts";
 import { filterFields, formHasRowTime, learningFields, rowTimeFields, typed } from "../fields.ts";
+import { ownArrivals, ownOutlook } from "../judge-arrival.ts";
 import * as silence from "../judge-silence.ts";
 import { commonKeys, hasRowTime, lookback, maxStaleness, rowKeys, rowTimeConflicts, type Conflict } from "../keys.ts";
+import { readLoads, type Loads } from "../loads.ts";
 import type { Asking, Check, MonitorType, Outcome } from "../monitor-type.ts";
-import { backtestFreshness, pastStalls } from "../replay-freshness.ts";
+import { backtestFreshness, pastStalls, type Replay } from "../replay-freshness.ts";
 import * as table from "../rows.ts";
+import { staticPoint } from "../silence-point.ts";
 import { withoutTraining, type WritesState } from "../state.ts";
+import { clockOf, loadingOf } from "../table-record.ts";
+import { isNamedAsUpdate } from "../time-columns.ts";
 import { durationMs, flag, normaliseKeyword } from "../values.ts";
 import { EMPTIED, NO_ROWS } from "../words.ts";
 import { latestWrites, writesIn } from "../write-times.ts";
@@ -21,6 +29,7 @@ const schema = z.strictObject({
   ...commonKeys,
   ...rowKeys,
   max_staleness: maxStaleness.optional(),
+  deadline: deadlineKey.optional(),
   cdc: flag.optional(),
   lookback: lookback.optional(),
 });
@@ -34,6 +43,15 @@ interface State extends WritesState {
 // Writers' clocks drift, and rows land while a run is on its way.
 const CLOCK_SKEW_MS = 5 * MINUTE;
 
+const DEADLINE_FIELD: Field = {
+  kind: "text",
+  id: "deadline",
+  label: "Deadline",
+  placeholder: "07:00",
+  hint: 'When yesterday\'s rows must be in, such as "07:00" or "weekdays at 07:00".',
+  redraws: true,
+};
+
 function conflicts(spec: Spec): Conflict[] {
   const found = rowTimeConflicts(spec);
   const onDemand = spec.schedule === ON_DEMAND;
@@ -42,6 +60,8 @@ function conflicts(spec: Spec): Conflict[] {
   if (onDemand && spec.group_by) found.push(["group_by", "An on-demand check cannot be grouped."]);
   if (!onDemand && spec.lookback)
     found.push(["lookback", "A lookback needs schedule: on_demand. Otherwise use max_staleness."]);
+  if (spec.deadline && (onDemand || !hasRowTime(spec)))
+    found.push(["deadline", "A deadline needs a schedule, and a time column or an expression."]);
   if (spec.cdc && !hasRowTime(spec)) found.push(["cdc", "CDC mode needs a time column or an expression."]);
   if (spec.group_by && !hasRowTime(spec)) found.push(["group_by", "Grouping needs a time column or an expression."]);
   return found;
@@ -104,8 +124,7 @@ function* newWrites(
   lastWrites: Map<Group, number>,
 ): Asking<Map<Group, number[]>> {
   const { memory, timing } = check;
-  if (table.looksRewritten(spec)) memory.rewritesPast = true;
-  const historyMs = memory.rewritesPast ? 0 : timing.trainingMs;
+  const historyMs = timing.trainingMs;
   const untrained = historyMs > (memory.trainedMs ?? 0);
   memory.trainedMs = Math.max(memory.trainedMs ?? 0, historyMs);
   const knownAt = (group: Group): number | undefined => silence.writesOf(check, { group }).points.at(-1)?.at;
@@ -117,18 +136,43 @@ function* newWrites(
   });
   if (!starts.length) return new Map();
   const from = Math.min(...starts);
-  const writes = yield* writesIn(spec, rows, { at: from, until: Math.max(...lastWrites.values()) + 1 });
-  // The write that the last run saw has gone from the table: it is reloaded whole, or its rows are restamped.
-  const known = rows.grouped || untrained ? undefined : knownAt(undefined);
-  if (known === from && (writes.get(undefined)?.[0] ?? known) > known + 15 * MINUTE) memory.rewritesPast = true;
-  return writes;
+  return yield* writesIn(spec, rows, { at: from, until: Math.max(...lastWrites.values()) + 1 });
+}
+
+/** The limits that were set, of which the one that is broken speaks. Absent when the limit is learned. */
+function fixedJudge(spec: Spec, check: Check, limitMs?: number, loads?: Loads): Replay["judgeFixed"] {
+  const byDeadline = spec.deadline && loads && deadlineJudge(spec.deadline, check, loads.record, isWhole(spec));
+  if (limitMs === undefined) return byDeadline || undefined;
+  return (at, lastWriteAt) => {
+    const missed = byDeadline ? byDeadline(at, lastWriteAt) : undefined;
+    return missed?.status === "anomaly" ? missed : silence.judgeFixedSilence(at, lastWriteAt, limitMs);
+  };
+}
+
+const isWhole = ({ where, group_by }: Spec): boolean => where === undefined && group_by === undefined;
+
+/** What a replay of the time column cannot show. */
+function replayNotes(spec: Spec, { record }: Loads): string[] {
+  const column = spec.time_column ?? "The time expression";
+  if (isNamedAsUpdate(column) || record.survey?.loading === "full_refresh")
+    return [`${column} keeps only each row's latest write, so this replay lacks writes that runs would have seen.`];
+  if (keepsPace(record, record.survey?.isStamp)) return [];
+  return [
+    `${column} says when rows happened, not when they were loaded, so this replay shows missing rows but no late loads. Runs learn when loads come.`,
+  ];
 }
 
 function* checkRowTimes(spec: Spec, check: Check<State>, rows: table.TimedRows): Asking<Outcome> {
   const { memory, now, scope } = check;
   const limitMs = limitMsOf(spec, check);
-  if (scope.kind === "backtest")
-    return { points: yield* backtestFreshness({ spec, check, rows, limitMs }, scope.range) };
+  if (scope.kind === "backtest") {
+    const loads = yield* readLoads(spec, check, rows);
+    const how = { spec, check, rows, limitMs, judgeFixed: fixedJudge(spec, check, limitMs, loads) };
+    return { points: yield* backtestFreshness(how, scope.range), notes: replayNotes(spec, loads) };
+  }
+  const needsLoads = limitMs === undefined || spec.deadline !== undefined;
+  // A first look reads history, which the table's other monitors share only if all ask at once.
+  if (needsLoads && !check.records.stored.has(clockOf(rows.time))) yield* readLoads(spec, check, rows);
 
   const known = Object.entries(memory.writes ?? {})
     .map(([key, { at }]): [Group, number | undefined] => [nameOf({ key }).group, at])
@@ -158,31 +202,51 @@ function* checkRowTimes(spec: Spec, check: Check<State>, rows: table.TimedRows):
     (group) => !lastWrites.has(group) && !check.isMuted(group),
   );
   if (lastWrites.size > table.MAX_GROUPS) throw table.tooManyGroups(spec);
+  const before = memory.writes ?? {};
   memory.writes = Object.fromEntries(
     [...lastWrites.keys(), ...timeless].map((group) => [seriesKey({ group }), { at: lastWrites.get(group) }]),
   );
-  const added = limitMs === undefined && lastWrites.size ? yield* newWrites(spec, check, rows, lastWrites) : undefined;
+  const loads = needsLoads
+    ? yield* readLoads(spec, check, rows, isWhole(spec) ? byGroup.get(undefined) : undefined)
+    : undefined;
+  const judgeFixed = fixedJudge(spec, check, limitMs, loads);
+  const added = !judgeFixed && lastWrites.size ? yield* newWrites(spec, check, rows, lastWrites) : undefined;
   const settings = silence.rowTimeSettings(spec, check, rows);
-  const points: Point[] = [...lastWrites].map(([group, lastAt]) => {
-    const writes = { lastAt, added: [...(added?.get(group) ?? []), lastAt] };
-    const point =
-      limitMs === undefined
-        ? silence.learnAndJudgeSilence(check, { group }, writes, settings)
-        : silence.judgeFixedSilence(now, lastAt, limitMs);
-    return silence.recordSilence(check, { group }, point);
-  });
+  const judge = (group: Group, lastAt: number): Point => {
+    if (judgeFixed) return judgeFixed(now, lastAt);
+    if (spec.loading === "static") return staticPoint(now, lastAt);
+    const [key, writes] = [seriesKey({ group }), { lastAt, added: [...(added?.get(group) ?? []), lastAt] }];
+    let outlook = loads?.outlook;
+    if (loads && !isWhole(spec)) {
+      const arrivals = ownArrivals(before[key]?.arrivals, writes.added, lastAt, now);
+      memory.writes = { ...memory.writes, [key]: { at: lastAt, arrivals } };
+      outlook = ownOutlook(
+        arrivals,
+        loads.outlook,
+        loads.record.survey?.isStamp,
+        now,
+        silence.arrivalSettings(spec, check),
+      );
+    }
+    return silence.learnAndJudgeSilence(check, { group }, writes, settings, outlook);
+  };
+  const points = [...lastWrites].map(([group, lastAt]) =>
+    silence.recordSilence(check, { group }, judge(group, lastAt)),
+  );
   const detail = "None of its rows has a time, or one that is not in the future.";
   for (const group of timeless)
     points.push(silence.recordSilence(check, { group }, { at: now, value: null, status: "empty", detail }));
   notes.push(...table.partitionNotes(spec, check, rows), ...table.silentGroupNotes(spec, points));
-  if (memory.rewritesPast) notes.push(table.rewriteNote(spec));
-  else if (scope.kind === "ranges" && !table.looksRewritten(spec)) {
+  // Where rows are restamped, the writes that are left would show stalls that never were.
+  const isRestamped =
+    isNamedAsUpdate(spec.time_column ?? "") || (loads && loadingOf(loads.record, spec.loading) === "full_refresh");
+  if (scope.kind === "ranges" && !isRestamped) {
     for (const range of scope.ranges) {
       const past = { at: range.at, until: Math.min(range.until, now + 1) };
-      points.unshift(...(yield* pastStalls({ spec, check, rows, limitMs }, past)));
+      points.unshift(...(yield* pastStalls({ spec, check, rows, limitMs, judgeFixed }, past)));
     }
   }
-  return { points, notes };
+  return { points, notes, overdueAt: judgeFixed ? undefined : loads?.outlook.next?.lateAt };
 }
 
 export const freshness: MonitorType<Spec, State> = {
@@ -191,14 +255,14 @@ export const freshness: MonitorType<Spec, State> = {
   fault: "rows",
   schema,
   conflicts,
-  suggest: (described) => table.likelyTimeColumn(described) && { time_column: table.likelyTimeColumn(described)?.name },
+  suggest: ({ arrivalTime }) => arrivalTime !== undefined && { time_column: arrivalTime },
   importedKeys: ["where", "max_staleness"],
   fields(context) {
     if (normaliseKeyword(typed(context.values, "schedule") ?? "") === ON_DEMAND) {
       const hint = "Passes if any row is newer than this. It is asked again at each run.";
       const filter = filterFields(context).filter(({ id }) => id !== "group_by");
       return [
-        ...rowTimeFields(context),
+        ...rowTimeFields(context, "arrival"),
         { kind: "text", id: "lookback", label: "Lookback", value: "6h", hint },
         ...filter,
       ];
@@ -209,8 +273,9 @@ export const freshness: MonitorType<Spec, State> = {
       : "Leave blank to expect a change in the row count at every run.";
     const cdcHint = "Read only rows past the last scan's watermark.";
     return [
-      ...rowTimeFields(context),
+      ...rowTimeFields(context, "arrival"),
       { kind: "text", id: "max_staleness", label: "Max staleness", placeholder: "2h", hint, redraws: true },
+      ...(timed ? [DEADLINE_FIELD] : []),
       ...(timed && context.advanced
         ? [{ kind: "toggle" as const, id: "cdc", label: "CDC mode", hint: cdcHint, value: false }]
         : []),
@@ -218,7 +283,14 @@ export const freshness: MonitorType<Spec, State> = {
       ...filterFields(context).filter(({ id }) => timed || id !== "group_by"),
     ];
   },
-  learns: (spec) => hasRowTime(spec) && !spec.max_staleness && spec.schedule !== ON_DEMAND,
+  learns: (spec) => hasRowTime(spec) && !spec.max_staleness && !spec.deadline && spec.schedule !== ON_DEMAND,
+  keepsHolidays: ({ deadline }) => deadline !== undefined,
+  defaultSchedule(spec) {
+    const usual = silence.SILENCE_HOOKS.defaultSchedule(spec);
+    const minute = spec.deadline && usual === "hourly" ? (parseDeadline(spec.deadline).timeMs % HOUR) / MINUTE : 0;
+    return minute ? `${minute} * * * *` : usual;
+  },
+  countsRuns: (spec) => !hasRowTime(spec) && !spec.max_staleness,
   modelSettings: (spec) => [null, spec.max_staleness],
   forgetTraining: withoutTraining,
   investigates: () => table.ROW_COUNT,
@@ -229,6 +301,8 @@ export const freshness: MonitorType<Spec, State> = {
       return `A row newer than the lookback${spec.lookback ? ` (${spec.lookback})` : ""}`;
     if (!hasRowTime(spec))
       return `The row count changes ${spec.max_staleness ? `within ${spec.max_staleness}` : "between runs"}`;
+    if (spec.deadline)
+      return `${describeDeadline(spec.deadline)}${spec.max_staleness ? `, and a write comes at least every ${spec.max_staleness}` : ""}`;
     if (spec.max_staleness) return `A write at least every ${spec.max_staleness}`;
     return `Writes arrive on their learned schedule (${spec.sensitivity ?? "medium"} sensitivity)`;
   },

@@ -3,7 +3,7 @@ import { findByName, type Column } from "../../queries/catalog.ts";
 import type { Point } from "../../series/point.ts";
 import { columnName, commonKeys } from "../keys.ts";
 import { askAll, type MonitorType } from "../monitor-type.ts";
-import { likelyTimeColumn, tableOf } from "../rows.ts";
+import { tableOf } from "../rows.ts";
 import * as value from "../values.ts";
 
 /** A form gives the required types as lines of `column: type`. */
@@ -111,7 +111,8 @@ export const schema: MonitorType<Spec, State> = {
   label: "Schema",
   fault: "shape",
   schema: specSchema,
-  suggest: (table) => table.kind === "view" && !likelyTimeColumn(table) && {},
+  // A new column breaks nothing that reads the table.
+  suggest: () => ({ allow_new_columns: true }),
   fields: () => [
     { kind: "search_many", id: "columns", label: "Columns", hint: "Leave blank to watch them all." },
     { kind: "toggle", id: "allow_new_columns", label: "Allow new columns", value: false },

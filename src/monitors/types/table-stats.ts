@@ -9,7 +9,7 @@ import * as silence from "../judge-silence.ts";
 import { commonKeys, limitKeys, maxStaleness } from "../keys.ts";
 import type { Check, MonitorType } from "../monitor-type.ts";
 import { readStats, type StatsState } from "../read-stats.ts";
-import { likelyTimeColumn, reloadGrace, ROW_COUNT, sawRows, tableOf } from "../rows.ts";
+import { reloadGrace, ROW_COUNT, sawRows, tableOf } from "../rows.ts";
 import { durationMs, keyword, listOf } from "../values.ts";
 import { EMPTIED, ROWS } from "../words.ts";
 
@@ -75,7 +75,11 @@ export const tableStats: MonitorType<Spec, StatsState> = {
   fault: "rows",
   schema,
   needsStoredTable: true,
-  suggest: (table) => table.kind !== "view" && !likelyTimeColumn(table) && {},
+  suggest({ hasStats, rowTime, arrivalTime, loading }) {
+    if (!hasStats || arrivalTime === undefined) return hasStats && {};
+    // Buckets see new rows only, so a table that has them is still watched for the loss of old ones.
+    return { metrics: ["row_count"], ...(rowTime && loading !== "full_refresh" && { direction: "down" }) };
+  },
   fields: (context) => [
     {
       kind: "search_many",

@@ -4,8 +4,9 @@ import { aggregateFields } from "../fields.ts";
 import { limitsOf } from "../judge-numbers.ts";
 import { aggregateKeys, hasRowTime, limitKeys } from "../keys.ts";
 import type { MonitorType } from "../monitor-type.ts";
-import { ROW_COUNT, suggestBuckets } from "../rows.ts";
+import { ROW_COUNT } from "../rows.ts";
 import type { BucketState } from "../state.ts";
+import { suggestBuckets } from "../time-columns.ts";
 import { describeLimits, ROWS } from "../words.ts";
 
 const schema = z.strictObject({ type: z.literal("volume"), ...aggregateKeys, ...limitKeys });
@@ -15,7 +16,7 @@ export const volume: MonitorType<z.output<typeof schema>, BucketState> = {
   label: "Volume",
   fault: "rows",
   schema,
-  suggest: suggestBuckets,
+  suggest: (table) => suggestBuckets(table) ?? (!table.hasStats && {}),
   fields: (context) => aggregateFields(context, " rows"),
   unit: () => "count",
   describe: (spec) =>

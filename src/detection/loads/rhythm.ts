@@ -1,0 +1,112 @@
+import { sum } from "simple-statistics";
+import { groupBy } from "../../lists.ts";
+import { DAY, HOUR, MINUTE, WEEK } from "../../time/duration.ts";
+import type { Range } from "../../time/ranges.ts";
+import { toWall } from "../../time/zone.ts";
+import { modulo, weekdayOf } from "../calendar.ts";
+import type { Holidays } from "../holidays.ts";
+import { median, rank } from "../numbers.ts";
+
+/* What a time column's own values say: when in the week it has rows, and whether it is a load stamp. */
+
+/** The rows of one hour that has any. */
+export interface Slot {
+  rows: number;
+  firstAt: number;
+  lastAt: number;
+}
+
+/** Plain JSON. A week's hours run from Monday 00:00, in the monitor's zone. */
+export interface Rhythm {
+  /** A digit for each hour of the week: its rows, against the busiest hour's. */
+  weights: string;
+  /** "1" for each hour, and each day, that had rows in most weeks. */
+  busyHours: string;
+  busyDays: string;
+  /** The usual time from a day's first row to its last. */
+  daySpanMs: number;
+}
+
+const WEEK_HOURS = WEEK / HOUR;
+const DIGITS = 36;
+/** A day's rows that are this close together came in one batch. */
+export const BATCH_SPAN_MS = 2 * HOUR;
+const STAMP = { rowsABatch: 10, days: 3, jitterMs: MINUTE, rareGapDays: 6 };
+
+const hourOf = (at: number, zone: string): number => Math.floor(toWall(at, zone) / HOUR);
+const hourOfWeek = (hour: number): number => weekdayOf(Math.floor(hour / 24)) * 24 + modulo(hour, 24);
+
+function daysOf(slots: readonly Slot[], zone: string): Slot[] {
+  return [...groupBy(slots, ({ firstAt }) => String(Math.floor(hourOf(firstAt, zone) / 24))).values()].map((own) => ({
+    rows: sum(own.map(({ rows }) => rows)),
+    firstAt: own[0]?.firstAt ?? 0,
+    lastAt: own.at(-1)?.lastAt ?? 0,
+  }));
+}
+
+/** For each of a week's places: whether most of its turns had rows. One that has not come round yet counts as busy. */
+function busyMarks(filled: readonly number[], placeOf: (turn: number) => number, places: number): string {
+  const balance = Array<number>(places).fill(0.5);
+  const [first = 0, last = -1] = [filled[0], filled.at(-1)];
+  const withRows = new Set(filled);
+  for (let turn = first; turn <= last; turn++)
+    balance[placeOf(turn)] = Math.trunc(balance[placeOf(turn)] ?? 0) + (withRows.has(turn) ? 1 : -1);
+  return balance.map((votes) => Number(votes > 0)).join("");
+}
+
+/** Slots come oldest first. */
+export function rhythmOf(slots: readonly Slot[], zone: string): Rhythm {
+  const hours = slots.map(({ firstAt }) => hourOf(firstAt, zone));
+  const totals = Array<number>(WEEK_HOURS).fill(0);
+  hours.map(hourOfWeek).forEach((place, index) => (totals[place] = (totals[place] ?? 0) + (slots[index]?.rows ?? 0)));
+  const most = Math.max(1, ...totals);
+  return {
+    weights: totals.map((rows) => Math.round(((DIGITS - 1) * rows) / most).toString(DIGITS)).join(""),
+    busyHours: busyMarks(hours, hourOfWeek, WEEK_HOURS),
+    busyDays: busyMarks(
+      hours.map((hour) => Math.floor(hour / 24)),
+      weekdayOf,
+      7,
+    ),
+    daySpanMs: median(daysOf(slots, zone).map(({ firstAt, lastAt }) => lastAt - firstAt)),
+  };
+}
+
+function hoursIn({ at, until }: Range, zone: string): number[] {
+  const first = hourOf(at, zone);
+  return Array.from({ length: hourOf(until - 1, zone) - first + 1 }, (_, index) => first + index);
+}
+
+/** Whether a bucket usually has rows. On a holiday none does. */
+export function isBusy({ busyDays, busyHours }: Rhythm, bucket: Range, zone: string, holidays?: Holidays): boolean {
+  const isWholeDays = bucket.until - bucket.at >= DAY - HOUR;
+  return hoursIn(bucket, zone).some((hour) => {
+    const day = Math.floor(hour / 24);
+    return !holidays?.(day) && (isWholeDays ? busyDays[weekdayOf(day)] : busyHours[hourOfWeek(hour)]) === "1";
+  });
+}
+
+/** The share of a bucket's usual rows that is dated after the hour of an instant. */
+export function shareAfter({ weights }: Rhythm, bucket: Range, at: number, zone: string): number {
+  const hours = hoursIn(bucket, zone);
+  const weigh = (some: number[]): number => sum(some.map((hour) => parseInt(weights[hourOfWeek(hour)] ?? "0", DIGITS)));
+  const all = weigh(hours);
+  return all ? weigh(hours.filter((hour) => hour > hourOf(at, zone))) / all : Number(at < bucket.until);
+}
+
+/**
+ * Whether a column holds the times at which its rows were loaded. Times that are all midnight name a day, whatever the
+ * column is called. Without a telling name, each day's rows must be one batch, at a time that varies as a job's does.
+ */
+export function isLoadStamp(slots: readonly Slot[], zone: string, isNamedSo: boolean): boolean {
+  if (slots.every(({ firstAt, lastAt }) => firstAt === lastAt && modulo(toWall(firstAt, zone), DAY) === 0))
+    return false;
+  if (isNamedSo) return true;
+  const days = daysOf(slots, zone);
+  const spans = days.map(({ firstAt, lastAt }) => lastAt - firstAt);
+  if (median(days.map(({ rows }) => rows)) < STAMP.rowsABatch || rank(spans, 0.8) > BATCH_SPAN_MS) return false;
+  const gaps = days.slice(1).map(({ firstAt }, index) => firstAt - (days[index]?.firstAt ?? firstAt));
+  const jitters = gaps.map((gap) => Math.abs(gap - Math.round(gap / DAY) * DAY));
+  const isJobTimed = days.length >= STAMP.days && median(jitters) > Math.max(STAMP.jitterMs, median(spans) / 4);
+  return isJobTimed || median(gaps) >= STAMP.rareGapDays * DAY;
+}

@@ -1,0 +1,75 @@
+import * as z from "zod";
+import { clockTime, isWeekend } from "../detection/calendar.ts";
+import { isBusy, shareAfter } from "../detection/loads/rhythm.ts";
+import type { Point } from "../series/point.ts";
+import { DAY, HOUR, MINUTE, SECOND } from "../time/duration.ts";
+import { formatLocal } from "../time/instants.ts";
+import type { Range } from "../time/ranges.ts";
+import { fromWall, toWall } from "../time/zone.ts";
+import type { Check } from "./monitor-type.ts";
+import type { TableRecord } from "./table-record.ts";
+
+/* A promise that yesterday's rows are in by a time of day. */
+
+const DEADLINE = /^(?:(daily|weekdays)(?: at)? )?([01]?\d|2[0-3]):([0-5]\d)(?: (?:on )?(daily|weekdays))?$/;
+/** A load that is stamped the evening before counts. */
+const EARLIEST_LOAD_MS = 12 * HOUR;
+/** With this much of a day's usual rows dated after the newest, the day is not in. */
+const MISSING_SHARE = 0.5;
+const DAYS_LOOKED_BACK = 14;
+
+export const deadlineKey = z.preprocess(
+  (input) => (typeof input === "string" ? input.trim().toLowerCase().replace(/\s+/g, " ") : input),
+  z
+    .string('Write a time in quotes, like "07:00".')
+    .regex(DEADLINE, 'Write a time like "07:00", or "weekdays at 07:00".'),
+);
+
+export function parseDeadline(deadline: string): { timeMs: number; weekdaysOnly: boolean } {
+  const [, before, hour, minute, after] = DEADLINE.exec(deadline) ?? [];
+  return { timeMs: Number(hour) * HOUR + Number(minute) * MINUTE, weekdaysOnly: (before ?? after) === "weekdays" };
+}
+
+export function describeDeadline(deadline: string): string {
+  const { timeMs, weekdaysOnly } = parseDeadline(deadline);
+  return `Yesterday's rows are in by ${clockTime(timeMs)}${weekdaysOnly ? " on weekdays" : ""}`;
+}
+
+/**
+ * Gives the verdict at an instant, by the latest deadline before it. Holidays have no deadline, and days on which the
+ * table usually has no rows are not waited for. `isWhole` is false for a group or a filter, which may have few rows.
+ */
+export function deadlineJudge(
+  deadline: string,
+  { timing: { zone }, holidays }: Check,
+  { survey, loads }: TableRecord,
+  isWhole: boolean,
+): (now: number, lastWriteAt: number) => Point {
+  const { timeMs, weekdaysOnly } = parseDeadline(deadline);
+  const rangeOf = (day: number): Range => ({ at: fromWall(day * DAY, zone), until: fromWall((day + 1) * DAY, zone) });
+  const hasRows = (day: number): boolean => !survey || isBusy(survey.rhythm, rangeOf(day), zone, holidays);
+  const latestDay = (from: number, fits: (day: number) => boolean): number =>
+    Array.from({ length: DAYS_LOOKED_BACK }, (_, back) => from - back).find(fits) ?? from;
+  const isDue = (day: number): boolean =>
+    !holidays?.(day) && !(weekdaysOnly && isWeekend(day)) && (!survey?.isStamp || weekdaysOnly || hasRows(day));
+
+  return (now, lastWriteAt) => {
+    const day = latestDay(Math.floor((toWall(now, zone) - timeMs) / DAY), isDue);
+    const dueAt = fromWall(day * DAY + timeMs, zone);
+    const wanted = rangeOf(latestDay(day - 1, hasRows));
+    const isComplete = (): boolean =>
+      !isWhole ||
+      !survey ||
+      shareAfter(survey.rhythm, wanted, lastWriteAt, zone) < MISSING_SHARE ||
+      loads.some(({ after, reach }) => after >= wanted.until && reach >= wanted.at);
+    const isMet = survey?.isStamp
+      ? lastWriteAt >= Math.min(rangeOf(day).at, dueAt - EARLIEST_LOAD_MS)
+      : lastWriteAt >= wanted.at && isComplete();
+    const point = { at: now, value: (now - lastWriteAt) / SECOND, silence: { lastWriteAt } };
+    if (isMet) return { ...point, status: "ok" };
+    const what = survey?.isStamp ? "A load was" : `The rows of ${formatLocal(wanted.at, zone).slice(0, -6)} were`;
+    const detail = `${what} due by ${formatLocal(dueAt, zone)} (${zone}). The newest row is from ${formatLocal(lastWriteAt, zone)}.`;
+    const high = Math.max(0, dueAt - lastWriteAt) / SECOND;
+    return { ...point, status: "anomaly", high, silence: { lastWriteAt, expectedAt: dueAt }, detail };
+  };
+}

@@ -1,0 +1,79 @@
+import { learnWrite } from "../detection/arrival.ts";
+import { asOf, noteLoad, startArrivals } from "../detection/loads/record.ts";
+import type { Aggregate } from "../queries/requests.ts";
+import { HOUR, WEEK } from "../time/duration.ts";
+import type { BaseSpec } from "./keys.ts";
+import { ask, orNothing, type Asking, type Check } from "./monitor-type.ts";
+import { tableOf, unfiltered, type TimedRows } from "./rows.ts";
+import { findStamp, surveyTable } from "./survey.ts";
+import { clockOf, type TableRecord } from "./table-record.ts";
+import { latestWrites } from "./write-times.ts";
+
+/* Looking for rows that have landed, which keeps a table's arrival record up to date. */
+
+/** The first loads show what a table does with its old rows. After that its habits change slowly. */
+const SURVEY_EVERY_MS = { atFirst: 20 * HOUR, later: WEEK };
+const FIRST_LOADS = 3;
+
+function* firstLook(spec: BaseSpec, check: Check, rows: TimedRows): Asking<TableRecord> {
+  const { now } = check;
+  const reach = (yield* latestWrites(spec, rows, now)).byGroup.get(undefined);
+  const record: TableRecord = startArrivals(now, reach);
+  if (reach === undefined) return record;
+  const { survey, slots } = yield* surveyTable(rows, { ...record, reach }, now);
+  if (survey.isStamp) {
+    for (const { lastAt } of slots) learnWrite(record.times, lastAt);
+    return { ...record, survey };
+  }
+  const stamp = yield* findStamp(tableOf(spec, check), rows, reach, now);
+  // The first load may be a backfill, whose rows did not wait for it.
+  for (const load of stamp?.loads.slice(1) ?? []) noteLoad(record, load);
+  const isRefreshed = stamp?.loads.length === 1 && stamp.loads[0]?.rows === survey.extent?.rows;
+  return {
+    ...record,
+    survey: { ...survey, stampColumn: stamp?.column, ...(isRefreshed && { loading: "full_refresh" }) },
+  };
+}
+
+function* nextLook(rows: TimedRows, before: TableRecord & { reach: number }, now: number): Asking<TableRecord> {
+  const { time } = rows;
+  const aggregates: Aggregate[] = [{ fn: "rows" }, { fn: "earliest", time }, { fn: "latest", time }];
+  const [landed] = yield* ask(rows.request(aggregates, { at: before.reach + 1, until: now + 1 }));
+  const [count, from, reach] = landed?.values ?? [];
+  const record = { ...before, times: structuredClone(before.times), lookedAt: now };
+  if (!count || typeof from !== "number" || typeof reach !== "number") return record;
+  noteLoad(record, { after: before.lookedAt, at: now, from, reach, rows: count });
+  const everyMs = SURVEY_EVERY_MS[record.loads.length <= FIRST_LOADS ? "atFirst" : "later"];
+  const isDue =
+    now - (record.survey?.at ?? 0) >= everyMs ||
+    (before.loads.length === 0 && record.survey?.loading === "full_refresh");
+  return isDue ? { ...record, survey: (yield* surveyTable(rows, record, now)).survey } : record;
+}
+
+function* lookAt(spec: BaseSpec, check: Check, rows: TimedRows, clock: string, latest?: number): Asking<TableRecord> {
+  const { records, now } = check;
+  const current = records.current.get(clock);
+  if (current) return current;
+  const stored = records.stored.get(clock);
+  const before = stored && asOf(stored, now);
+  const reach = before?.reach;
+  let record: TableRecord;
+  if (!before || reach === undefined) record = yield* firstLook(spec, check, rows);
+  else if (latest === reach) record = { ...before, lookedAt: now };
+  else record = yield* nextLook(rows, { ...before, reach }, now);
+  records.current.set(clock, record);
+  return record;
+}
+
+/**
+ * The table's record as of this run. Monitors that look together send the same statements, which are then fused.
+ * `latest` is the table's newest row time, from a caller that has just read it.
+ */
+export function* look(spec: BaseSpec, check: Check, rows: TimedRows, latest?: number): Asking<TableRecord> {
+  const whole = (): Asking<TableRecord> => lookAt(spec, check, unfiltered(rows), clockOf(rows.time), latest);
+  if (spec.where === undefined) return yield* whole();
+  // A filter may be what makes the table readable: it may leave out bad times, or name a partition.
+  const filtered = clockOf(rows.time, spec.where);
+  const record = check.records.stored.has(filtered) ? undefined : yield* orNothing(whole());
+  return record ?? (yield* lookAt(spec, check, unfiltered(rows, spec.where), filtered));
+}

@@ -1,0 +1,97 @@
+import { groupBy } from "../lists.ts";
+import type { TableStats } from "../queries/catalog.ts";
+import { CheckError } from "../queries/errors.ts";
+import type { KnownTable } from "../queries/tables.ts";
+import { followLoads, loadsAreSeenBy } from "../runs/follow.ts";
+import type { Services } from "../services.ts";
+import type { Spend } from "../sources/source.ts";
+import { followedTables, saveTableChanges, tableChanges, type TableChange } from "../store/arrivals.ts";
+import { takeTurn } from "../store/coordination.ts";
+import { Tasks } from "../tasks.ts";
+import { HOUR, MINUTE } from "../time/duration.ts";
+
+const LOOK_EVERY_MS = 5 * MINUTE;
+/** A table that changes all the time has its checks brought forward this often, give or take a look. */
+const FOLLOW_EVERY_MS = HOUR - LOOK_EVERY_MS / 2;
+const ASKER = { tag: "looking for loads" };
+
+function markOf({ rowCount, isEstimate, lastWriteAt, writeCounter, generation }: TableStats): string {
+  return JSON.stringify([isEstimate ? undefined : rowCount, lastWriteAt, writeCounter, generation]);
+}
+
+/** A load is followed once the table has been still for a look, so that checks do not see half of it. */
+function afterLook(before: TableChange, mark: string, now: number, isOverdue: boolean): TableChange {
+  const hasChanged = mark !== before.mark;
+  const changingSince = before.changingSince ?? (hasChanged ? now : null);
+  const hasSettled = !hasChanged || isOverdue || now - (changingSince ?? now) >= FOLLOW_EVERY_MS;
+  const follows = changingSince !== null && hasSettled && Math.abs(now - (before.followedAt ?? 0)) >= FOLLOW_EVERY_MS;
+  return { ...before, mark, ...(follows ? { changingSince: null, followedAt: now } : { changingSince }) };
+}
+
+/** Reads table metadata where that is free, and makes the checks of the tables that have changed due. */
+export class LoadWatcher {
+  readonly #app: Services;
+  readonly #tasks: Tasks;
+  #lookedAt: number | undefined;
+
+  constructor(app: Services) {
+    this.#app = app;
+    this.#tasks = new Tasks(app.log);
+  }
+
+  tick(): void {
+    const [now, lookedAt] = [this.#app.now(), this.#lookedAt];
+    if (Math.floor(now / LOOK_EVERY_MS) === Math.floor((lookedAt ?? -Infinity) / LOOK_EVERY_MS)) return;
+    this.#lookedAt = now;
+    // After a longer wait than usual, the change may be old, and is not left for another look.
+    const isOverdue = now - (lookedAt ?? 0) >= 2 * LOOK_EVERY_MS;
+    this.#tasks.start("sources", async () => {
+      for (const [source, tables] of groupBy(await followedTables(this.#app.store.db), ({ source }) => source)) {
+        if (loadsAreSeenBy(this.#app.config, source) === "looks")
+          this.#tasks.start(`look ${source}`, () => this.#look(source, tables, isOverdue));
+      }
+    });
+  }
+
+  async #readMarks(source: string, tables: readonly KnownTable[]): Promise<Map<string, string>> {
+    const warehouse = this.#app.sources.get(source);
+    const ids = new Map(tables.map(({ name, id }) => [name, id]));
+    const listed = (await warehouse.listTables()).filter(({ name }) => ids.has(name));
+    const onSpend = (spend: Spend): void => void this.#app.events.emit("spent", source, spend);
+    const stats = await warehouse.stats(
+      listed.map((table) => ({ ...table, columns: [] })),
+      { ...ASKER, onSpend },
+    );
+    return new Map([...stats].map(([name, own]) => [ids.get(name) ?? "", markOf(own)]));
+  }
+
+  async #look(source: string, tables: readonly KnownTable[], isOverdue: boolean): Promise<void> {
+    const app = this.#app;
+    const now = app.now();
+    // Of several replicas, one looks.
+    if (!(await takeTurn(app.store.db, `loads ${source}`, Math.floor(now / LOOK_EVERY_MS)))) return;
+    const marks = await this.#readMarks(source, tables).catch((error: unknown) => {
+      // The source's own checks report it, at their usual times.
+      if (error instanceof CheckError) return new Map<string, string>();
+      throw error;
+    });
+    await app.store.write(async (db) => {
+      const known = await tableChanges(db, [...marks.keys()]);
+      const changed = [...marks].flatMap(([tableId, mark]) => {
+        const before = known.get(tableId);
+        const after = before
+          ? afterLook(before, mark, now, isOverdue)
+          : { tableId, mark, changingSince: null, followedAt: null };
+        return JSON.stringify(after) === JSON.stringify(before) ? [] : after;
+      });
+      await saveTableChanges(db, changed);
+      const followed = changed.filter(({ followedAt }) => followedAt === now).map(({ tableId }) => tableId);
+      await followLoads(db, followed, now);
+    });
+    app.events.emit("due");
+  }
+
+  idle(): Promise<void> {
+    return this.#tasks.idle();
+  }
+}
