@@ -1,6 +1,6 @@
 import type { Allowance } from "../detection/loads/late-rows.ts";
 import type { Measurement, Point } from "../series/point.ts";
-import { DAY, WEEK } from "../time/duration.ts";
+import { DAY, HOUR, WEEK } from "../time/duration.ts";
 import { toIso } from "../time/instants.ts";
 import type { Range } from "../time/ranges.ts";
 import type { Loads } from "./loads.ts";
@@ -27,11 +27,18 @@ const pending = (detail: string): ReturnType<Hold> => ({ status: "pending", deta
 
 const AWAITED = "The load that completes this bucket has not landed yet, and is not late.";
 
-function holdEmpty(loads: Loads | undefined, bucket: Range, isLearned: boolean): ReturnType<Hold> {
-  if (!loads) return undefined;
+/** The table's own incident for a late load comes first, and then speaks for the buckets that it left empty. */
+const EMPTY_AFTER_LATE_MS = 2 * HOUR;
+/** A part of a bucket tells something once it is a third of it, and has under half the rows that it should. */
+const PART = { leastShare: 1 / 3, plainShortfall: 0.5 };
+
+/** The verdict on a bucket that has no rows to judge, unless that is `empty`. */
+export function noRowsVerdict(loads: Loads, bucket: Range, now: number): ReturnType<Hold> {
   if (!loads.expectsRows(bucket)) return pending("It has no rows, as is usual at such times.");
-  const mayWait = isLearned || loads.outlook.state !== "unknown";
-  return mayWait && loads.stateOf(bucket) === "awaited" ? pending(AWAITED) : undefined;
+  const state = loads.stateOf(bucket);
+  if (state === "awaited") return pending(AWAITED);
+  const isJustLate = state === "overdue" && now < (loads.outlook.next?.lateAt ?? -Infinity) + EMPTY_AFTER_LATE_MS;
+  return isJustLate ? pending("The load that completes this bucket is late.") : undefined;
 }
 
 /** More rows would make a count only larger, leave a percentage as it is, and move any other value either way. */
@@ -40,7 +47,11 @@ export function holdFor(check: Check, { loads, allowances, doubtsHistory }: Wait
   const isLearned = allowances.length > 0;
   return ({ at, until = at, status, value, low = -Infinity }, { rows }) => {
     const bucket = { at, until };
-    if (value === null) return holdEmpty(loads, bucket, isLearned);
+    if (value === null) {
+      // Under fixed limits, only loads that are known excuse a bucket that should have rows.
+      const isUnexcused = !isLearned && loads?.outlook.state === "unknown" && loads.expectsRows(bucket);
+      return loads && !isUnexcused ? noRowsVerdict(loads, bucket, now) : undefined;
+    }
     if (!isLearned || unit === "percent") return undefined;
     const state = loads?.stateOf(bucket) ?? "landed";
     const reach = loads?.record.reach ?? now;
@@ -51,13 +62,17 @@ export function holdFor(check: Check, { loads, allowances, doubtsHistory }: Wait
       if (state === "awaited") return isDead || loads?.expectsRows(bucket) ? pending(AWAITED) : undefined;
       return isDead ? { status: "empty", detail: `The table has had no rows since ${toIso(reach)}.` } : undefined;
     }
-    if (state === "awaited" && (value < low || unit !== "count")) return pending(AWAITED);
+    if (state === "awaited" && (value < low || unit !== "count")) {
+      const share = loads?.landedShare(bucket) ?? 0;
+      if (unit !== "count" || share < PART.leastShare || value >= low * share * PART.plainShortfall)
+        return pending(AWAITED);
+    }
     if (value >= low)
       return doubtsHistory
         ? pending("High, but updates may have thinned the history that it is compared with.")
         : undefined;
     const mayFill =
-      state === "landed" && allowances.some(({ ageMs, share }) => now - until < ageMs && value >= low * share);
+      state !== "overdue" && allowances.some(({ ageMs, share }) => now - until < ageMs && value >= low * share);
     return mayFill ? pending("Low, but no lower than rows that come late would explain.") : undefined;
   };
 }

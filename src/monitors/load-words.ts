@@ -1,4 +1,4 @@
-import { sum } from "simple-statistics";
+import { mode, sum } from "simple-statistics";
 import { clockTime, modulo, weekdayOf, WEEKDAYS } from "../detection/calendar.ts";
 import { keepsPace } from "../detection/loads/outlook.ts";
 import type { Load } from "../detection/loads/record.ts";
@@ -25,13 +25,14 @@ const ROUNDED_TO_MS = 5 * MINUTE;
 const SAME_LOAD_MS = 2 * HOUR;
 
 function daysText(walls: readonly number[], gapMs: number): string {
-  const weekdays = [...new Set(walls.map((wall) => weekdayOf(Math.floor(wall / DAY))))].sort();
+  const all = walls.map((wall) => weekdayOf(Math.floor(wall / DAY)));
+  const weekdays = [...new Set(all)].sort();
   if (gapMs > 20 * DAY) return "monthly";
   if (gapMs > 10 * DAY) return `about every ${Math.round(gapMs / DAY)} days`;
   const hasSeenAWeek = (walls.at(-1) ?? 0) - (walls[0] ?? 0) > WEEK - DAY / 2;
   if (gapMs < 1.5 * DAY && (weekdays.length > 5 || !hasSeenAWeek)) return "daily";
   if (weekdays.join("") === "01234") return "on weekdays";
-  const usual = gapMs > 6 * DAY ? [weekdayOf(Math.floor((walls.at(-2) ?? 0) / DAY))] : weekdays;
+  const usual = gapMs > 6 * DAY ? [mode(all)] : weekdays;
   return `on ${usual.map((weekday) => WEEKDAYS[weekday]).join(", ")}`;
 }
 

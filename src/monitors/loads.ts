@@ -15,6 +15,8 @@ export interface Loads {
   outlook: Outlook;
   /** `awaited`: the load that completes the bucket has not landed, and is not late yet. */
   stateOf(bucket: Range): "landed" | "awaited" | "overdue";
+  /** About how much of an awaited bucket's rows should be in already. */
+  landedShare(bucket: Range): number;
   /** False on days and at hours that usually have no rows. */
   expectsRows(bucket: Range): boolean;
   /** When an awaited bucket stops being so, if that is known. */
@@ -56,6 +58,11 @@ export function* readLoads(spec: BaseSpec, check: Check, rows: TimedRows, latest
     stateOf(bucket) {
       if (hasLanded(record, outlook, bucket, check)) return "landed";
       return !isStatic && bucket.until <= now && isOverdue(bucket) ? "overdue" : "awaited";
+    },
+    landedShare(bucket) {
+      const [widthMs, at] = [bucket.until - bucket.at, outlook.landedUntil];
+      if (!rhythm || at < bucket.at) return 0;
+      return widthMs < WEIGHED_FROM_MS ? (at - bucket.at) / widthMs : 1 - shareAfter(rhythm, bucket, at, timing.zone);
     },
     overdueAt: ({ until }) => (outlook.state === "prompt" ? until + now - outlook.dueUntil : outlook.next?.lateAt),
     expectsRows: (bucket) =>

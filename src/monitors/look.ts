@@ -1,4 +1,5 @@
 import { learnWrite } from "../detection/arrival.ts";
+import { keepsPace } from "../detection/loads/outlook.ts";
 import { asOf, noteLoad, startArrivals } from "../detection/loads/record.ts";
 import type { Aggregate } from "../queries/requests.ts";
 import { HOUR, WEEK } from "../time/duration.ts";
@@ -47,7 +48,9 @@ function* nextLook(rows: TimedRows, before: TableRecord & { reach: number }, now
   const isDue =
     now - (record.survey?.at ?? 0) >= everyMs ||
     (before.loads.length === 0 && record.survey?.loading === "full_refresh");
-  return isDue ? { ...record, survey: (yield* surveyTable(rows, record, now)).survey } : record;
+  const survey = isDue ? (yield* surveyTable(rows, record, now)).survey : record.survey;
+  // Rows that were seen to wait for their load do not carry its time, whatever their column looks like.
+  return { ...record, survey: survey && { ...survey, isStamp: survey.isStamp && keepsPace(record) } };
 }
 
 function* lookAt(spec: BaseSpec, check: Check, rows: TimedRows, clock: string, latest?: number): Asking<TableRecord> {

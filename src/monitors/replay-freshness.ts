@@ -1,4 +1,5 @@
 import { judgeSilence, learnWrite, startArrival, WRITE_SLOT_MS } from "../detection/arrival.ts";
+import { clamp } from "../detection/numbers.ts";
 import type { Point } from "../series/point.ts";
 import { DAY, formatDuration, MINUTE, SECOND } from "../time/duration.ts";
 import type { Range } from "../time/ranges.ts";
@@ -23,6 +24,8 @@ export interface Replay {
   /** Absent when the limit is learned. */
   judgeFixed?: (at: number, lastWriteAt: number) => Point;
   limitMs?: number;
+  /** Rows dated after this may be waiting for their load, so the silence since the last counts only up to it. */
+  dueUntil?: number;
 }
 
 /** The widest slot that fits. Of each slot, the first and the last write are read. */
@@ -32,7 +35,7 @@ function widestSlotMs(fits: (slotMs: number) => boolean): number {
 
 /** Judges each group at the instants that `instantsOf` picks, each from the writes before it. */
 function* replay(
-  { spec, check, rows, judgeFixed }: Replay,
+  { spec, check, rows, judgeFixed, dueUntil = Infinity }: Replay,
   range: Range,
   slotMs: number,
   instantsOf: (writes: readonly number[]) => readonly number[],
@@ -51,7 +54,8 @@ function* replay(
         const lastWriteAt = writes[learned - 1];
         if (lastWriteAt === undefined) return [];
         if (judgeFixed) return { ...judgeFixed(at, lastWriteAt), group };
-        return { ...silencePoint(at, lastWriteAt, judgeSilence(model, at, settings), settings.zone), group };
+        const judgedAt = learned < writes.length ? at : clamp(dueUntil, lastWriteAt, at);
+        return { ...silencePoint(at, lastWriteAt, judgeSilence(model, judgedAt, settings), settings.zone), group };
       });
     });
 }

@@ -39,13 +39,12 @@ export function noticeMoves(
   if (!loads || memory.emptied) return () => false;
   const { survey, reach = 0, loads: seen } = loads.record;
   const loading = spec.loading ?? survey?.loading;
-  if (loading === "rolling_window" && survey?.extent) {
+  if ((loading === "rolling_window" || (loading === "full_refresh" && !survey?.isStamp)) && survey?.extent) {
     const keptFrom = reach - (survey.extent.lastAt - survey.extent.firstAt);
     return ({ at }) => at <= keptFrom;
   }
   // A table that had rows in several buckets, and now holds one load, has lost them.
-  if (loading === "full_refresh")
-    return ({ until }) => until <= reach && (survey?.isStamp ?? false) && filledBefore <= 1;
+  if (loading === "full_refresh") return ({ until }) => until <= reach && filledBefore <= 1;
   // An updated row turns up among the newest, so more rows cannot have moved than came.
   const came = sum(seen.filter(({ at }) => at > since || at === now).map(({ rows }) => rows));
   const lost = sum(shrunk.map(([had, has]) => had - has));

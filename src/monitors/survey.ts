@@ -1,6 +1,6 @@
 import { sum } from "simple-statistics";
 import type { Load } from "../detection/loads/record.ts";
-import { BATCH_SPAN_MS, isLoadStamp, rhythmOf, type Slot } from "../detection/loads/rhythm.ts";
+import { BATCH_SPAN_MS, rhythmOf, stampEvidence, type Slot } from "../detection/loads/rhythm.ts";
 import type { Column, Table } from "../queries/catalog.ts";
 import type { Aggregate } from "../queries/requests.ts";
 import { bucketEdges } from "../time/buckets.ts";
@@ -40,7 +40,7 @@ function* loadsByStamp(rows: TimedRows, column: Column, reach: number, now: numb
   };
   const extremes = (["earliest", "latest"] as const).map((fn) => ({ fn, time: rows.time }));
   const slots = yield* readHours({ ...rows, time, request }, { at: now - STAMP_HISTORY_MS, until: now + 1 }, extremes);
-  if (!isLoadStamp(slots, time.zone, isNamedAsStamp(column.name))) return undefined;
+  if (stampEvidence(slots, time.zone, isNamedAsStamp(column.name), now) !== "clear") return undefined;
   const loads: Load[] = [];
   for (const { lastAt: at, rows: count, more } of slots) {
     const [from = at, newest = at] = more;
@@ -85,7 +85,8 @@ function loadingSince(before: Survey, extent: Survey["extent"], loads: readonly 
   const [startMoved, endMoved] = [extent.firstAt - was.firstAt, extent.lastAt - was.lastAt];
   // A table that held months and now holds one load has lost its rows.
   if (extent.firstAt > was.lastAt) return was.lastAt - was.firstAt <= DAY ? "full_refresh" : before.loading;
-  if (startMoved > endMoved / 2 && startMoved < 2 * endMoved + 2 * DAY) return "rolling_window";
+  if (startMoved > endMoved / 2 && startMoved < 2 * endMoved + 2 * DAY)
+    return before.loading === "full_refresh" ? before.loading : "rolling_window";
   const newRows = sum(loads.filter(({ at }) => at > before.at).map(({ rows }) => rows));
   const grew = extent.rows - was.rows;
   return grew >= 0 && grew < newRows / 2 ? "updated_in_place" : "append";
@@ -100,7 +101,8 @@ export function* surveyTable(
   const { time } = rows;
   const slots = yield* readHours(rows, { at: reach - RHYTHM_MS, until: reach + 1 });
   const extent = yield* readExtent(rows, reach);
-  const looksStamped = isLoadStamp(slots, time.zone, "column" in time && isNamedAsStamp(time.column.name));
+  const looksStamped =
+    stampEvidence(slots, time.zone, "column" in time && isNamedAsStamp(time.column.name), now) !== "none";
   const isOneLoad = extent !== undefined && extent.lastAt - extent.firstAt <= BATCH_SPAN_MS;
   const loading = before ? loadingSince(before, extent, loads) : looksStamped && isOneLoad ? "full_refresh" : "append";
   const isStamp = looksStamped || (loading === "full_refresh" && !isDateColumn(time));

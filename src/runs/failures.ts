@@ -1,12 +1,35 @@
 import { randomUUID } from "node:crypto";
 import { endFailure, failuresAfter, SPARSE, stopsSource } from "../incidents/check-failure.ts";
 import type { RunResult } from "../incidents/run-result.ts";
-import { idsOf } from "../lists.ts";
+import { groupBy, idsOf } from "../lists.ts";
+import { isActive, type Monitor } from "../monitors/monitor.ts";
+import { typeOf } from "../monitors/registry.ts";
 import { storeFailures, type Transaction } from "../outbox/transaction.ts";
 import { toldOf } from "../store/alerts.ts";
 import { emptyUntilSince, openFailures, openFailuresOn } from "../store/failures.ts";
-import { makeDue } from "../store/monitors.ts";
+import { failingMonitorsOn, makeDue } from "../store/monitors.ts";
+import type { Db } from "../store/store.ts";
 import type { Checked } from "./measure.ts";
+
+/** Those with no rows to judge whose channels have an open incident about their table's rows already. */
+async function explainedByIncidents(db: Db, empty: readonly RunResult[]): Promise<Set<RunResult>> {
+  const failing = await failingMonitorsOn(
+    db,
+    empty.flatMap(({ monitor }) => monitor.state.tableId ?? []),
+  );
+  const byTable = groupBy(failing, ({ state }) => state.tableId ?? "");
+  const explains = (other: Monitor, { spec }: Monitor): boolean =>
+    isActive(other) &&
+    typeOf(other.spec).fault === "rows" &&
+    other.spec.group_by === undefined &&
+    (other.spec.where ?? spec.where) === spec.where &&
+    (spec.notify ?? []).every((channel) => other.spec.notify?.includes(channel));
+  return new Set(
+    empty.filter(({ monitor }) =>
+      byTable.get(monitor.state.tableId ?? "")?.some((other) => other.id !== monitor.id && explains(other, monitor)),
+    ),
+  );
+}
 
 /** Opens and ends the check failures of one source's monitors, after their runs have been stored. */
 export async function recordFailures(
@@ -19,12 +42,20 @@ export async function recordFailures(
     checked.monitor.state.status !== "ok" || result.status !== "ok" ? result : [],
   );
   const open = await openFailures(db, idsOf(unwell.map(({ monitor }) => monitor)));
-  const newlyEmpty = unwell.filter(({ monitor }) => monitor.state.status === "empty").map(({ monitor }) => monitor.id);
-  const emptyLately = await emptyUntilSince(db, newlyEmpty, now - SPARSE.withinMs);
-  const changed = unwell.flatMap((result) => {
-    const { id } = result.monitor;
-    return failuresAfter(open.get(id), result, { now, wasEmptyLately: emptyLately.has(id), newId: randomUUID });
-  });
+  const newlyEmpty = new Set(
+    unwell.filter(({ monitor }) => monitor.state.status === "empty").map(({ monitor }) => monitor.id),
+  );
+  const emptyLately = await emptyUntilSince(db, [...newlyEmpty], now - SPARSE.withinMs);
+  const explained = await explainedByIncidents(
+    db,
+    unwell.filter(({ monitor }) => newlyEmpty.has(monitor.id) && !open.has(monitor.id)),
+  );
+  const changed = unwell
+    .filter((result) => !explained.has(result))
+    .flatMap((result) => {
+      const { id } = result.monitor;
+      return failuresAfter(open.get(id), result, { now, wasEmptyLately: emptyLately.has(id), newId: randomUUID });
+    });
   await storeFailures(transaction, changed);
   // One that maintenance has held back is announced by the first run after it.
   outgoing.needsDecision ||= [...(await toldOf(db, idsOf([...open.values()]))).values()].includes(undefined);

@@ -35,6 +35,11 @@ export function monitorsNamed(db: Db, names: readonly string[]): Promise<Monitor
   return inChunks(names, (piece) => find(db, { liveName: { in: piece } }));
 }
 
+/** The monitors on these tables whose last run left an incident standing. */
+export function failingMonitorsOn(db: Db, tableIds: readonly string[]): Promise<Monitor[]> {
+  return inChunks(tableIds, (piece) => find(db, { state: { tableId: { in: piece }, status: "anomaly" } }));
+}
+
 export function liveMonitors(db: Db): Promise<Monitor[]> {
   return find(db, { archivedAt: null });
 }

@@ -21,8 +21,8 @@ export interface Outlook {
   next?: Due;
 }
 
-/** A monthly load can come ten days into the next month. */
-export const LONGEST_SCHEDULE_MS = 40 * DAY;
+/** A monthly load can come a week into the next month. */
+export const LONGEST_SCHEDULE_MS = 38 * DAY;
 /** Before a week has been seen, this many loads over two days are a schedule. */
 const EARLY = { loads: 3, spanMs: 2 * DAY - HOUR, graceMs: 65 * MINUTE };
 /** Jobs that rest do so on these, which for one that loads the day before include Monday. */

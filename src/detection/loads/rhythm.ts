@@ -31,7 +31,7 @@ const WEEK_HOURS = WEEK / HOUR;
 const DIGITS = 36;
 /** A day's rows that are this close together came in one batch. */
 export const BATCH_SPAN_MS = 2 * HOUR;
-const STAMP = { rowsABatch: 10, days: 3, jitterMs: MINUTE, rareGapDays: 6 };
+const STAMP = { rowsABatch: 10, days: 3, leastJitterMs: MINUTE, rareGapMs: 6 * DAY, longestLagMs: 9 * DAY };
 
 const hourOf = (at: number, zone: string): number => Math.floor(toWall(at, zone) / HOUR);
 const hourOfWeek = (hour: number): number => weekdayOf(Math.floor(hour / 24)) * 24 + modulo(hour, 24);
@@ -96,17 +96,27 @@ export function shareAfter({ weights }: Rhythm, bucket: Range, at: number, zone:
 
 /**
  * Whether a column holds the times at which its rows were loaded. Times that are all midnight name a day, whatever the
- * column is called. Without a telling name, each day's rows must be one batch, at a time that varies as a job's does.
+ * column is called. Without a telling name, each day's rows must be one batch. `possible`: the batches are all at the
+ * same time, as a day's label in another zone would be, but no such label would be as fresh or as stale as it is.
  */
-export function isLoadStamp(slots: readonly Slot[], zone: string, isNamedSo: boolean): boolean {
+export function stampEvidence(
+  slots: readonly Slot[],
+  zone: string,
+  isNamedSo: boolean,
+  now: number,
+): "clear" | "possible" | "none" {
   if (slots.every(({ firstAt, lastAt }) => firstAt === lastAt && modulo(toWall(firstAt, zone), DAY) === 0))
-    return false;
-  if (isNamedSo) return true;
+    return "none";
+  if (isNamedSo) return "clear";
   const days = daysOf(slots, zone);
   const spans = days.map(({ firstAt, lastAt }) => lastAt - firstAt);
-  if (median(days.map(({ rows }) => rows)) < STAMP.rowsABatch || rank(spans, 0.8) > BATCH_SPAN_MS) return false;
   const gaps = days.slice(1).map(({ firstAt }, index) => firstAt - (days[index]?.firstAt ?? firstAt));
-  const jitters = gaps.map((gap) => Math.abs(gap - Math.round(gap / DAY) * DAY));
-  const isJobTimed = days.length >= STAMP.days && median(jitters) > Math.max(STAMP.jitterMs, median(spans) / 4);
-  return isJobTimed || median(gaps) >= STAMP.rareGapDays * DAY;
+  const jitterMs = median(gaps.map((gap) => Math.abs(gap - Math.round(gap / DAY) * DAY)));
+  const isBulk = median(days.map(({ rows }) => rows)) >= STAMP.rowsABatch;
+  if (rank(spans, 0.8) > BATCH_SPAN_MS || (!isBulk && jitterMs > BATCH_SPAN_MS)) return "none";
+  if (isBulk && median(gaps) >= STAMP.rareGapMs) return "clear";
+  if (days.length < STAMP.days) return "none";
+  if (jitterMs > Math.max(STAMP.leastJitterMs, median(spans) / 4)) return "clear";
+  const ageMs = now - (days.at(-1)?.lastAt ?? now);
+  return ageMs <= median(gaps) + HOUR || ageMs > STAMP.longestLagMs ? "possible" : "none";
 }

@@ -167,7 +167,14 @@ function* checkRowTimes(spec: Spec, check: Check<State>, rows: table.TimedRows):
   const limitMs = limitMsOf(spec, check);
   if (scope.kind === "backtest") {
     const loads = yield* readLoads(spec, check, rows);
-    const how = { spec, check, rows, limitMs, judgeFixed: fixedJudge(spec, check, limitMs, loads) };
+    const how = {
+      spec,
+      check,
+      rows,
+      limitMs,
+      judgeFixed: fixedJudge(spec, check, limitMs, loads),
+      dueUntil: loads.outlook.dueUntil,
+    };
     return { points: yield* backtestFreshness(how, scope.range), notes: replayNotes(spec, loads) };
   }
   const needsLoads = limitMs === undefined || spec.deadline !== undefined;
