@@ -4,7 +4,7 @@ import type { Field, Values } from "../blocks/form.ts";
 import type { Holidays } from "../detection/holidays.ts";
 import type { Table } from "../queries/catalog.ts";
 import { CheckError, isSourceWide, type CheckErrorCode } from "../queries/errors.ts";
-import type { Aggregate, Answer, Request } from "../queries/requests.ts";
+import type { Aggregate, AggregateRequest, Answer, Request } from "../queries/requests.ts";
 import type { Group, Point } from "../series/point.ts";
 import type { SeriesSet } from "../series/series.ts";
 import type { TrainingOverride } from "../series/training-overrides.ts";
@@ -159,6 +159,8 @@ export interface MonitorType<Spec extends BaseSpec = BaseSpec, State = object> {
   maxStaleness?(spec: Spec): string | undefined;
   /** Set where a run may be given a lookback. `fallback` is the one that the definition has. */
   lookback?(spec: Spec): { fallback?: string } | undefined;
+  /** What first training reads, where the check's first statement does not show it. */
+  trainingRead?(spec: Spec, check: Pick<Check, "table" | "timing" | "now">): AggregateRequest;
   check(spec: Spec, check: Check<State>): Asking<Outcome>;
 
   /** Makes what was last seen the baseline, or names what the definition itself requires and the table lacks. */

@@ -1,4 +1,4 @@
-import { hidesValues } from "../config/hidden-values.ts";
+import { hiddenGroupsMessage, hidesValues } from "../config/hidden-values.ts";
 import { loadHolidays, type Holidays } from "../detection/holidays.ts";
 import { messageOf } from "../errors.ts";
 import type { Check, Memory, Outcome, Trigger } from "../monitors/monitor-type.ts";
@@ -63,6 +63,9 @@ async function begin(app: Uses<"config" | "log">, order: Prepared, batch: Batch)
       isMuted: (group) => isMuted(monitor, group, now),
       hidesValues: (column) => hidesValues(app.config.sources[spec.source]?.hide, table?.name ?? "", column),
     };
+    // Group names go to channels.
+    if (spec.group_by !== undefined && check.hidesValues(spec.group_by))
+      throw new CheckError("bad_result", hiddenGroupsMessage(spec.source, spec.group_by));
     const steps = typeOf(spec).check(spec, check);
     let step = await paced(() => steps.next());
     const finish = async (): Promise<Checked> => {

@@ -33,7 +33,13 @@ export async function loadSeries(db: Db, owners: readonly SeriesOwner[]): Promis
     const owner = byId.get(monitorId);
     if (owner?.measure !== measure) continue;
     const points = [...(sealed.get(monitorId + measure + key) ?? []), ...unpack(tail)];
-    const series = { key, points, checkpoint: owner.whole ? undefined : (checkpoint ?? undefined), sealed: [] };
+    // A series with no points is a document, which no refit could rebuild.
+    const series = {
+      key,
+      points,
+      checkpoint: owner.whole && points.length ? undefined : (checkpoint ?? undefined),
+      sealed: [],
+    };
     // A series loaded whole is stored whole again, since its chunks are replaced.
     sets.get(monitorId)?.set(key, { ...series, changed: owner.whole });
   }
@@ -48,7 +54,11 @@ export async function saveSeries(db: Db, sets: readonly (SeriesOwner & { series:
   const changed = sets.flatMap(({ monitorId, measure, whole, series }) =>
     [...series.values()]
       .filter(({ changed }) => changed)
-      .map((one) => ({ id: { monitorId, measure, key: one.key }, refitted: whole || one.sealed.length > 0, ...one })),
+      .map((one) => ({
+        id: { monitorId, measure, key: one.key },
+        refitted: whole || one.sealed.length > 0 || !one.points.length,
+        ...one,
+      })),
   );
   // The model is by far the largest part, and moves only when points are sealed.
   const tails = changed.filter(({ refitted }) => !refitted).map(({ id, points }) => ({ ...id, tail: pack(points) }));
