@@ -33,8 +33,8 @@ const ORDER = [
 const inSource = (names) => `^src/(${names.join("|")})(/|\\.ts$)`;
 const CORE = inSource(PURE);
 const PURE_HELPERS = "^src/(errors|lists)\\.ts$";
-// For hashing and comparing.
-const PURE_BUILT_INS = "^(crypto|util)$";
+// For hashing, comparing and compressing.
+const PURE_BUILT_INS = "^(crypto|util|zlib)$";
 
 /** What the core may use from npm. A package that is not listed is assumed to do I/O. */
 const PURE_PACKAGES = [

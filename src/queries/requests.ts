@@ -1,5 +1,6 @@
 import type { Range } from "../time/ranges.ts";
 import type { Column, Table, TableStats } from "./catalog.ts";
+import type { Part, Profiling } from "./profile.ts";
 
 /** Where a row's time comes from. `zone` is the monitor's, in which a DATE is a calendar day. */
 export type RowTime = ({ column: Column } | { expression: string }) & { zone: string };
@@ -30,6 +31,8 @@ export interface AggregateRequest {
   groupBy?: string;
   window?: Window;
   aggregates: readonly Aggregate[];
+  /** In place of `aggregates`: what these columns hold. Each row of the answer is then one `part` of one column. */
+  profile?: Profiling;
   /** More rows than this fail with `too_many_rows`. */
   maxRows?: number;
 }
@@ -41,6 +44,7 @@ export interface AggregateRow {
   group: string | null;
   /** One for each aggregate, in order. */
   values: (number | null)[];
+  part?: Part;
 }
 
 /** A user's SELECT that gives one number. The window fills `:window_start` and `:window_end`. */

@@ -26,6 +26,9 @@ export const dialect: Dialect = {
   textEpochMs: (sql, kind) =>
     dialect.epochMs(`SAFE_CAST(${sql} AS ${kind === "instant" ? "TIMESTAMP" : "DATETIME"})`, kind),
   asText: (sql) => `CAST(${sql} AS STRING)`,
+  float: (sql) => `CAST(${sql} AS FLOAT64)`,
+  hash: (texts) => `FARM_FINGERPRINT(ARRAY_TO_STRING([${texts.join(", ")}], '|', ''))`,
+  remainder: (sql, divisor) => `MOD(${sql}, ${divisor})`,
   number: (sql, column) => (column?.type === "INT64" ? `CAST(${sql} AS NUMERIC)` : sql),
   // No time type compares with another, but a string literal becomes whichever it meets: a DATE too, at midnight.
   windowBound(at, zone) {

@@ -25,5 +25,6 @@ export const dialect: Dialect = {
   epochMs,
   textEpochMs: (sql, kind) => epochMs(`try_cast(${sql} AS ${TYPES[kind]})`, kind),
   asText: (sql) => `CAST(${sql} AS STRING)`,
+  hash: (texts) => `xxhash64(${texts.join(", ")})`,
   number: (sql) => `CAST(${sql} AS DOUBLE)`,
 };

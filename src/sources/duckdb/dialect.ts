@@ -34,5 +34,6 @@ export function createDialect(database: string): Dialect {
     epochMs,
     textEpochMs: (sql, kind) => epochMs(`TRY_CAST(${sql} AS ${kind === "instant" ? "TIMESTAMPTZ" : "TIMESTAMP"})`),
     asText: (sql) => `CAST(${sql} AS VARCHAR)`,
+    hash: (texts) => `hash(concat_ws('|', ${texts.join(", ")}))`,
   };
 }

@@ -39,6 +39,10 @@ export function createDialect(sourceZone: string): Dialect {
     earliestMs: (min, kind) => `IF(${min} IS NULL, NULL, COALESCE(${epochMs(min, kind)}, 0))`,
     textEpochMs,
     asText: (sql) => `CAST(${sql} AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin`,
+    // CRC32 alone is linear, so that its low bits follow a counter's.
+    hash: (texts) => `CRC32(MD5(CONCAT_WS('|', ${texts.join(", ")})))`,
+    length: (sql) => `CHAR_LENGTH(${sql})`,
+    unmerged: "LIMIT 18446744073709551615",
     windowBound: (at, zone) => time(wallClock(zone).bound(at), "timestamp"),
     // A literal has no zone, and is read in the session's.
     instantSlackMs: sourceZone === "UTC" ? 0 : DAY,

@@ -20,6 +20,11 @@ export const dialect: Dialect = {
   textEpochMs: (sql, kind) =>
     `CASE WHEN ${sql} LIKE '____-%' THEN ${dialect.epochMs(`CAST(${sql} AS ${kind === "instant" ? "timestamptz" : "timestamp"})`, "instant")} END`,
   asText: (sql) => `CAST(${sql} AS text)`,
+  float: (sql) => `CAST(${sql} AS float8)`,
+  hash: (texts) => `hashtext(concat_ws('|', ${texts.join(", ")}))`,
+  // An enum's type has a name of its own, so only what is large or structured can be listed.
+  readsAsText: ({ type }) => !/^(jsonb?|bytea|xml|hstore|tsvector|geo(metry|graphy)|\w*vec(tor)?)\b|\[\]$/.test(type),
+  unmerged: "OFFSET 0",
   number(sql, column) {
     if (!column || column.type === "real") return `CAST(${sql} AS float8)`;
     return column.type === "money" ? `CAST(${sql} AS numeric)` : sql;

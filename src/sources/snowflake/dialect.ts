@@ -32,4 +32,5 @@ export const dialect: Dialect = {
   epochMs: (sql, kind) => epochMs(kind === "date" ? `CAST(${sql} AS TIMESTAMP_NTZ)` : sql),
   textEpochMs: (sql, kind) => epochMs(`TRY_TO_TIMESTAMP_${kind === "instant" ? "TZ" : "NTZ"}(${sql})`),
   asText: (sql) => `TO_VARCHAR(${sql})`,
+  hash: (texts) => `HASH(${texts.join(", ")})`,
 };

@@ -3,6 +3,7 @@ import { CheckError } from "../../queries/errors.ts";
 import type { Aggregate, AggregateRequest, AggregateRow } from "../../queries/requests.ts";
 import { textOf } from "../catalog-rows.ts";
 import { limitRows, type Dialect } from "./dialect.ts";
+import { compileProfile } from "./profile.ts";
 import { readNumber, readTimes } from "./results.ts";
 import type { TimeSql } from "./time.ts";
 
@@ -102,6 +103,10 @@ export function compileAggregate(
 ): Compiled {
   const { table, window, groupBy, aggregates, maxRows } = request;
   const { scope, windowTime, times } = resolved;
+  if (request.profile) {
+    const rows = { from: scope.from, conditions: conditionsOf(request, resolved, true), time: windowTime };
+    return compileProfile(dialect, request, request.profile, rows);
+  }
   const selection = new Selection();
   const bucket = window?.edges && windowTime?.bucket(window.edges);
   // A constant cannot be grouped by, and a count then tells whether the one bucket has rows.

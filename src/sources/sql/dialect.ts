@@ -27,6 +27,20 @@ export interface Dialect {
   asText(sql: string): string;
   /** A column made fit to be summed, averaged or compared, where the engine would overflow or round. */
   number?(sql: string, column: Column | undefined): string;
+  /** A number as a 64-bit float; by default a cast to DOUBLE. */
+  float?(sql: string): string;
+  /** A whole number that depends evenly on some texts, any of which may be NULL. */
+  hash(texts: readonly string[]): string;
+  /** The remainder of whole numbers, where there is no `%`. */
+  remainder?(sql: string, divisor: string): string;
+  /** The characters in a text, trailing spaces included; by default `length`. */
+  length?(sql: string): string;
+  /** The natural logarithm's name, if it is not `ln`. */
+  logarithm?: string;
+  /** Whether a column of kind `other` reads well as text, besides a UUID. */
+  readsAsText?(column: Column): boolean;
+  /** Ends a subquery whose columns must be computed once a row, and not again for each row that it is joined to. */
+  unmerged?: string;
   /** A value for `:window_start` or `:window_end`; by default an instant, with the session in the source's zone. */
   windowBound?(at: number, zone: string): string;
   /** Added to the names of sum, avg, min and max, where those give 0 for no rows. */

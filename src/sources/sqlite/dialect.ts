@@ -18,6 +18,10 @@ export const dialect: Dialect = {
   epochMs,
   textEpochMs: epochMs,
   asText: (sql) => `CAST(${sql} AS TEXT) COLLATE BINARY`,
+  hash: (texts) => `tablewatch_hash(concat_ws('|', ${texts.join(", ")}))`,
+  // A column that was declared with no type.
+  readsAsText: ({ type }) => type === "",
+  unmerged: "LIMIT -1 OFFSET 0",
   number: (sql) => `CAST(NULLIF(${sql}, '') AS REAL)`,
   windowBound: (at, zone) => `'${timeText(wallClock(zone).bound(at))}'`,
   untyped: {

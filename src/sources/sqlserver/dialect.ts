@@ -44,6 +44,11 @@ export function createDialect(isFabric: boolean): Dialect {
     epochMs,
     textEpochMs: (sql, kind) => epochMs(`TRY_CAST(${sql} AS ${TYPES[kind]})`, kind),
     asText: (sql) => `CONVERT(nvarchar(4000), ${sql}, 121) COLLATE Latin1_General_100_BIN2${isFabric ? "_UTF8" : ""}`,
+    float: (sql) => `CAST(${sql} AS float)`,
+    hash: (texts) => `CAST(SUBSTRING(HASHBYTES('MD5', CONCAT_WS(N'|', N'', ${texts.join(", ")})), 1, 6) AS bigint)`,
+    // LEN leaves out trailing spaces.
+    length: (sql) => `(LEN(${sql} + N'.') - 1)`,
+    logarithm: "LOG",
     // Sums of int overflow, and their averages are cut to whole numbers.
     number: (sql) => `CAST(${sql} AS float)`,
     // Text takes the column's type: datetimeoffset keeps the offset, and datetime2 drops it.
