@@ -1,6 +1,8 @@
 import { defaultSource, fileOwner, routingOf } from "../config/config.ts";
 import type { Rule } from "../config/schema.ts";
 import { refuse } from "../config/yaml-file.ts";
+import { groupBy } from "../lists.ts";
+import { idleKeys } from "../monitors/idle-keys.ts";
 import { CHAT_OWNER } from "../monitors/monitor.ts";
 import { someOf } from "../monitors/words.ts";
 import { decideAgain, transact } from "../outbox/transaction.ts";
@@ -11,7 +13,7 @@ import { removeRule, storedRules } from "../store/documents.ts";
 import { liveMonitors } from "../store/monitors.ts";
 import type { Db } from "../store/store.ts";
 import { storeChanges } from "./change.ts";
-import { compare, sameDefinition, takenMessage, type Comparison } from "./compare.ts";
+import { compare, sameDefinition, takenMessage, type Change, type Comparison } from "./compare.ts";
 import { chatRule, matchRules, ruleOwner, watchesNothing, type MatchedRule, type OwnedRule } from "./wanted.ts";
 
 /** Tells running bots that the file has been applied, so that they read their own copies again. */
@@ -80,6 +82,16 @@ function rulesInForce(
   ];
 }
 
+/** Said when a monitor is made or edited. A rule's monitors share a line. */
+function idleKeyWarnings({ config }: Uses<"config">, changes: readonly Change[]): string[] {
+  const found = changes.flatMap(({ after: { spec, archivedAt } }) =>
+    archivedAt === null ? idleKeys(spec, config.defaults).map((problem) => ({ problem, name: `"${spec.name}"` })) : [],
+  );
+  return [...groupBy(found, ({ problem }) => problem)].map(
+    ([problem, all]) => `In ${someOf(all.map(({ name }) => name))}, ${problem}`,
+  );
+}
+
 async function planWith(
   app: Uses<"config" | "now">,
   db: Db,
@@ -99,6 +111,7 @@ async function planWith(
     ...rules.flatMap(
       (one) => watchesNothing(one) ?? one.matches?.notes.map((note) => `Rule "${one.rule.name}": ${note}`) ?? [],
     ),
+    ...idleKeyWarnings(app, changes),
     ...(others.length
       ? [`Chat or another config still owns ${someOf(others)}. "tablewatch apply --adopt" hands them to this file.`]
       : []),

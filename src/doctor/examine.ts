@@ -7,6 +7,7 @@ import type { TeamsRecords } from "../channels/channel.ts";
 import { Channels } from "../channels/registry.ts";
 import type { Config } from "../config/config.ts";
 import { messageOf } from "../errors.ts";
+import { typeOf } from "../monitors/registry.ts";
 import type { Spec } from "../monitors/spec.ts";
 import { plural } from "../monitors/words.ts";
 import { teamsRecordsIn } from "../store/chat.ts";
@@ -47,8 +48,10 @@ async function checkFiles({ folder, sources, channels, monitors, rules }: Config
 async function checkOneSource(config: Config, name: string, specs: Spec[], extras: Extras): Promise<Finding[]> {
   const source = openToProbe(config, name);
   try {
-    const watched = new Set(specs.flatMap((spec) => (spec.source === name ? (spec.table ?? []) : [])));
-    const found = findings(`source ${name}`, await checkSource(source, [...watched]));
+    const own = specs.filter((spec) => spec.source === name);
+    const watched = new Set(own.flatMap((spec) => spec.table ?? []));
+    const queries = own.flatMap((spec) => typeOf(spec).query?.(spec) ?? []);
+    const found = findings(`source ${name}`, await checkSource(source, [...watched], queries));
     if (extras.conformance !== name || found[0]?.status === "error") return found;
     return [...found, ...findings(`conformance ${name}`, await checkConformance(source))];
   } finally {

@@ -1,6 +1,7 @@
 import type { Config } from "../config/config.ts";
 import { messageOf } from "../errors.ts";
 import { groupBy } from "../lists.ts";
+import { SHOW_EVERY_ROW } from "../monitors/hidden-rows.ts";
 import { durationMs } from "../monitors/values.ts";
 import { plural, someOf } from "../monitors/words.ts";
 import type { Table, TableRef } from "../queries/catalog.ts";
@@ -42,13 +43,27 @@ async function refusalOf(source: Source, table: Table): Promise<string | undefin
   }
 }
 
-async function checkReading(source: Source, listed: TableRef[], watched: readonly string[]): Promise<Outcome[]> {
+/** Such a table can be read without an error, and still show nothing. */
+async function checkPolicies(source: Source, tables: Iterable<Table>, queries: readonly string[]): Promise<Outcome[]> {
+  const all = [...tables, ...(await source.securedTables(queries)).flat()];
+  const names = [...new Set(all.filter(({ rowPolicy }) => rowPolicy).map(({ name }) => name))];
+  const detail = `Row-level security may hide rows of ${someOf(names)}, and hidden rows are not checked. ${SHOW_EVERY_ROW}`;
+  return names.length ? [warning(detail)] : [];
+}
+
+async function checkReading(
+  source: Source,
+  listed: TableRef[],
+  watched: readonly string[],
+  queries: readonly string[],
+): Promise<Outcome[]> {
   const found = await source.describe(watched.length ? watched : sample(listed).map(({ name }) => name));
   const missing = watched.filter((name) => !found.has(name));
   const tried = sample([...found.values()].filter((table) => !table.needsPartitionRange));
   const refusals = await Promise.all(tried.map((table) => refusalOf(source, table)));
   const refused = tried.filter((_, index) => refusals[index]).map(({ name }) => name);
-  const outcomes: Outcome[] = [];
+  const hiding = await checkPolicies(source, found.values(), queries);
+  const outcomes = [...hiding];
   if (missing.length) {
     const detail = `Monitors watch ${someOf(missing)}, which it cannot find. Correct the name, or let the account see the table.`;
     outcomes.push(failure(detail));
@@ -56,7 +71,7 @@ async function checkReading(source: Source, listed: TableRef[], watched: readonl
   if (refused.length) {
     const detail = `Of ${plural(tried.length, "table")} tried, it cannot read ${someOf(refused)}. ${refusals.find(Boolean)}`;
     outcomes.push({ status: watched.length ? "error" : "warning", detail });
-  } else if (tried.length) {
+  } else if (tried.length && !hiding.length) {
     const among = watched.length ? plural(watched.length, "watched table") : plural(listed.length, "table");
     outcomes.push(ok(`Tried ${tried.length} of ${among}, and could read each.`));
   }
@@ -82,13 +97,17 @@ function describeCatalog(source: Source, tables: readonly TableRef[]): Outcome {
     : warning(`${source.engine} answers, but shows no table. Check the database in the URL, and the account's grants.`);
 }
 
-/** Whether a source answers, what it can read, and whether it could write. `watched` are its monitors' tables. */
-export async function checkSource(source: Source, watched: readonly string[]): Promise<Outcome[]> {
+/** Whether a source answers, what it can read, and whether it could write. The lists are what its monitors read. */
+export async function checkSource(
+  source: Source,
+  watched: readonly string[],
+  queries: readonly string[] = [],
+): Promise<Outcome[]> {
   const outcomes: Outcome[] = [];
   try {
     const tables = await source.listTables();
     outcomes.push(describeCatalog(source, tables));
-    outcomes.push(...(await checkReading(source, tables, watched)));
+    outcomes.push(...(await checkReading(source, tables, watched, queries)));
     outcomes.push(await checkWriting(source));
   } catch (error) {
     outcomes.push(failure(messageOf(error)));

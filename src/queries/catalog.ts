@@ -13,6 +13,8 @@ export interface Column {
   name: string;
   /** The engine's own words, such as `character varying(40)`. */
   type: string;
+  /** For a domain: the type that it stands for. */
+  baseType?: string;
   kind: ColumnKind;
 }
 
@@ -32,6 +34,8 @@ export interface Table extends TableRef {
   partitionColumn?: string;
   /** The engine refuses a query that has no range on `partitionColumn`. */
   needsPartitionRange?: boolean;
+  /** Row-level security may hide rows from this account. The text changes when the policies do. */
+  rowPolicy?: string;
   /** Rows that stand in for a stored table. A time is in epoch milliseconds: a wall time unless its kind is `instant`. */
   inlineRows?: readonly (readonly (string | number | null)[])[];
 }
@@ -47,6 +51,20 @@ export interface TableStats {
   writeCounter?: number;
   /** Changes when the table is dropped and made again, or rewritten whole. */
   generation?: string;
+  /** Where `writeCounter` also counts writes that were rolled back: what tells them apart. */
+  commits?: Commits;
+  /** The row count is that of the last sample, whatever was written since, as on a standby. */
+  isStale?: boolean;
+}
+
+export interface Commits {
+  /** Rows that committed writes have changed since the engine last sampled the table. */
+  sinceSample: number;
+  samples: number;
+  /** Inserts less deletes, committed or not. */
+  netRows: number;
+  /** Changes when the table is truncated or rewritten. */
+  storage: number;
 }
 
 /** The exact spelling wins; otherwise letter case is ignored, if that leaves one candidate. */

@@ -7,6 +7,8 @@ export type RowTime = ({ column: Column } | { expression: string }) & { zone: st
 
 export type Aggregate =
   | { fn: "rows" }
+  /** Changes with any committed write. Only for a table whose stats are stale. */
+  | { fn: "checksum" }
   /** `count` counts values that are not NULL, and `distinct` the different ones among them. */
   | { fn: "count" | "distinct" | "sum" | "avg" | "min" | "max"; column: string }
   /** Counts NULLs, and in a text column also blanks and the placeholders, whatever their case and outer spaces. */
@@ -67,12 +69,21 @@ export interface DescribeRequest {
   name: string;
 }
 
+/** Finds the tables of a user's query in which row-level security may hide rows. */
+export interface SecuredRequest {
+  kind: "secured";
+  query: string;
+}
+
 /** It goes to the monitor's own source, unless it names another. */
-export type Request = (AggregateRequest | ScalarRequest | StatsRequest | DescribeRequest) & { source?: string };
+export type Request = (AggregateRequest | ScalarRequest | StatsRequest | DescribeRequest | SecuredRequest) & {
+  source?: string;
+};
 
 export type Answer<Asked extends Request = Request> = {
   aggregate: AggregateRow[];
   scalar: number | null;
   stats: TableStats;
   describe: Table | undefined;
+  secured: Table[];
 }[Asked["kind"]];

@@ -86,6 +86,9 @@ export class BatchAsker {
     const catalog = lookUps.length ? source.describe(lookUps.map(({ request }) => request.name)) : undefined;
     for (const { request, resolve, reject } of lookUps)
       catalog?.then((found) => resolve(found.get(request.name)), reject);
+    const queries = ofKind(waiting, "secured");
+    const secured = queries.length ? source.securedTables(queries.map(({ request }) => request.query)) : undefined;
+    queries.forEach(({ resolve, reject }, index) => void secured?.then((found) => resolve(found[index]), reject));
     for (const { request, members } of fuse(ofKind(waiting, "aggregate"))) {
       const asked = members.map((member) => member.asked);
       source.aggregate(request, this.#askerFor(source, asked)).then(

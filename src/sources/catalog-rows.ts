@@ -76,7 +76,7 @@ export function readColumns({ rows }: Rows, kindOf: (type: string) => ColumnKind
 export function readStats({ rows }: Rows, tables: readonly Table[], isEstimate?: boolean): Map<string, TableStats> {
   const asked = new Map(tables.map(({ path, name }) => [formatName(path), name]));
   const stats = new Map<string, TableStats>();
-  for (const [schema, table, rowCount, lastWriteAt, writeCounter, generation] of rows) {
+  for (const [schema, table, rowCount, lastWriteAt, writeCounter, generation, more] of rows) {
     const name = asked.get(formatName([String(schema), String(table)]));
     const known = Object.entries({
       isEstimate,
@@ -84,6 +84,7 @@ export function readStats({ rows }: Rows, tables: readonly Table[], isEstimate?:
       lastWriteAt: numberOf(lastWriteAt),
       writeCounter: numberOf(writeCounter),
       generation: textOf(generation),
+      ...(JSON.parse(textOf(more) ?? "{}") as TableStats),
     }).filter(([, value]) => value !== undefined);
     if (name !== undefined) stats.set(name, Object.fromEntries(known));
   }

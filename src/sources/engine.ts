@@ -50,10 +50,15 @@ export interface Catalog {
   list(read: Read): Promise<Rows>;
   /** At least every table whose own name is the last part of one of `names`, in any letter case. */
   find(read: Read, names: readonly (readonly string[])[]): Promise<FoundTable[]>;
-  /** Rows of schema, table, row count, last write in epoch milliseconds, counter and generation. It is given no views. */
+  /**
+   * Rows of schema, table, row count, last write in epoch milliseconds, counter, generation, and any other keys of
+   * `TableStats` as JSON. It is given no views.
+   */
   stats(read: Read, tables: readonly Table[]): Promise<Rows>;
   /** Its row counts also move when the engine takes a new sample. */
   hasEstimates?: boolean;
+  /** `find` gives `Table.rowPolicy`. */
+  hasRowPolicies?: boolean;
   canWrite?(read: Read): Promise<boolean | undefined>;
 }
 

@@ -9,7 +9,15 @@ import type { Scope } from "./sql/aggregate.ts";
 import { limitRows, tableSql, type Dialect } from "./sql/dialect.ts";
 import { formOf, looseTime } from "./sql/loose-time.ts";
 import { loadParser } from "./sql/parser.ts";
-import { epochTime, epochUnitMs, typedTime, widen, type TimeSql, type TimeValue } from "./sql/time.ts";
+import {
+  epochTime,
+  epochUnitMs,
+  refuseCalendarDigits,
+  typedTime,
+  widen,
+  type TimeSql,
+  type TimeValue,
+} from "./sql/time.ts";
 
 const PROBE_LIFE_MS = 60 * MINUTE;
 const PROBE_ROWS = 25;
@@ -58,18 +66,20 @@ export class RowTimes {
     const subject = `${isColumn ? `Column ${time.column.name}` : "The time expression"} of ${scope.table.name}`;
     const value: TimeValue = { dialect, sql, subject, sourceZone: this.#sourceZone, monitorZone: time.zone };
     const probe = (condition: string, rows: number): Promise<Result> => this.#probe(scope, sql, condition, rows, asker);
+    const sample = async (condition: string): Promise<unknown[]> => {
+      const samples = (await probe(condition, PROBE_ROWS)).rows.map(([one]) => one);
+      refuseCalendarDigits(samples, subject, Date.now());
+      return samples;
+    };
 
     if (dialect.untyped) {
-      if (!isColumn) return looseTime(value, undefined);
-      return looseTime(value, formOf((await probe(`${sql} <> ''`, 1)).rows[0]?.[0]));
+      const [first] = await sample(`${sql} <> ''`);
+      return looseTime(value, isColumn ? formOf(first) : undefined);
     }
     const kind: ColumnKind | undefined = isColumn ? time.column.kind : (await probe("1 = 0", 0)).kinds[0];
     if (kind === "instant" || kind === "timestamp" || kind === "date") return typedTime(value, kind);
     if (kind === "text") return looseTime(value, isColumn ? "iso" : undefined);
-    if (kind === "number") {
-      const samples = (await probe(`${sql} <> 0`, PROBE_ROWS)).rows.map(([sample]) => Number(sample));
-      return epochTime(value, epochUnitMs(samples, subject));
-    }
+    if (kind === "number") return epochTime(value, epochUnitMs((await sample(`${sql} > 0`)).map(Number), subject));
     throw new CheckError(
       "bad_result",
       `${subject} does not give a time. Use a timestamp, a date, epoch seconds or ISO 8601 text.`,

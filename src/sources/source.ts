@@ -43,6 +43,8 @@ export interface Source {
   listTables(): Promise<TableRef[]>;
   /** Columns of the tables, in one catalog read, keyed by the name as it was asked. Missing tables are absent. */
   describe(names: readonly string[]): Promise<Map<string, Table>>;
+  /** The tables that a user's query names and in which row-level security may hide rows, for each query. */
+  securedTables(queries: readonly string[]): Promise<Table[][]>;
   /** Metadata of the tables, in one read, keyed by `Table.name`. */
   stats(tables: readonly Table[], asker: Asker): Promise<Map<string, TableStats>>;
   aggregate(request: AggregateRequest, asker: Asker): Promise<AggregateRow[]>;

@@ -60,6 +60,15 @@ export class Warehouse {
     return tables;
   }
 
+  async securedTables(queries: readonly string[]): Promise<Table[][]> {
+    const { catalog, dialect } = this.#engine;
+    if (!catalog.hasRowPolicies) return queries.map(() => []);
+    const { tablesOf } = await loadParser();
+    const names = queries.map((query) => tablesOf(dialect, query));
+    const tables = await this.describe(names.flat());
+    return names.map((own) => own.flatMap((name) => tables.get(name) ?? []).filter(({ rowPolicy }) => rowPolicy));
+  }
+
   async stats(tables: readonly Table[], asker: Asker): Promise<Map<string, TableStats>> {
     const stored = tables.filter(({ kind }) => kind === "table");
     if (!stored.length) return new Map();

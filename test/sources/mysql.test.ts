@@ -41,7 +41,7 @@ describe.skipIf(!mysqlUrl)("MySQL", () => {
     await expect.poll(running, { timeout: 10_000 }).toEqual([]);
   });
 
-  test("zero dates do not make a table look empty", async () => {
+  test("a zero date is neither the first time nor the last", async () => {
     const source = open(warehouse.url);
     const table = await tableOf(source, "t");
     const time = timeOf(table, "happened");
@@ -53,7 +53,7 @@ describe.skipIf(!mysqlUrl)("MySQL", () => {
           { fn: "latest", time },
         ],
       }),
-    ).toEqual([[expect.toSatisfy((at) => at !== null && at <= 0), Date.parse("2027-01-01")]]);
+    ).toEqual([[Date.parse("2027-01-01"), Date.parse("2027-01-01")]]);
   });
 
   test("table stats have the time of the last write", async () => {

@@ -96,7 +96,7 @@ describe.skipIf(!postgresUrl)("PostgreSQL", () => {
     await warehouse.run("CREATE TABLE counted AS SELECT generate_series(1, 5) AS a");
     const source = open(warehouse.url);
     const table = await tableOf(source, "counted");
-    const stats = async () => (await source.stats([table], asker)).get(table.name);
+    const stats = async () => ({ ...(await source.stats([table], asker)).get(table.name), commits: undefined });
     const settled = () => expect.poll(stats, { timeout: 15_000 });
     await settled().toMatchObject({ rowCount: 5, writeCounter: 5 });
     const first = await stats();
@@ -110,7 +110,7 @@ describe.skipIf(!postgresUrl)("PostgreSQL", () => {
     await warehouse.run("TRUNCATE counted");
     await settled().toMatchObject({ rowCount: 0 });
     await warehouse.run("DROP TABLE counted; CREATE TABLE counted (a int)");
-    expect((await stats())?.generation).not.toBe(first?.generation);
+    expect((await stats()).generation).not.toBe(first.generation);
   });
 
   test.each(["ANALYZE loaded", "CREATE INDEX ON loaded (a)"])(

@@ -1,5 +1,4 @@
 import * as z from "zod";
-import type { TableStats } from "../../queries/catalog.ts";
 import { CheckError } from "../../queries/errors.ts";
 import type { Point } from "../../series/point.ts";
 import { DAY, SECOND } from "../../time/duration.ts";
@@ -8,7 +7,7 @@ import { judgeSeries, limitsOf } from "../judge-numbers.ts";
 import * as silence from "../judge-silence.ts";
 import { commonKeys, limitKeys, maxStaleness } from "../keys.ts";
 import type { Check, MonitorType } from "../monitor-type.ts";
-import { readStats, type StatsState } from "../read-stats.ts";
+import { readStats, type Stats, type StatsState } from "../read-stats.ts";
 import { reloadGrace, ROW_COUNT, sawRows, tableOf } from "../rows.ts";
 import { durationMs, keyword, listOf } from "../values.ts";
 import { EMPTIED, ROWS } from "../words.ts";
@@ -34,18 +33,38 @@ const STATIC_AFTER_MS = 14 * DAY;
 const REBUILT =
   "This table gets rebuilt, which counts as a write. The age of its data is unchecked: a freshness monitor checks that.";
 
-/** A metric that was asked for by name must be there. The default ones are judged as far as they are. */
-function availableMetrics(spec: Spec, table: string, stats: TableStats): { metrics: Metric[]; notes: string[] } {
-  const wanted = [...new Set(spec.metrics ?? DEFAULT_METRICS)];
+const isDelay = (metric: Metric): boolean => metric !== "row_count";
+
+/** A limit is checked, even if `metrics` leaves out what it limits. */
+function metricsOf({ metrics = DEFAULT_METRICS, threshold, max_staleness }: Spec): Metric[] {
+  const all = new Set(metrics);
+  if (threshold) all.add("row_count");
+  if (max_staleness && !metrics.some(isDelay)) all.add("delay");
+  return [...all];
+}
+
+/** A metric that is named, or has a fixed limit, must be there. The default ones are judged as far as they are. */
+function availableMetrics(spec: Spec, table: string, stats: Stats): { metrics: Metric[]; notes: string[] } {
+  const { lastWriteAt, writeCounter, checksum, rowCount, isStale } = stats;
+  const wanted = metricsOf(spec);
+  const limited = (metric: Metric): boolean => Boolean(isDelay(metric) ? spec.max_staleness : spec.threshold);
+  const standby = `A standby's metadata does not follow writes, and ${table} cannot be read whole at each run`;
+  if (isStale && wanted.some(limited))
+    throw new CheckError(
+      "bad_result",
+      `${standby}. Use the primary as its source, or a freshness or a volume monitor.`,
+    );
   const metrics = wanted.filter(
-    (metric) => (metric === "delay" ? (stats.lastWriteAt ?? stats.writeCounter) : stats.rowCount) !== undefined,
+    (metric) => (metric === "delay" ? (lastWriteAt ?? writeCounter ?? checksum) : rowCount) !== undefined,
   );
+  const notes = isStale ? [`${standby}, so its row count is that of its last ANALYZE.`] : [];
   const missing = wanted.filter((metric) => !metrics.includes(metric));
-  if (!missing.length) return { metrics, notes: [] };
+  if (!missing.length) return { metrics, notes };
   const problem = `The warehouse's metadata gives no ${missing.join(" or ")} for ${table}`;
-  if (!metrics.length) throw new CheckError("bad_result", `${problem}. Use a freshness or a volume monitor.`);
+  if (!metrics.length || missing.some(limited))
+    throw new CheckError("bad_result", `${problem}. Use a freshness or a volume monitor.`);
   if (spec.metrics) throw new CheckError("bad_result", `${problem}. Leave it out of metrics.`);
-  return { metrics, notes: [`${problem}, so only ${metrics.join()} is checked.`] };
+  return { metrics, notes: [`${problem}, so only ${metrics.join()} is checked.`, ...notes] };
 }
 
 function judgeDelay(spec: Spec, check: Check<StatsState>, column: Metric, exact: boolean, lastAt?: number): Point {
@@ -95,10 +114,10 @@ export const tableStats: MonitorType<Spec, StatsState> = {
   fieldToBlame: ({ metrics }, code) => (metrics && code === "bad_result" ? "metrics" : undefined),
   investigates: () => ROW_COUNT,
   modelSettings: (spec) => [spec.delay_model, spec.max_staleness],
-  watches: (spec, column) => (spec.metrics ?? DEFAULT_METRICS).some((metric) => metric === column),
+  watches: (spec, column) => metricsOf(spec).some((metric) => metric === column),
   learns: (spec) => !spec.threshold || !spec.max_staleness,
   unit: (_, column) => (column === "row_count" ? "count" : "seconds"),
-  describe: (spec) => `Metadata: ${(spec.metrics ?? DEFAULT_METRICS).join(", ").replaceAll("_", " ")}`,
+  describe: (spec) => `Metadata: ${metricsOf(spec).join(", ").replaceAll("_", " ")}`,
   *check(spec, check) {
     const { memory, now } = check;
     const table = tableOf(spec, check);
@@ -106,7 +125,7 @@ export const tableStats: MonitorType<Spec, StatsState> = {
       const message = `${table.name} is a view, which has no table stats. It needs a freshness monitor.`;
       throw new CheckError("bad_result", message);
     }
-    const { stats, wroteAt, changedAt } = yield* readStats(spec, check, table);
+    const { stats, wroteAt, changedAt } = yield* readStats(check, table);
     const { metrics, notes } = availableMetrics(spec, table.name, stats);
     if (stats.rowCount) sawRows(check, now);
     const grace = stats.rowCount === 0 ? reloadGrace(check) : undefined;

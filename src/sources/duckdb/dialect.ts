@@ -34,6 +34,8 @@ export function createDialect(database: string): Dialect {
     epochMs,
     textEpochMs: (sql, kind) => epochMs(`TRY_CAST(${sql} AS ${kind === "instant" ? "TIMESTAMPTZ" : "TIMESTAMP"})`),
     asText: (sql) => `CAST(${sql} AS VARCHAR)`,
+    singleFloats: /^FLOAT$/,
+    knowsEveryNumber: true,
     hash: (texts) => `hash(concat_ws('|', ${texts.join(", ")}))`,
   };
 }

@@ -10,6 +10,7 @@ import { MISSING_FILE, sortFailure, type Failure } from "../failures.ts";
 import { Session } from "../session.ts";
 import type { SourceSettings } from "../source.ts";
 import { standardText } from "../sql/dialect.ts";
+import { FLOAT_NOISE, withoutNoise } from "../sql/floats.ts";
 import { createCatalog } from "./catalog.ts";
 import { createDialect, kindOf } from "./dialect.ts";
 
@@ -65,7 +66,12 @@ async function select(connection: DuckDBConnection, sql: string): Promise<Result
   try {
     if (prepared.statementType !== StatementType.SELECT) throw new Error("not one SELECT");
     const reader = await prepared.runAndReadAll();
-    return { kinds: reader.columnTypes().map((type) => kindOf(type.toString())), rows: reader.getRowsJson() };
+    const types = reader.columnTypes().map(String);
+    // The client widens a FLOAT.
+    const narrow = (cell: unknown, index: number): unknown =>
+      types[index] === "FLOAT" && typeof cell === "number" ? withoutNoise(cell, FLOAT_NOISE.single) : cell;
+    const rows = reader.getRowsJson();
+    return { kinds: types.map(kindOf), rows: types.includes("FLOAT") ? rows.map((row) => row.map(narrow)) : rows };
   } finally {
     prepared.destroySync();
   }

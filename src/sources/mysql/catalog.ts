@@ -8,8 +8,8 @@ const kindOf = kindsBy({
   instant: /^timestamp/,
   timestamp: /^datetime/,
   date: /^date/,
-  number: /^((tiny|small|medium|big)?int|decimal|float|double|year)/,
-  text: /^((var)?char|(tiny|medium|long)?text|enum)/,
+  number: /^((tiny|small|medium|big)?int|decimal|float|double|year|bit)/,
+  text: /^((var)?char|(tiny|medium|long)?text|enum|set)/,
 });
 
 export function createCatalog(dialect: Dialect): Catalog {

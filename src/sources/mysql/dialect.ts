@@ -1,3 +1,4 @@
+import type { Column } from "../../queries/catalog.ts";
 import { DAY } from "../../time/duration.ts";
 import { wallClock } from "../sql/clocks.ts";
 import { anyName, escapeWith, quoteWith, timeText, type Dialect, type TimeKind } from "../sql/dialect.ts";
@@ -22,6 +23,16 @@ function time(ms: number, kind: TimeKind): string {
   return `${kind === "date" ? "DATE" : "TIMESTAMP"} '${timeText(ms, kind)}'`;
 }
 
+const SINGLE_FLOATS = /^float/;
+
+function asText(sql: string, { type }: Pick<Column, "type"> = { type: "" }): string {
+  const cast = (value: string): string => `CAST(${value} AS CHAR CHARACTER SET utf8mb4)`;
+  // Bytes that are not plain text would all read as "?".
+  const bytes = `IF(HEX(${sql}) = HEX(${cast(sql)}) AND ${cast(sql)} NOT REGEXP '[[:cntrl:]]', ${cast(sql)}, CONCAT('0x', HEX(${sql})))`;
+  const text = /^\w*(binary|blob)/.test(type) ? cast(bytes) : cast(type.startsWith("bit") ? `${sql} + 0` : sql);
+  return `${text} COLLATE utf8mb4_bin`;
+}
+
 export function createDialect(sourceZone: string): Dialect {
   return {
     parser: "mysql",
@@ -35,10 +46,14 @@ export function createDialect(sourceZone: string): Dialect {
     text: escapeWith("'"),
     time,
     epochMs,
-    // 0000-00-00 is the lowest date, and has no epoch.
-    earliestMs: (min, kind) => `IF(${min} IS NULL, NULL, COALESCE(${epochMs(min, kind)}, 0))`,
+    // 0000-00-00 is what a column that cannot be NULL holds for "no time".
+    isRealTime: (sql) => `${sql} >= DATE '1000-01-01'`,
     textEpochMs,
-    asText: (sql) => `CAST(${sql} AS CHAR CHARACTER SET utf8mb4) COLLATE utf8mb4_bin`,
+    asText,
+    // As text, a FLOAT keeps only six digits.
+    number: (sql, column) => (SINGLE_FLOATS.test(column?.type ?? "") ? `(${sql} + 0e0)` : sql),
+    singleFloats: SINGLE_FLOATS,
+    knowsEveryNumber: true,
     // CRC32 alone is linear, so that its low bits follow a counter's.
     hash: (texts) => `CRC32(MD5(CONCAT_WS('|', ${texts.join(", ")})))`,
     length: (sql) => `CHAR_LENGTH(${sql})`,

@@ -2,6 +2,7 @@ import { isTimeColumn } from "../../queries/catalog.ts";
 import { kindsBy, namedAs, namedLike, readCanWrite, readTable, textOf } from "../catalog-rows.ts";
 import type { Catalog, FoundTable } from "../engine.ts";
 import { dialect } from "./dialect.ts";
+import { MAY_HAVE_POLICIES, readRowPolicies } from "./row-policies.ts";
 
 const RELATIONS = "pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace";
 const IS_READABLE = "c.relkind IN ('r', 'p', 'f', 'm', 'v')";
@@ -14,8 +15,8 @@ const KIND = "CASE c.relkind WHEN 'v' THEN 'view' ELSE 'table' END";
 // no count at all, which must not read as 0.
 const ROW_COUNT = `CASE
     WHEN pg_is_in_recovery() THEN NULLIF(estimate, -1)
-    WHEN recounts = 0 AND estimate <= 0 AND inserts = 0 AND pg_relation_size(oid) > 0 THEN NULL
-    WHEN recounts = 0 AND inserts < estimate THEN greatest(estimate + inserts - deletes, 0)
+    WHEN vacuums + samples = 0 AND estimate <= 0 AND inserts = 0 AND pg_relation_size(oid) > 0 THEN NULL
+    WHEN vacuums + samples = 0 AND inserts < estimate THEN greatest(estimate + inserts - deletes, 0)
     WHEN estimate BETWEEN 1 AND inserts AND live = estimate + inserts - deletes THEN inserts - deletes
     ELSE live END`;
 
@@ -33,7 +34,12 @@ type ColumnCells = [name: string, type: string, baseType: string | null, number:
 
 function toTable([schema, table, kind, database, rank, partitionKey, json]: unknown[]): FoundTable {
   const cells = (JSON.parse(textOf(json) ?? "[]") as ColumnCells[]).sort((a, b) => a[3] - b[3]);
-  const columns = cells.map(([name, type, baseType]) => ({ name, type, kind: kindOf(baseType ?? type) }));
+  const columns = cells.map(([name, type, baseType]) => ({
+    name,
+    type,
+    ...(baseType && { baseType }),
+    kind: kindOf(baseType ?? type),
+  }));
   const partition = columns[cells.findIndex((column) => column[3] === Number(partitionKey))];
   return {
     ...readTable([schema, table, kind]),
@@ -55,10 +61,18 @@ WHERE ${IS_READABLE} AND ${IS_USERS} AND NOT c.relispartition`),
   CASE c.relkind WHEN 'p' THEN (SELECT partattrs[0] FROM pg_catalog.pg_partitioned_table WHERE partrelid = c.oid) END,
   (SELECT json_agg(json_build_array(attname, format_type(atttypid, atttypmod), CASE WHEN atttypid > 16383 THEN
       (SELECT format_type(typbasetype, NULL) FROM pg_catalog.pg_type WHERE oid = atttypid AND typtype = 'd') END, attnum))
-    FROM pg_catalog.pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped)
+    FROM pg_catalog.pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped),
+  CASE WHEN ${MAY_HAVE_POLICIES} THEN c.oid END
 FROM ${RELATIONS}
 WHERE ${IS_READABLE} AND c.relpersistence <> 't' AND ${namedLike(dialect, "c.relname::text", names)}`);
-    return rows.map(toTable);
+    const policies = await readRowPolicies(
+      read,
+      rows.flatMap((row) => textOf(row.at(-1)) ?? []),
+    );
+    return rows.map((row) => {
+      const rowPolicy = policies.get(textOf(row.at(-1)));
+      return { ...toTable(row), ...(rowPolicy && { rowPolicy }) };
+    });
   },
 
   // The file number is left out of the generation, since VACUUM FULL changes it without a write.
@@ -72,14 +86,18 @@ WHERE ${IS_READABLE} AND c.relpersistence <> 't' AND ${namedLike(dialect, "c.rel
   SELECT t.nspname, t.relname, t.root, c.oid, c.reltuples::bigint AS estimate, pg_stat_get_live_tuples(c.oid) AS live,
     pg_stat_get_tuples_inserted(c.oid) AS inserts, pg_stat_get_tuples_updated(c.oid) AS updates,
     pg_stat_get_tuples_deleted(c.oid) AS deletes,
-    pg_stat_get_vacuum_count(c.oid) + pg_stat_get_autovacuum_count(c.oid)
-      + pg_stat_get_analyze_count(c.oid) + pg_stat_get_autoanalyze_count(c.oid) AS recounts
+    pg_stat_get_mod_since_analyze(c.oid) AS committed, c.relfilenode::bigint AS storage,
+    pg_stat_get_vacuum_count(c.oid) + pg_stat_get_autovacuum_count(c.oid) AS vacuums,
+    pg_stat_get_analyze_count(c.oid) + pg_stat_get_autoanalyze_count(c.oid) AS samples
   FROM tree t JOIN pg_catalog.pg_class c ON c.oid = t.oid WHERE c.relkind <> 'p'
 )
 SELECT nspname, relname, CASE WHEN count(known) = count(*) OR sum(known) > 0 THEN sum(known) END, NULL,
-  CASE WHEN NOT pg_is_in_recovery() THEN sum(inserts + updates + deletes) END, root
+  CASE WHEN NOT pg_is_in_recovery() THEN sum(inserts + updates + deletes) END, root,
+  CASE WHEN pg_is_in_recovery() THEN json_build_object('isStale', true) ELSE json_build_object('commits', json_build_object(
+    'sinceSample', sum(committed), 'samples', sum(samples), 'netRows', sum(inserts - deletes), 'storage', sum(storage))) END
 FROM (SELECT *, ${ROW_COUNT} AS known FROM counted OFFSET 0) AS each GROUP BY nspname, relname, root`),
   hasEstimates: true,
+  hasRowPolicies: true,
 
   canWrite: async (read) =>
     readCanWrite(

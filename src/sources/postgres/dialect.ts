@@ -19,14 +19,19 @@ export const dialect: Dialect = {
   epochMs: (sql) => `date_part('epoch', ${sql}) * 1000`,
   textEpochMs: (sql, kind) =>
     `CASE WHEN ${sql} LIKE '____-%' THEN ${dialect.epochMs(`CAST(${sql} AS ${kind === "instant" ? "timestamptz" : "timestamp"})`, "instant")} END`,
-  asText: (sql) => `CAST(${sql} AS text)`,
+  // Without a declared scale, 1.0 and 1.00 are one number with two spellings.
+  asText: (sql, column) => `CAST(${column?.type === "numeric" ? `trim_scale(${sql})` : sql} AS text)`,
+  singleFloats: /^real$/,
+  // Each row has the id of the transaction that wrote it. The remainder fits a float.
+  checksum: "coalesce(sum(xmin::text::bigint) % 1000000000000000, 0)",
   float: (sql) => `CAST(${sql} AS float8)`,
   hash: (texts) => `hashtext(concat_ws('|', ${texts.join(", ")}))`,
   // An enum's type has a name of its own, so only what is large or structured can be listed.
   readsAsText: ({ type }) => !/^(jsonb?|bytea|xml|hstore|tsvector|geo(metry|graphy)|\w*vec(tor)?)\b|\[\]$/.test(type),
   unmerged: "OFFSET 0",
   number(sql, column) {
-    if (!column || column.type === "real") return `CAST(${sql} AS float8)`;
-    return column.type === "money" ? `CAST(${sql} AS numeric)` : sql;
+    const type = column?.baseType ?? column?.type ?? "real";
+    if (type === "real") return `CAST(${sql} AS float8)`;
+    return type === "money" ? `CAST(${sql} AS numeric)` : sql;
   },
 };

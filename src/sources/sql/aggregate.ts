@@ -1,8 +1,9 @@
-import type { Table } from "../../queries/catalog.ts";
+import type { Column, Table } from "../../queries/catalog.ts";
 import { CheckError } from "../../queries/errors.ts";
 import type { Aggregate, AggregateRequest, AggregateRow } from "../../queries/requests.ts";
 import { textOf } from "../catalog-rows.ts";
 import { limitRows, type Dialect } from "./dialect.ts";
+import { noiseOf } from "./floats.ts";
 import { compileProfile } from "./profile.ts";
 import { readNumber, readTimes } from "./results.ts";
 import type { TimeSql } from "./time.ts";
@@ -44,8 +45,13 @@ class Selection {
   }
 }
 
-function selectTime(selection: Selection, fn: "min" | "max", time: TimeSql): (cells: Cells) => number | null {
-  const places = time.extreme(fn).map((sql) => selection.add(sql));
+function selectTime(
+  selection: Selection,
+  fn: "min" | "max",
+  time: TimeSql,
+  isNear: boolean,
+): (cells: Cells) => number | null {
+  const places = time.extreme(fn, isNear).map((sql) => selection.add(sql));
   selection.failOn(time.unreadable, () => time.unreadableError());
   return (cells) => {
     const own = places.map((place) => cells[place]);
@@ -54,12 +60,17 @@ function selectTime(selection: Selection, fn: "min" | "max", time: TimeSql): (ce
   };
 }
 
+function columnNamed({ columns }: Table, name: string): Column | undefined {
+  return columns.find((column) => column.name === name);
+}
+
 function valueSql(dialect: Dialect, table: Table, aggregate: Aggregate, selection: Selection): string {
   const count = dialect.count ?? "count";
+  if (aggregate.fn === "checksum") return dialect.checksum ?? "NULL";
   if (!("column" in aggregate)) return `${count}(*)`;
   const { fn, column: name } = aggregate;
   const sql = dialect.quote(name);
-  const column = table.columns.find((candidate) => candidate.name === name);
+  const column = columnNamed(table, name);
   if (aggregate.fn === "missing") {
     if (column?.kind !== "text") return `${count}(*) - ${count}(${sql})`;
     const words = aggregate.placeholders.map((word) => `lower(${dialect.text(word.trim())})`);
@@ -68,6 +79,8 @@ function valueSql(dialect: Dialect, table: Table, aggregate: Aggregate, selectio
   }
   if (fn === "count") return `${count}(${sql})`;
   if (fn === "distinct") return `${count}(DISTINCT ${sql})`;
+  if (dialect.knowsEveryNumber && column?.kind === "other")
+    throw new CheckError("bad_result", `The ${fn} needs numbers, but "${name}" of ${table.name} is ${column.type}.`);
   selection.failOn(
     dialect.untyped && `${sql} <> '' AND NOT ${dialect.untyped.isNumber(sql)}`,
     () =>
@@ -79,7 +92,11 @@ function valueSql(dialect: Dialect, table: Table, aggregate: Aggregate, selectio
   return `${fn}${dialect.orNullSuffix ?? ""}(${dialect.number?.(sql, column) ?? sql})`;
 }
 
-function conditionsOf(request: AggregateRequest, { scope, windowTime, times }: Resolved, isGrouped: boolean): string[] {
+function conditionsOf(
+  request: AggregateRequest,
+  { scope, windowTime, times }: Resolved,
+  isGrouped: boolean,
+): { conditions: string[]; isNear: boolean } {
   const { window, where, aggregates } = request;
   const range = { at: window?.at ?? window?.edges?.[0], until: window?.until ?? window?.edges?.at(-1) };
   const others = [...scope.conditions, ...(where ? [`(${where})`] : [])];
@@ -90,9 +107,10 @@ function conditionsOf(request: AggregateRequest, { scope, windowTime, times }: R
     aggregates.every((aggregate) => aggregate.fn === fn) &&
     [...times, windowTime ?? time].every((other) => other?.extreme("max").join() === time?.extreme("max").join());
   if (time?.nearExtreme && wantsOneExtreme) {
-    return [...time.nearExtreme(fn === "latest" ? "max" : "min", range, scope.from, others), ...others];
+    const near = time.nearExtreme(fn === "latest" ? "max" : "min", range, scope.from, others);
+    return { conditions: [...near, ...others], isNear: true };
   }
-  return [...(windowTime?.within(range) ?? []), ...others];
+  return { conditions: [...(windowTime?.within(range) ?? []), ...others], isNear: false };
 }
 
 /** `request.where` must have passed the guard. */
@@ -104,7 +122,7 @@ export function compileAggregate(
   const { table, window, groupBy, aggregates, maxRows } = request;
   const { scope, windowTime, times } = resolved;
   if (request.profile) {
-    const rows = { from: scope.from, conditions: conditionsOf(request, resolved, true), time: windowTime };
+    const rows = { from: scope.from, conditions: conditionsOf(request, resolved, true).conditions, time: windowTime };
     return compileProfile(dialect, request, request.profile, rows);
   }
   const selection = new Selection();
@@ -112,21 +130,25 @@ export function compileAggregate(
   // A constant cannot be grouped by, and a count then tells whether the one bucket has rows.
   const onlyBucket = bucket && /^\d+$/.test(bucket) ? Number(bucket) : undefined;
   const bucketPlace = bucket && onlyBucket === undefined ? selection.add(bucket) : undefined;
-  const groupPlace = groupBy === undefined ? undefined : selection.add(dialect.asText(dialect.quote(groupBy)));
+  const groupPlace =
+    groupBy === undefined
+      ? undefined
+      : selection.add(dialect.asText(dialect.quote(groupBy), columnNamed(table, groupBy)));
   const keys = selection.columns.map((sql, index) => (dialect.limitsByTop ? sql : index + 1));
+  const { conditions, isNear } = conditionsOf(request, resolved, keys.length > 0 || onlyBucket !== undefined);
 
   const readers = aggregates.map((aggregate, index) => {
     const time = times[index];
-    if (time) return selectTime(selection, aggregate.fn === "latest" ? "max" : "min", time);
+    if (time) return selectTime(selection, aggregate.fn === "latest" ? "max" : "min", time, isNear);
     const place = selection.add(valueSql(dialect, table, aggregate, selection));
     const subject = `The ${aggregate.fn} of ${"column" in aggregate ? `${aggregate.column} in ` : ""}${table.name}`;
-    return (cells: Cells) => readNumber(cells[place], subject);
+    const noise = noiseOf(dialect, "column" in aggregate ? columnNamed(table, aggregate.column) : undefined);
+    return (cells: Cells) => readNumber(cells[place], subject, noise);
   });
   const needsCount = (onlyBucket !== undefined && !keys.length) || !selection.columns.length;
   const countPlace = needsCount ? selection.add(valueSql(dialect, table, { fn: "rows" }, selection)) : undefined;
   if (windowTime) selection.failOn(windowTime.unreadable, () => windowTime.unreadableError());
 
-  const conditions = conditionsOf(request, resolved, keys.length > 0 || needsCount);
   // Drivers that give rows as objects need names, and these are unlikely to hide a column of the table.
   const columns = selection.columns.map((sql, index) => `${sql} AS tw_${index + 1}`);
   const select = [

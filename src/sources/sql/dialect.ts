@@ -24,9 +24,13 @@ export interface Dialect {
   /** The same for ISO 8601 text, which is an instant if it has an offset. Other text gives NULL or fails. */
   textEpochMs(sql: string, kind: "instant" | "timestamp"): string;
   /** A group's value as text that compares exactly. */
-  asText(sql: string): string;
+  asText(sql: string, column?: Column): string;
   /** A column made fit to be summed, averaged or compared, where the engine would overflow or round. */
   number?(sql: string, column: Column | undefined): string;
+  /** The types that are 32-bit floats. */
+  singleFloats?: RegExp;
+  /** No column of kind `other` holds numbers, though the engine may make some of it. */
+  knowsEveryNumber?: boolean;
   /** A number as a 64-bit float; by default a cast to DOUBLE. */
   float?(sql: string): string;
   /** A whole number that depends evenly on some texts, any of which may be NULL. */
@@ -45,8 +49,10 @@ export interface Dialect {
   windowBound?(at: number, zone: string): string;
   /** Added to the names of sum, avg, min and max, where those give 0 for no rows. */
   orNullSuffix?: string;
-  /** Epoch milliseconds of a minimum, where the engine has placeholder dates that `epochMs` cannot read. */
-  earliestMs?(min: string, kind: TimeKind): string;
+  /** The condition that a time is no placeholder, where the engine has one. */
+  isRealTime?: (sql: string) => string;
+  /** An aggregate that changes with any committed write, where the engine's own counters may be missing. */
+  checksum?: string;
   /** The function that counts past 2^31. */
   count?: string;
   /** T-SQL: TOP in place of LIMIT, and no GROUP BY by position. */

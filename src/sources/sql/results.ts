@@ -1,15 +1,16 @@
 import { CheckError } from "../../queries/errors.ts";
 import type { Result } from "../engine.ts";
+import { FLOAT_NOISE, withoutNoise, type Noise } from "./floats.ts";
 import type { TimeSql } from "./time.ts";
 
 const [FIRST_MS, LAST_MS] = [Date.parse("0001-01-02T00:00:00Z"), Date.parse("9999-12-31T00:00:00Z")];
 /** Half a microsecond: more than a float's error, less than any stored fraction. */
 const FLOAT_ERROR_MS = 0.0005;
 
-export function readNumber(value: unknown, subject: string): number | null {
+export function readNumber(value: unknown, subject: string, noise?: Noise): number | null {
   if (value === null || value === undefined) return null;
   const number = value === "" ? NaN : Number(value);
-  if (Number.isFinite(number)) return number;
+  if (Number.isFinite(number)) return noise ? withoutNoise(number, noise) : number;
   throw new CheckError("bad_result", `${subject} is not a finite number. Leave such values out, or convert them.`);
 }
 
@@ -29,7 +30,7 @@ export function readScalar({ kinds, rows }: Result): number | null {
   if (rows.length > 1) throw refuse("more than one row", "Use an aggregate such as count(*), without GROUP BY.");
   const value = rows[0]?.[0] ?? null;
   const [kind = "other"] = kinds;
-  if (value === null || kind === "number") return readNumber(value, "The query's result");
+  if (value === null || kind === "number") return readNumber(value, "The query's result", FLOAT_NOISE.slight);
   const words = { text: "text", boolean: "true or false", other: "another type", date: "a date" };
   throw refuse(kind === "instant" || kind === "timestamp" ? "a time" : words[kind], "Cast it to a number.");
 }

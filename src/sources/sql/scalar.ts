@@ -7,11 +7,21 @@ import { joinTokens } from "./tokens.ts";
 import { compareAsTimes } from "./window-comparisons.ts";
 import { boundsAsDays, tablesNamed } from "./window-days.ts";
 
+/** The names in a query that may be tables. One that cannot be run has none, and is refused when it is. */
+export function tablesOf(dialect: Dialect, query: string): string[] {
+  try {
+    return tablesNamed(guard(dialect, query, "query"));
+  } catch (error) {
+    if (error instanceof CheckError) return [];
+    throw error;
+  }
+}
+
 /** The tables whose column types decide what a query's window bounds become. */
 export function tablesToKnow(dialect: Dialect, { query, window, zone }: ScalarRequest, sourceZone: string): string[] {
   // In the source's own zone, an engine with types takes a date for its midnight unaided.
   const isNeeded = window && (dialect.untyped ?? (zone ?? sourceZone) !== sourceZone);
-  return isNeeded ? tablesNamed(guard(dialect, query, "query")) : [];
+  return isNeeded ? tablesOf(dialect, query) : [];
 }
 
 /** A user's query, checked, with its window filled in. */

@@ -1,5 +1,5 @@
 import { CheckError } from "../../queries/errors.ts";
-import { SECOND } from "../../time/duration.ts";
+import { DAY, SECOND } from "../../time/duration.ts";
 import type { Range } from "../../time/ranges.ts";
 import { dayClock, INSTANTS, toRuns, wallClock, type Clock } from "./clocks.ts";
 import type { Dialect, TimeKind } from "./dialect.ts";
@@ -37,8 +37,8 @@ export interface TimeSql {
   unreadableError(): CheckError;
   within(range: Partial<Range>): string[];
   bucket(edges: readonly number[]): string;
-  /** One aggregate for each reading. */
-  extreme(fn: Extreme): string[];
+  /** One aggregate for each reading. `isNear`: the statement reads only the rows of `nearExtreme`. */
+  extreme(fn: Extreme, isNear?: boolean): string[];
   /** Like `within`, but only rows that could be the extreme: for times whose min and max no index gives. */
   nearExtreme?(fn: Extreme, range: Partial<Range>, from: string, conditions: readonly string[]): string[];
 }
@@ -99,27 +99,50 @@ function orderedTime(
   };
 }
 
+/** A placeholder, which sorts below every real time, counts as NULL. An index still gives the first and the last time. */
+function withoutPlaceholders(
+  time: TimeSql,
+  value: TimeValue,
+  isReal: (sql: string) => string,
+  epochOf: (sql: string) => string,
+): TimeSql {
+  const {
+    sql,
+    dialect: { orNullSuffix = "" },
+  } = value;
+  const present = isReal(sql);
+  const within: TimeSql["within"] = (range) => [
+    ...time.within(range),
+    ...(range.at === undefined && range.until !== undefined ? [present] : []),
+  ];
+  return {
+    ...time,
+    present,
+    within,
+    extreme(fn, isNear) {
+      const aggregate = `${fn}${orNullSuffix}`;
+      if (isNear && fn === "min") return time.extreme(fn);
+      if (fn === "min") return [epochOf(`${aggregate}(CASE WHEN ${present} THEN ${sql} END)`)];
+      return [`CASE WHEN ${isReal(`${aggregate}(${sql})`)} THEN ${epochOf(`${aggregate}(${sql})`)} END`];
+    },
+    nearExtreme: (fn, range) => [...new Set([...within(range), ...(fn === "min" ? [present] : [])])],
+  };
+}
+
 export function typedTime(value: TimeValue, kind: TimeKind): TimeSql {
   const { dialect, sourceZone, monitorZone } = value;
   const clock = { instant: INSTANTS, timestamp: wallClock(sourceZone), date: dayClock(monitorZone) }[kind];
-  const time = orderedTime(
-    value,
-    clock,
-    (own) => dialect.time(own, kind),
-    (sql) => dialect.epochMs(sql, kind),
-  );
-  const earliest = dialect.earliestMs?.(`min(${value.sql})`, kind);
-  if (earliest) {
-    const latest = time.extreme("max");
-    time.extreme = (fn) => (fn === "min" ? [earliest] : latest);
-  }
+  const epochOf = (sql: string): string => dialect.epochMs(sql, kind);
+  const exact = orderedTime(value, clock, (own) => dialect.time(own, kind), epochOf);
   const slackMs = kind === "instant" && dialect.instantSlackMs;
-  if (!slackMs) return time;
-  return {
-    ...time,
-    within: (range) => [...time.within(widen(range, slackMs)), ...between(time.epochMs, range, String)],
-    bucket: (edges) => bucketSql(edges, clock, time.epochMs),
-  };
+  const time: TimeSql = !slackMs
+    ? exact
+    : {
+        ...exact,
+        within: (range) => [...exact.within(widen(range, slackMs)), ...between(exact.epochMs, range, String)],
+        bucket: (edges) => bucketSql(edges, clock, exact.epochMs),
+      };
+  return dialect.isRealTime ? withoutPlaceholders(time, value, dialect.isRealTime, epochOf) : time;
 }
 
 export function widen({ at, until }: Partial<Range>, ms: number): Partial<Range> {
@@ -127,12 +150,25 @@ export function widen({ at, until }: Partial<Range>, ms: number): Partial<Range>
 }
 
 export function epochTime(value: TimeValue, unitMs: number): TimeSql {
-  return orderedTime(
-    value,
-    INSTANTS,
-    (own) => String(own / unitMs),
-    (sql) => (unitMs === 1 ? sql : `${value.dialect.number?.(sql, undefined) ?? sql} * ${unitMs}e0`),
-  );
+  const epochOf = (sql: string): string =>
+    unitMs === 1 ? sql : `${value.dialect.number?.(sql, undefined) ?? sql} * ${unitMs}e0`;
+  const time = orderedTime(value, INSTANTS, (own) => String(own / unitMs), epochOf);
+  return withoutPlaceholders(time, value, (sql) => `${sql} > 0`, epochOf);
+}
+
+const CALENDAR_DIGITS = /^(19[7-9]\d|20\d\d)(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])([01]\d|2[0-3])([0-5]\d)?$/;
+
+/** 2026053112 and 202605311200 pass for epochs of 2034 and 1976. They are taken so only once that time is near. */
+export function refuseCalendarDigits(samples: readonly unknown[], subject: string, now: number): void {
+  const spelt = samples
+    .map((sample) => String(Number(sample)))
+    .filter((digits) => {
+      const isNear = digits.length === 10 && Number(digits) * SECOND < now + DAY;
+      return CALENDAR_DIGITS.test(digits) && !isNear;
+    });
+  if (spelt.length <= samples.length / 2) return;
+  const form = spelt[0]?.length === 10 ? "YYYYMMDDHH" : "YYYYMMDDHHMM";
+  throw new CheckError("bad_result", `${subject} holds times written as ${form}. Convert them with a time expression.`);
 }
 
 /** Tells seconds from milliseconds by the middle sample, which a few placeholder values do not move. */

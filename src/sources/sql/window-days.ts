@@ -18,11 +18,13 @@ export function tablesNamed(tokens: readonly Token[]): string[] {
   const firstFrom = tokens.findIndex(({ word }) => word === "from");
   const names = tokens.flatMap(({ source }, index) => {
     if (index < firstFrom || !/^(from|join|,)$/i.test(source)) return [];
-    let end = index + 2;
+    let start = index + 1;
+    while (/^(\(|only)$/i.test(tokens[start]?.source ?? "")) start++;
+    let end = start + 1;
     while (tokens[end]?.source === ".") end += 2;
-    return joinTokens(tokens.slice(index + 1, end));
+    return joinTokens(tokens.slice(start, end));
   });
-  return [...new Set(names)].filter((name) => /^[^\d(']/.test(name));
+  return [...new Set(names)].filter((name) => /^(?!select$)[^\d']/i.test(name));
 }
 
 export function boundsAsDays(

@@ -17,7 +17,8 @@ export const dialect: Dialect = {
   time: (ms, kind) => `'${timeText(ms, kind)}${kind === "instant" ? "Z" : ""}'`,
   epochMs,
   textEpochMs: epochMs,
-  asText: (sql) => `CAST(${sql} AS TEXT) COLLATE BINARY`,
+  asText: (sql, column) =>
+    `CAST(${/^$|blob/i.test(column?.type ?? "text") ? `iif(typeof(${sql}) = 'blob', '0x' || hex(${sql}), ${sql})` : sql} AS TEXT) COLLATE BINARY`,
   hash: (texts) => `tablewatch_hash(concat_ws('|', ${texts.join(", ")}))`,
   // A column that was declared with no type.
   readsAsText: ({ type }) => type === "",
