@@ -35,6 +35,8 @@ export interface AggregateRequest {
   aggregates: readonly Aggregate[];
   /** In place of `aggregates`: what these columns hold. Each row of the answer is then one `part` of one column. */
   profile?: Profiling;
+  /** With `groupBy` and no bucket edges: only this many groups, those with the most rows. */
+  commonest?: number;
   /** More rows than this fail with `too_many_rows`. */
   maxRows?: number;
 }

@@ -53,6 +53,11 @@ export const VALUE_CASES: readonly ConformanceCase[] = [
     expected: [[0, null, 3, 5, 1]],
   },
   {
+    name: "the commonest values",
+    run: (source) => measure(source, { table, groupBy: "status", aggregates: [ROWS], commonest: 1 }),
+    expected: [[0, "paid", 2]],
+  },
+  {
     name: "sum, average, minimum and maximum of decimals",
     run: (source) => measure(source, { table, aggregates: over("amount", "sum", "avg", "min", "max") }),
     expected: [[0, null, 7.31, 1.8275, -3.05, 10.25]],

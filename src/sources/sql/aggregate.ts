@@ -119,7 +119,7 @@ export function compileAggregate(
   request: AggregateRequest & { maxRows: number },
   resolved: Resolved,
 ): Compiled {
-  const { table, window, groupBy, aggregates, maxRows } = request;
+  const { table, window, groupBy, aggregates, commonest, maxRows } = request;
   const { scope, windowTime, times } = resolved;
   if (request.profile) {
     const rows = { from: scope.from, conditions: conditionsOf(request, resolved, true).conditions, time: windowTime };
@@ -146,6 +146,7 @@ export function compileAggregate(
     return (cells: Cells) => readNumber(cells[place], subject, noise);
   });
   const needsCount = (onlyBucket !== undefined && !keys.length) || !selection.columns.length;
+  const rankPlace = commonest && selection.add(valueSql(dialect, table, { fn: "rows" }, selection));
   const countPlace = needsCount ? selection.add(valueSql(dialect, table, { fn: "rows" }, selection)) : undefined;
   if (windowTime) selection.failOn(windowTime.unreadable, () => windowTime.unreadableError());
 
@@ -156,10 +157,11 @@ export function compileAggregate(
     `FROM ${scope.from}`,
     ...(conditions.length ? [`WHERE ${conditions.join(" AND ")}`] : []),
     ...(keys.length ? [`GROUP BY ${keys.join(", ")}`] : []),
+    ...(rankPlace ? [`ORDER BY tw_${rankPlace + 1} DESC, tw_1`] : []),
   ].join("\n");
 
   return {
-    sql: keys.length ? limitRows(dialect, select, maxRows + 1) : select,
+    sql: keys.length ? limitRows(dialect, select, commonest ?? maxRows + 1) : select,
     read(rows) {
       for (const [place, error] of selection.faults) if (rows.some((cells) => Number(cells[place]) > 0)) throw error();
       return rows
