@@ -114,6 +114,7 @@ subcommand("suggest [schema]", "propose monitors from the catalog, with backtest
 ])
   .option("--source <name>", "the source, if there are several")
   .option("--accept", "create them all")
+  .option("--yes", "read the tables' history without asking, however much the warehouse bills")
   .option(...JSON_OPTION)
   .action(lazily(async () => (await import("./cli/suggest.ts")).suggest));
 

@@ -1,14 +1,16 @@
 import { randomUUID } from "node:crypto";
 import { clip } from "../blocks/card.ts";
 import type { Field } from "../blocks/form.ts";
+import { suggestBillText, type Bill } from "../cards/bill.ts";
 import { button, buttons, listOf, say } from "../cards/wording.ts";
 import { defaultSource, settleSpec, type Settings } from "../config/config.ts";
 import { acceptSuggestions, suggestMonitors, type Suggestion } from "../definitions/suggest.ts";
 import { UserError } from "../errors.ts";
 import { typeOf } from "../monitors/registry.ts";
 import { plural } from "../monitors/words.ts";
+import { needsConsent } from "../runs/estimate.ts";
 import { findDraft, removeDraft, saveDraft } from "../store/documents.ts";
-import { record, unquoted, type Action, type Dialog, type Feature } from "./call.ts";
+import { record, unquoted, type Action, type Call, type Dialog, type Feature } from "./call.ts";
 import { announce, NOTIFY_FIELDS, notifyValuesOf, readNotify, searchChannels } from "./many/notify.ts";
 import { channelProblem } from "./monitor-form/trial.ts";
 import { firstValues } from "./monitor-form/values.ts";
@@ -33,27 +35,59 @@ function readTarget(settings: Settings, text: string): { source?: string; schema
   return { source: usual, schema: unquoted(text).slice(0, 500) };
 }
 
+/** A request that waits for its editor's consent. It is kept as their draft, so that it is carried out once. */
+interface Waiting {
+  text: string;
+}
+
+/** Says what will be read. Gives whether to go on now; if not, its button does. */
+async function tellBill({ app, actor, interaction }: Call, text: string, bill: Bill): Promise<boolean> {
+  if (!needsConsent(bill)) {
+    await interaction.tell(say(suggestBillText(bill)));
+    return true;
+  }
+  const id = randomUUID();
+  await saveDraft(app.store.db, id, actor.id, { text } satisfies Waiting, app.now());
+  const words = `${suggestBillText(bill)} No rows have been read yet. To read less, give a pattern such as "suggest raw.order*".`;
+  await interaction.tell(say(words, words, ...buttons(button("Read it", "suggest_anyway", id, { style: "primary" }))));
+  return false;
+}
+
 // The answers hold counts alone: only editors may browse tables, and in Teams everyone sees them.
-const suggest: Action = {
+async function propose(call: Call, text: string, hasConsent: boolean): Promise<void> {
+  const { app, actor, interaction } = call;
+  const { source, schema } = readTarget(app.config, text);
+  const skipped: string[] = [];
+  let notes = 0;
+  const onProgress = async (done: number, total: number): Promise<void> => {
+    if (done === total || done / total < notes / PROGRESS_NOTES) return;
+    notes++;
+    const tables = plural(total, "table");
+    await interaction.tell(say(done ? `Backtested ${done} of ${tables}…` : `Backtesting monitors for ${tables}…`));
+  };
+  let goesOn = true as boolean;
+  const mayRead = hasConsent ? undefined : async (bill: Bill) => (goesOn = await tellBill(call, text, bill));
+  const suggestions = await suggestMonitors(app, source, schema, onProgress, (reason) => skipped.push(reason), mayRead);
+  if (!goesOn) return;
+  if (!suggestions.length && !skipped.length) return interaction.tell(say("Every table there is watched already."));
+  const found: Found = { id: randomUUID(), suggestions, skipped };
+  await saveDraft(app.store.db, found.id, actor.id, found, app.now());
+  const tables = new Set(suggestions.map(({ spec }) => spec.table)).size;
+  const summary = `${plural(suggestions.length, "monitor")} suggested for ${plural(tables, "table")}. Nothing is created yet.`;
+  const review = button("Review", "review_suggestions", found.id, { opensDialog: true, style: "primary" });
+  await interaction.tell(say(summary, summary, ...buttons(review)));
+}
+
+const suggest: Action = { needs: "editor", run: (call, text) => propose(call, text, false) };
+
+const suggestAnyway: Action = {
   needs: "editor",
-  async run({ app, actor, interaction }, text) {
-    const { source, schema } = readTarget(app.config, text);
-    const skipped: string[] = [];
-    let notes = 0;
-    const onProgress = async (done: number, total: number): Promise<void> => {
-      if (done === total || done / total < notes / PROGRESS_NOTES) return;
-      notes++;
-      const tables = plural(total, "table");
-      await interaction.tell(say(done ? `Backtested ${done} of ${tables}…` : `Backtesting monitors for ${tables}…`));
-    };
-    const suggestions = await suggestMonitors(app, source, schema, onProgress, (reason) => skipped.push(reason));
-    if (!suggestions.length && !skipped.length) return interaction.tell(say("Every table there is watched already."));
-    const found: Found = { id: randomUUID(), suggestions, skipped };
-    await saveDraft(app.store.db, found.id, actor.id, found, app.now());
-    const tables = new Set(suggestions.map(({ spec }) => spec.table)).size;
-    const summary = `${plural(suggestions.length, "monitor")} suggested for ${plural(tables, "table")}. Nothing is created yet.`;
-    const review = button("Review", "review_suggestions", found.id, { opensDialog: true, style: "primary" });
-    await interaction.tell(say(summary, summary, ...buttons(review)));
+  async run(call, id) {
+    const { db } = call.app.store;
+    const waiting = await findDraft<Partial<Waiting>>(db, id, call.actor.id);
+    if (waiting?.text === undefined || !(await removeDraft(db, id)))
+      throw new UserError('That request is used, expired or someone else\'s. Ask again with "suggest".');
+    await propose(call, waiting.text, true);
   },
 };
 
@@ -133,6 +167,6 @@ export const suggesting: Feature = {
   commands: {
     suggest: { usage: "suggest [SOURCE] SCHEMA", about: "Propose monitors, each with its backtest.", action: suggest },
   },
-  actions: { review_suggestions: review },
+  actions: { review_suggestions: review, suggest_anyway: suggestAnyway },
   dialogs: { suggestions: dialog },
 };

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { appendFile, mkdir, writeFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
+import type { Bill } from "../cards/bill.ts";
 import { environmentIn } from "../config/environment.ts";
 import { bySchema, checkSource, openToProbe } from "../doctor/sources.ts";
 import { messageOf, UserError } from "../errors.ts";
@@ -70,14 +71,22 @@ async function setUpSlack(dialogue: Dialogue, env: NodeJS.ProcessEnv): Promise<P
 }
 
 async function addSuggestions(dialogue: Dialogue, options: InitOptions, schema: string): Promise<void> {
-  const [{ suggestMonitors }, { definitionsYaml }] = await Promise.all([
-    import("../definitions/suggest.ts"),
-    import("../config/write-yaml.ts"),
-  ]);
+  const [{ suggestMonitors }, { definitionsYaml }, { largestText, suggestBillText }, { needsConsent }] =
+    await Promise.all([
+      import("../definitions/suggest.ts"),
+      import("../config/write-yaml.ts"),
+      import("../cards/bill.ts"),
+      import("../runs/estimate.ts"),
+    ]);
   await withApp(options, async (app) => {
     const skipped: string[] = [];
     const onProgress = (done: number, total: number): void => progress(`Looked at ${done} of ${total} tables`);
-    const found = await suggestMonitors(app, SOURCE, schema, onProgress, (reason) => skipped.push(reason));
+    const mayRead = async (bill: Bill): Promise<boolean> => {
+      dialogue.say(`${suggestBillText(bill)} ${largestText(bill)}`.trim());
+      if (!needsConsent(bill) || (dialogue.asks && (await dialogue.confirm("Read it?")))) return true;
+      throw new UserError("No rows were read.");
+    };
+    const found = await suggestMonitors(app, SOURCE, schema, onProgress, (reason) => skipped.push(reason), mayRead);
     progress();
     if (skipped.length) dialogue.warn(skipped.map((reason) => `Left out ${reason}`).join("\n"));
     if (!found.length) return dialogue.warn(`There is no monitor to propose for ${schema}.`);

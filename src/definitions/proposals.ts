@@ -23,7 +23,7 @@ export interface Candidate {
   table: Table;
   /** The types that it has already. */
   watched: ReadonlySet<string>;
-  settle(keys: { type: string }): Spec | undefined;
+  settle: (keys: { type: string }) => Spec | undefined;
 }
 
 const BUSY_ROWS_A_DAY = 1000;
@@ -36,8 +36,9 @@ function proposalsFor({ watched, settle }: Candidate, habits: KnownHabits): Spec
   });
 }
 
-export function lacksMonitors(candidate: Candidate): boolean {
-  return proposalsFor(candidate, habitsByName(candidate.table)).length > 0;
+/** What a table would get if its rows bear out its columns' names. */
+export function proposalsByName(candidate: Candidate): Spec[] {
+  return proposalsFor(candidate, habitsByName(candidate.table));
 }
 
 /** What has no history to replay is run once, so that nothing is proposed that cannot run. */

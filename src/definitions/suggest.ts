@@ -1,4 +1,5 @@
 import { backtestText } from "../cards/backtest.ts";
+import type { Bill } from "../cards/bill.ts";
 import { settleSpec, sourceProblem } from "../config/config.ts";
 import { UserError } from "../errors.ts";
 import { hasPast } from "../incidents/catch-up.ts";
@@ -12,10 +13,11 @@ import { plural } from "../monitors/words.ts";
 import { transact, type Transaction } from "../outbox/transaction.ts";
 import type { Table, TableRef } from "../queries/catalog.ts";
 import { tableMatcher } from "../queries/patterns.ts";
+import { estimateTraining } from "../runs/estimate.ts";
 import type { RunServices, WriteServices } from "../services.ts";
 import { listMonitors, monitorsNamed } from "../store/monitors.ts";
 import { storeChanges } from "./change.ts";
-import { lacksMonitors, tryProposals, type Candidate } from "./proposals.ts";
+import { proposalsByName, tryProposals, type Candidate } from "./proposals.ts";
 
 export interface Suggestion {
   spec: Spec;
@@ -64,7 +66,8 @@ function verdictOf({ monitor: { spec }, points, notes }: RunResult, now: number)
 
 /**
  * Proposes monitors for a schema, or for the tables that match a pattern, leaving out each type that a table has
- * already. Stores nothing. `onProgress` counts tables, and `onSkip` says what was left out and why.
+ * already. Stores nothing. `onProgress` counts tables, and `onSkip` says what was left out and why. Where the
+ * engine bills by bytes, `mayRead` is asked before any row is read, and nothing is proposed if it says no.
  */
 export async function suggestMonitors(
   app: RunServices,
@@ -72,6 +75,7 @@ export async function suggestMonitors(
   schema: string | undefined,
   onProgress?: (done: number, total: number) => unknown,
   onSkip?: (reason: string) => void,
+  mayRead?: (bill: Bill) => Promise<boolean>,
 ): Promise<Suggestion[]> {
   const unknown = sourceProblem(app.config, source);
   if (source === undefined || unknown) throw new UserError(unknown ?? "");
@@ -102,7 +106,7 @@ export async function suggestMonitors(
       };
       return { table, watched: new Set(watching.get(table.name)?.map(({ type }) => type)), settle };
     })
-    .filter(lacksMonitors);
+    .filter((candidate) => proposalsByName(candidate).length > 0);
   // A static table never gets all that its columns' names suggest, and must not keep others from their turn.
   const isUnwatched = ({ watched }: Candidate): number => Number(watched.size === 0);
   const chosen = candidates.toSorted((a, b) => isUnwatched(b) - isUnwatched(a)).slice(0, MAX_TABLES);
@@ -110,6 +114,10 @@ export async function suggestMonitors(
     const left = plural(candidates.length - MAX_TABLES, "more table");
     onSkip?.(`${left}: one request takes ${MAX_TABLES}. Ask again once these are watched, or give a pattern.`);
   }
+
+  const proposed = chosen.flatMap((one) => proposalsByName(one).map((spec) => ({ spec, table: one.table })));
+  const bill = mayRead && (await estimateTraining(warehouse, proposed, app.now()));
+  if (bill && !(await mayRead(bill))) return [];
 
   const suggestions: Suggestion[] = [];
   for (const [index, step] of chunks(chosen, TABLES_A_STEP).entries()) {

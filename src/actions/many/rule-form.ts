@@ -1,5 +1,6 @@
 import { clip, type Block } from "../../blocks/card.ts";
 import { submitsOf } from "../../blocks/form.ts";
+import { billText } from "../../cards/bill.ts";
 import { listOf, textBlock } from "../../cards/wording.ts";
 import type { Rule } from "../../config/schema.ts";
 import { storeChanges } from "../../definitions/change.ts";
@@ -12,6 +13,7 @@ import { ownerOf } from "../../monitors/monitor.ts";
 import { formatNumber, plural, someOf } from "../../monitors/words.ts";
 import { transact } from "../../outbox/transaction.ts";
 import { findByName } from "../../queries/catalog.ts";
+import { estimateTraining } from "../../runs/estimate.ts";
 import { saveRule, storedRules } from "../../store/documents.ts";
 import { liveMonitors } from "../../store/monitors.ts";
 import { countByOwner } from "../../store/overview.ts";
@@ -45,12 +47,26 @@ async function lackingTimeColumn({ app }: Caller, { source, specs }: RuleMatches
   return [...new Set(lacking.map(({ table }) => table))];
 }
 
+/** For the tables on show. Each costs a question to the warehouse, so a large rule's others are left out. */
+async function billNotes({ app }: Caller, { source, specs, tables }: RuleMatches): Promise<string[]> {
+  const warehouse = app.sources.get(source);
+  const shown = await warehouse.describe(tables.slice(0, TABLES_SHOWN));
+  const monitors = specs.flatMap((spec) => {
+    const table = shown.get(spec.table ?? "");
+    return table ? { spec, table } : [];
+  });
+  const bill = await estimateTraining(warehouse, monitors, app.now());
+  const rest = tables.length > TABLES_SHOWN ? " The tables that are not listed here come on top." : "";
+  return bill ? [billText(bill) + rest] : [];
+}
+
 async function previewOf(caller: Caller, matched: MatchedRule, matches: RuleMatches): Promise<Block[]> {
   const { app } = caller;
   const { changes } = compare({ rules: [matched] }, await liveMonitors(app.store.db), app.now());
   const lacking = await lackingTimeColumn(caller, matches);
   const cautions = [
     ...matches.notes,
+    ...(await billNotes(caller, matches)),
     ...(lacking.length ? [`The time column is missing from ${someOf(lacking)}, so monitors there will fail.`] : []),
   ];
   return [
