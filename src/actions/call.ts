@@ -53,7 +53,11 @@ export interface Draft<State = unknown> {
   state: State;
 }
 
-export type NewDraft<State = unknown> = Pick<Draft<State>, "dialog" | "state"> & { values?: Values };
+export type NewDraft<State = unknown> = Pick<Draft<State>, "dialog" | "state"> & {
+  values?: Values;
+  /** Shown at first in place of the dialog's own items. They hold values from the warehouse, so no draft keeps them. */
+  privateItems?: Page["items"];
+};
 
 /** A form with a stored draft. The handler fills each field's value and error from the draft. */
 export interface Dialog<State = unknown> {

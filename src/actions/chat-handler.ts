@@ -24,7 +24,7 @@ function merged<Key extends keyof Feature>(key: Key): NonNullable<Feature[Key]> 
 function helpAction(commands: Record<string, Command>, opening: string): Action<void> {
   const items = Object.values(commands).map(({ usage, about }) => [{ code: usage }, ` ${about}`]);
   const inThreads =
-    "In an incident's thread, mention the bot with run, ack, rerun, catchup, snooze 2h, assign me, investigate or resolve.";
+    "In an incident's thread, mention the bot with run, ack, rerun, catchup, snooze 2h, assign me, investigate, values or resolve.";
   const card = say(opening, opening, { kind: "list", items }, noteBlock(inThreads));
   return { needs: "member", run: ({ interaction }) => interaction.tell(card) };
 }

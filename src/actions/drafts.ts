@@ -65,7 +65,14 @@ export class Drafts {
     if (!("dialog" in first)) return { ...first, draftId: "" };
     const dialog = this.#dialogs[first.dialog];
     if (!dialog) throw new Error(`No dialog "${first.dialog}"`);
-    return this.#draw(caller, dialog, randomUUID(), { values: {}, ...first, thread: caller.thread, errors: {} });
+    const { privateItems, ...draft } = first;
+    const form = await this.#draw(caller, dialog, randomUUID(), {
+      values: {},
+      ...draft,
+      thread: caller.thread,
+      errors: {},
+    });
+    return privateItems ? { ...form, items: privateItems, holdsValues: true } : form;
   }
 
   change(user: FormUser, id: string, values: Values): Promise<Form> {

@@ -1,8 +1,10 @@
 import type { Feature } from "./call.ts";
 import { catchingUp } from "./catch-up.ts";
+import { expecting } from "./expected.ts";
 import { onCall } from "./incidents.ts";
 import { investigating } from "./investigate.ts";
 import { learning } from "./learning.ts";
+import { leavingOut } from "./leave-out.ts";
 import { covering } from "./many/coverage.ts";
 import { listing } from "./many/list.ts";
 import { monitorForm } from "./monitor-form/feature.ts";
@@ -12,6 +14,7 @@ import { overviews } from "./overviews.ts";
 import { manyTables } from "./rules.ts";
 import { running } from "./running.ts";
 import { suggesting } from "./suggest.ts";
+import { showingValues } from "./values.ts";
 
 /** In the order that `help` lists their commands. */
 export const FEATURES: readonly Feature[] = [
@@ -24,6 +27,9 @@ export const FEATURES: readonly Feature[] = [
   onCall,
   overviews,
   investigating,
+  showingValues,
+  expecting,
+  leavingOut,
   learning,
   manyTables,
   suggesting,

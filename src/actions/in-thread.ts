@@ -1,17 +1,21 @@
 import { isSummary, leadFirst } from "../cards/message.ts";
-import type { Target } from "../cards/targets.ts";
+import { encodeTarget, type Target } from "../cards/targets.ts";
 import { messageByRef } from "../store/messages.ts";
 import type { Db } from "../store/store.ts";
 import { taking, type Action } from "./call.ts";
 import { catchUp } from "./catch-up.ts";
+import { askExpected } from "./expected.ts";
 import { acknowledge, assign, resolve, snooze } from "./incidents.ts";
 import { investigate } from "./investigate.ts";
-import { askExpected } from "./learning.ts";
 import { rerun, run } from "./running.ts";
 import { viewOf, type TargetAction } from "./targets.ts";
+import { showValues } from "./values.ts";
 
 const ON_INCIDENTS = new Map<string, TargetAction>(
-  Object.entries({ ack: acknowledge, acknowledge, rerun, snooze, resolve, assign, expected: askExpected, investigate }),
+  Object.entries({
+    ...{ ack: acknowledge, acknowledge, rerun, snooze, resolve, assign, expected: askExpected, investigate },
+    values: taking(showValues, (_, target: Target) => encodeTarget(target)),
+  }),
 );
 /** These are commands too, and act on the thread only when they name no monitor. */
 const ON_MONITORS = new Map<string, TargetAction>(Object.entries({ run, catchup: catchUp }));

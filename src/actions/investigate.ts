@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Block } from "../blocks/card.ts";
 import { investigationBlocks, type InvestigationResult, type Surroundings } from "../cards/investigation.ts";
 import { incidentTarget } from "../cards/targets.ts";
@@ -43,7 +44,7 @@ async function surroundingsOf(app: ReadServices, { incident, monitor }: Incident
   return { nearby, watchesSchema };
 }
 
-/** The blocks are kept in the draft, so that Share posts exactly what the editor has seen. */
+/** The draft keeps what Share will post, which is what the editor has seen without the values that a channel may not. */
 interface Investigation {
   subject: string;
   blocks: Block[];
@@ -59,11 +60,14 @@ export const investigate: TargetAction = {
       if (error instanceof CheckError) return { error: error.message };
       throw error;
     });
-    const state: Investigation = {
-      subject: incidentTarget(one.incident),
-      blocks: investigationBlocks(one, findings, await surroundingsOf(app, one)),
-    };
-    return { dialog: "investigation", state };
+    const surroundings = await surroundingsOf(app, one);
+    const seen = investigationBlocks(one, findings, surroundings, "editor");
+    const shared = investigationBlocks(one, findings, surroundings, "channel");
+    const state: Investigation = { subject: incidentTarget(one.incident), blocks: shared };
+    if (isDeepStrictEqual(seen, shared)) return { dialog: "investigation", state };
+    const note =
+      "Only you see this. Share posts it in the incident's thread, but names a value only if its column has at most 20, and it holds at least 5% and 50 of a bucket's rows.";
+    return { dialog: "investigation", state, privateItems: [...seen, noteBlock(note)] };
   },
 };
 
@@ -81,7 +85,7 @@ const investigation: Dialog<Investigation> = {
       await finish(transaction.db);
       const deed = ["shared an investigation."];
       const note = deedNote(actor, deed);
-      // Row values go to the one thread that the editor chose, where there is one.
+      // It goes to the one thread that the editor chose, where there is one.
       if (thread.threadRef) transaction.outgoing.post(thread, { ...note, blocks: [...note.blocks, ...state.blocks] });
       else await tellThreads(transaction, actor, incidents, deed, state.blocks);
       await record(transaction, actor, "shared an investigation", incidents);

@@ -51,6 +51,8 @@ export interface Form {
   items: readonly (Field | Block)[];
   /** The first is the main one. Each sends all the values. With none, the form is only there to be read. */
   submits: readonly Submit[];
+  /** It shows values from the warehouse, so it must be neither stored nor logged. */
+  holdsValues?: boolean;
 }
 
 export function isField(item: Field | Block): item is Field {

@@ -1,5 +1,7 @@
-import type { Block } from "../blocks/card.ts";
+import type { Block, Inline } from "../blocks/card.ts";
+import { findingsOf } from "../incidents/findings.ts";
 import type { Incident } from "../incidents/incident.ts";
+import type { RunResult } from "../incidents/run-result.ts";
 import { applyRun } from "../incidents/transitions.ts";
 import { groupBy } from "../lists.ts";
 import type { Spec } from "../monitors/spec.ts";
@@ -7,7 +9,8 @@ import { isNamedAsUpdate } from "../monitors/time-columns.ts";
 import { plural } from "../monitors/words.ts";
 import type { Point } from "../series/point.ts";
 import { DAY } from "../time/duration.ts";
-import { listOf, noteBlock, pointLine, textBlock } from "./wording.ts";
+import { findingsWords, hasFindings } from "./findings.ts";
+import { listOf, noteBlock, pointWords, textBlock } from "./wording.ts";
 
 const SHOWN_MS = 90 * DAY;
 
@@ -15,16 +18,16 @@ export function recentPoints(points: readonly Point[], now: number, shownMs = SH
   return points.filter(({ at }) => at >= now - shownMs);
 }
 
-/** The first anomaly of each incident that these points would have opened, by the live state machine. */
-function wouldAlert(points: readonly Point[]): Point[] {
-  const openers: Point[] = [];
+/** The anomalies that would have opened each incident, by the live state machine. */
+function wouldAlert(points: readonly Point[]): Point[][] {
+  const openers: Point[][] = [];
   let incident: Incident | undefined;
   const inOrder = points.toSorted((a, b) => a.at - b.at);
   const unnamed = { monitorId: "", source: "", now: 0, isPresent: true, newId: () => "" };
   for (const run of groupBy(inOrder, ({ at }) => String(at)).values()) {
     const next = applyRun(incident, { ...unnamed, points: run });
     if (!next) continue;
-    if (!incident) openers.push(...next.anomalies.slice(0, 1));
+    if (!incident) openers.push(next.anomalies);
     // Only what still stands decides what happens next.
     incident = next.state === "resolved" ? undefined : { ...next, anomalies: next.anomalies.slice(-200) };
   }
@@ -41,18 +44,33 @@ export function backtestText(points: readonly Point[], now: number, shownMs = SH
   return `Would have alerted ${plural(wouldAlert(judged).length, "time")} in the last ${plural(days, "day")}.`;
 }
 
-export function backtestCaveat(spec: Spec): string | undefined {
-  if (!isNamedAsUpdate(spec.time_column ?? "")) return undefined;
-  return `${spec.time_column} rewrites its own past, so this replay is not what runs would have seen.`;
+/** What history cannot show. A replay sees no rows move, so there the column's name has to tell. */
+export function backtestNotes({ monitor: { spec }, notes }: RunResult): string[] {
+  const moves = isNamedAsUpdate(spec.time_column ?? "");
+  const caveat = `If ${spec.time_column} rewrites its own past, this replay is not what runs would have seen.`;
+  return moves ? [caveat, ...notes] : notes;
 }
 
-export function backtestBlocks(spec: Spec, points: readonly Point[], now: number, chart?: Block): Block[] {
+function alertLine(spec: Spec, opening: readonly Point[]): Inline[] {
+  const [first] = opening;
+  if (!first) return [];
+  return [
+    { time: first.at },
+    " · ",
+    ...(hasFindings(spec) ? findingsWords(spec, findingsOf(opening)) : pointWords(spec, first)),
+  ];
+}
+
+export function backtestBlocks(result: RunResult, now: number, chart?: Block): Block[] {
+  const {
+    monitor: { spec },
+    points,
+  } = result;
   const alerts = wouldAlert(recentPoints(points, now)).reverse();
-  const caveat = backtestCaveat(spec);
   return [
     textBlock([{ bold: backtestText(points, now) }]),
-    ...(caveat ? [noteBlock(caveat)] : []),
+    ...backtestNotes(result).map(noteBlock),
     ...(chart ? [chart] : []),
-    ...listOf(alerts, 5, (point) => [...(point.until ? [] : [{ time: point.at }, " · "]), ...pointLine(spec, point)]),
+    ...listOf(alerts, 5, (opening) => alertLine(spec, opening)),
   ];
 }

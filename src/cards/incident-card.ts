@@ -5,6 +5,7 @@ import { canAccept, canBeTaught, canInvestigate, typeOf } from "../monitors/regi
 import { plural } from "../monitors/words.ts";
 import { formatDuration, SECOND } from "../time/duration.ts";
 import { gapsOf } from "../time/windows.ts";
+import { canLeaveOut, findingBlocks, hasFindings } from "./findings.ts";
 import { incidentRows, incidentText, resolutionLine, shortName, stateLabel } from "./incident.ts";
 import { incidentTarget } from "./targets.ts";
 import {
@@ -86,12 +87,14 @@ function actionBlocks(view: IncidentView, all: readonly IncidentWithMonitor[]): 
       button("Rerun", "rerun", target),
       has((spec) => !canAccept(spec)) && button("Catch up", "catch_up", target),
       has(canAccept) && button("Accept change", "accept_schema", target),
+      has(hasFindings) && button("Values", "values", target, dialog),
     ),
     ...buttons(
       button("Snooze", "ask_snooze", target, dialog),
       button("Resolve", "ask_resolve", target, dialog),
       button("Assign", "ask_assign", target, dialog),
       has(canBeTaught) && button("Expected", "ask_expected", target, dialog),
+      has(canLeaveOut) && button("Leave out column", "ask_leave_out", target, dialog),
       has(canInvestigate) && button("Investigate", "investigate", target, dialog),
       monitor.paused
         ? button("Resume monitor", "resume", monitor.id)
@@ -120,6 +123,15 @@ function anomalyBlocks({ incident, monitor: { spec } }: IncidentWithMonitor): Bl
   ];
 }
 
+/** What is wrong, and where. Among several incidents, it says whose this is. */
+function leadBlocks(view: IncidentView, where: readonly Inline[]): Block[] {
+  const { monitor, incident, sameTable = [] } = view;
+  const name = sameTable.length ? [{ bold: shortName(monitor) }] : [];
+  if (!hasFindings(monitor.spec))
+    return [textBlock([...name, name.length ? "\n" : "", ...where]), ...anomalyBlocks(view)];
+  return [...name.map((bold) => textBlock([bold])), ...findingBlocks(monitor.spec, incident, where)];
+}
+
 function caveats({ monitor, incident, related, notes = [] }: IncidentView): Block[] {
   const { error, progress } = monitor.state;
   const names = related?.incidents.map((one) => shortName(one.monitor)) ?? [];
@@ -127,6 +139,9 @@ function caveats({ monitor, incident, related, notes = [] }: IncidentView): Bloc
     error ? `The latest run could not check: ${error}` : [],
     monitor.paused ? "The monitor is paused." : monitor.spec.enabled === false ? "The monitor is disabled." : [],
     names.length ? `Also failing ${related?.label} (${names.length}): ${names.slice(0, 10).join(", ")}` : [],
+    typeOf(monitor.spec).fault === "rows" && !progress.loads?.startsWith("Still learning")
+      ? (progress.loads ?? [])
+      : [],
     progress.notes ?? [],
   ];
   const lines = [...(incident.state === "resolved" ? [] : whileUnresolved.flat()), ...notes];
@@ -161,8 +176,7 @@ export function incidentCard(view: IncidentView): Card {
     title: `${stateLabel(view)}: ${subject}`,
     tone: toneOf(all, now),
     blocks: [
-      textBlock([...(sameTable.length ? [{ bold: shortName(monitor) }, "\n"] : []), ...where]),
-      ...anomalyBlocks(view),
+      ...leadBlocks(view, where),
       ...stateLines(view).map(textBlock),
       ...(resolved ? [] : mentionLine(mentions)),
       ...caveats(view),

@@ -1,8 +1,9 @@
 import { clip, type Block, type Button, type Inline } from "../blocks/card.ts";
 import { isClosed, isSnoozed, leadAnomaly, severityOf, startedAt } from "../incidents/incident.ts";
-import type { Incident, IncidentWithMonitor } from "../incidents/incident.ts";
+import type { Anomaly, Incident, IncidentWithMonitor } from "../incidents/incident.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import { plural } from "../monitors/words.ts";
+import { findingsIn, findingsText, hasFindings } from "./findings.ts";
 import { incidentTarget } from "./targets.ts";
 import { button, pointText, rowBlock } from "./wording.ts";
 
@@ -17,8 +18,14 @@ export function shortName({ spec }: Monitor): string {
   return clip(spec.name, 80);
 }
 
+/** The anomaly that a card leads with, and charts. */
+export function shownAnomaly({ monitor, incident }: IncidentWithMonitor): Anomaly | undefined {
+  return hasFindings(monitor.spec) ? findingsIn(incident)[0]?.lead : leadAnomaly(incident);
+}
+
 /** What is wrong, in a sentence. */
 export function incidentText({ monitor, incident }: IncidentWithMonitor): string {
+  if (hasFindings(monitor.spec)) return findingsText(monitor.spec, findingsIn(incident));
   const lead = leadAnomaly(incident);
   const others = incident.anomalies.filter(({ state }) => state !== "dropped").length - 1;
   return `${lead ? pointText(monitor.spec, lead) : ""}${others > 0 ? ` And ${plural(others, "other anomaly", "other anomalies")}.` : ""}`;

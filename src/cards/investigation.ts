@@ -3,6 +3,7 @@ import type { Explanation, Suspect, Writer } from "../incidents/explain.ts";
 import { startedAt, type IncidentWithMonitor } from "../incidents/incident.ts";
 import type { Quantity } from "../monitors/monitor-type.ts";
 import { typeOf } from "../monitors/registry.ts";
+import { findByName } from "../queries/catalog.ts";
 import type { Range } from "../time/ranges.ts";
 import { incidentText, shortName } from "./incident.ts";
 import { heading, listOf, noteBlock, rangeLine, seriesLabel, textBlock } from "./wording.ts";
@@ -18,6 +19,8 @@ export interface InvestigationResult {
     explanations: Explanation[];
   };
   writers?: { column: string; stopped: Writer[] }[];
+  /** By column, the values that a channel may see. */
+  common?: ReadonlyMap<string, ReadonlySet<string | null>>;
   sql?: string;
   error?: string;
 }
@@ -28,10 +31,15 @@ export interface Surroundings {
   watchesSchema: boolean;
 }
 
-const valueLabel = (column: string, group: string | null): string => seriesLabel({ group_by: column }, { group });
+type ValueLabel = (column: string, value: string | null) => string;
+
 const NO_COLUMNS = "The table has no column with few enough values to break this down by.";
 
-function explanationLine({ column, suspects, share, direction }: Explanation, quantity: Quantity): Inline[] {
+function explanationLine(
+  { column, suspects, share, direction }: Explanation,
+  quantity: Quantity,
+  valueLabel: ValueLabel,
+): Inline[] {
   const part = share >= 0.97 ? "All" : `${Math.round(share * 100)}%`;
   const describe = ({ value, now, usual }: Suspect, index: number): Inline[] => {
     const [seen, before] = quantity.describe(now, usual);
@@ -41,7 +49,7 @@ function explanationLine({ column, suspects, share, direction }: Explanation, qu
   return [`${part} of the ${direction === "down" ? "drop" : "rise"} is `, ...suspects.flatMap(describe), "."];
 }
 
-function bucketBlocks(buckets: NonNullable<InvestigationResult["buckets"]>): Block[] {
+function bucketBlocks(buckets: NonNullable<InvestigationResult["buckets"]>, valueLabel: ValueLabel): Block[] {
   const { bucket, rows, comparedWith, columns, quantity, explanations } = buckets;
   if (!comparedWith.length)
     return [textBlock("No comparable earlier bucket has rows, so there is nothing to compare with.")];
@@ -53,13 +61,13 @@ function bucketBlocks(buckets: NonNullable<InvestigationResult["buckets"]>): Blo
   const starts = comparedWith.flatMap(({ at }, index): Inline[] => [index ? ", " : "", { time: at }]);
   return [
     ...(explanations.length
-      ? explanations.slice(0, 3).map((one) => textBlock(explanationLine(one, quantity)))
+      ? explanations.slice(0, 3).map((one) => textBlock(explanationLine(one, quantity, valueLabel)))
       : [textBlock(unexplained)]),
     noteBlock(["Compared ", ...rangeLine(bucket), " with the buckets from ", ...starts, "."]),
   ];
 }
 
-function writerBlocks(writers: NonNullable<InvestigationResult["writers"]>): Block[] {
+function writerBlocks(writers: NonNullable<InvestigationResult["writers"]>, valueLabel: ValueLabel): Block[] {
   const stopped = writers.flatMap(({ column, stopped }) => stopped.map((writer) => ({ column, ...writer })));
   if (!writers.length) return [textBlock(NO_COLUMNS)];
   if (!stopped.length)
@@ -76,11 +84,11 @@ function writerBlocks(writers: NonNullable<InvestigationResult["writers"]>): Blo
   ];
 }
 
-function valueBlocks({ buckets, writers, error }: InvestigationResult): Block[] {
+function valueBlocks({ buckets, writers, error }: InvestigationResult, valueLabel: ValueLabel): Block[] {
   if (error) return [textBlock(`The warehouse could not be asked: ${error}`)];
-  if (buckets) return bucketBlocks(buckets);
+  if (buckets) return bucketBlocks(buckets, valueLabel);
   return writers
-    ? writerBlocks(writers)
+    ? writerBlocks(writers, valueLabel)
     : [textBlock("This needs a time column to compare the table's values over time.")];
 }
 
@@ -102,16 +110,23 @@ function nearbyBlocks({ nearby, watchesSchema }: Surroundings): Block[] {
   ];
 }
 
+/** An editor sees every value, and a channel only those that are common or name the monitor's groups. */
 export function investigationBlocks(
   one: IncidentWithMonitor,
   result: InvestigationResult,
   surroundings: Surroundings,
+  reader: "editor" | "channel",
 ): Block[] {
+  const isGroup = (name: string): boolean => findByName([{ name }], one.monitor.spec.group_by ?? "") !== undefined;
+  const valueLabel: ValueLabel = (column, value) =>
+    reader === "editor" || value === null || isGroup(column) || result.common?.get(column)?.has(value)
+      ? seriesLabel({ group_by: column }, { group: value })
+      : `one value of ${column}`;
   const sql = result.sql ?? one.monitor.state.progress.cost?.sql;
   return [
     textBlock([{ bold: shortName(one.monitor) }, `: ${incidentText(one)}`]),
     heading("What changed"),
-    ...valueBlocks(result),
+    ...valueBlocks(result, valueLabel),
     ...nearbyBlocks(surroundings),
     ...(sql ? [heading("SQL to paste"), { kind: "code", text: sql } as const] : []),
   ];

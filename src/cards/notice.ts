@@ -1,8 +1,17 @@
 import type { Notice } from "../alerts/notices.ts";
 import type { Button, Card } from "../blocks/card.ts";
-import { isClosed, isUnresolved, newestSeries, worstFirst, type IncidentWithMonitor } from "../incidents/incident.ts";
+import { findingsOf } from "../incidents/findings.ts";
+import {
+  isClosed,
+  isUnresolved,
+  newestSeries,
+  unrepaired,
+  worstFirst,
+  type IncidentWithMonitor,
+} from "../incidents/incident.ts";
 import { plural, someOf } from "../monitors/words.ts";
 import { failureEndText } from "./failure.ts";
+import { hasFindings } from "./findings.ts";
 import { incidentText, openButton, severityLabel, shortName } from "./incident.ts";
 import { isSummary, leadFirst, messageTarget, movedText, type MessageView } from "./message.ts";
 import { incidentTarget } from "./targets.ts";
@@ -62,7 +71,14 @@ function incidentNote(
     case "new_level": {
       const who = only ? `${name} has` : `${plural(about.length, "monitor")} have`;
       const offer = `${who} settled at a new level. If that is right, make it the new normal.`;
-      return say(offer, offer, ...buttons(only && button("New normal", "new_normal", incidentTarget(only.incident))));
+      if (!only) return say(offer);
+      const target = incidentTarget(only.incident);
+      // One press must not also accept a finding that has nothing to do with the new level.
+      const mustChoose = hasFindings(only.monitor.spec) && findingsOf(unrepaired(only.incident)).length > 1;
+      const accept = mustChoose
+        ? button("Expected", "ask_expected", target, { opensDialog: true })
+        : button("New normal", "new_normal", target);
+      return say(offer, offer, ...buttons(accept));
     }
     case "reminder": {
       const label = isSummary(view) ? "Acknowledge all" : "Acknowledge";

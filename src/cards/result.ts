@@ -1,8 +1,10 @@
 import { clip, type Block, type Card, type Inline } from "../blocks/card.ts";
+import { findingsOf, type Finding } from "../incidents/findings.ts";
 import type { RunResult } from "../incidents/run-result.ts";
 import { plural } from "../monitors/words.ts";
 import { STATUSES, type Point } from "../series/point.ts";
 import { gapsOf } from "../time/windows.ts";
+import { findingsText, hasFindings, otherFindingBlocks } from "./findings.ts";
 import { gapsNote, listOf, noteBlock, pointLine, pointText, say, STATUS_WORDS } from "./wording.ts";
 
 /* The answer to Run now, Rerun and Run once. */
@@ -11,20 +13,37 @@ function telling({ points, status }: RunResult): Point[] {
   return points.filter((point) => point.status === status);
 }
 
+/** Undefined where the result is told point by point. */
+function findingsFrom(result: RunResult): Finding[] | undefined {
+  return hasFindings(result.monitor.spec) && result.status === "anomaly" ? findingsOf(telling(result)) : undefined;
+}
+
+function pointsText(result: RunResult): string {
+  const { monitor, points, error } = result;
+  const findings = findingsFrom(result);
+  if (findings) return `. ${findingsText(monitor.spec, findings)}`;
+  const isCounted = points.length > 1 && !hasFindings(monitor.spec);
+  // A bucket's own point speaks for all its columns.
+  const last = telling(result).findLast(({ column }) => isCounted || column === undefined) ?? telling(result).at(-1);
+  const judged = isCounted ? ` (${telling(result).length} of ${plural(points.length, "point")})` : "";
+  return `${judged}. ${error ?? (last ? pointText(monitor.spec, last) : "")}`;
+}
+
 export function verdictText(result: RunResult): string {
-  const { monitor, status, error, points, incident } = result;
-  const last = telling(result).at(-1);
-  const judged = points.length > 1 ? ` (${telling(result).length} of ${plural(points.length, "point")})` : "";
+  const { status, incident } = result;
   const standing =
     incident && incident.state !== "resolved" && status !== "anomaly" ? " Its incident still stands." : "";
-  return `${STATUS_WORDS[status].label}${judged}. ${error ?? (last ? pointText(monitor.spec, last) : "")}${standing}`.trim();
+  return `${STATUS_WORDS[status].label}${pointsText(result)}${standing}`.trim();
 }
 
 export function verdictBlocks(result: RunResult): Block[] {
   const { monitor, status, notes } = result;
   const listed = status === "ok" || telling(result).length < 2 ? [] : telling(result);
+  const findings = findingsFrom(result);
   return [
-    ...listOf(listed, 8, (point) => pointLine(monitor.spec, point)),
+    ...(findings
+      ? otherFindingBlocks(monitor.spec, findings)
+      : listOf(listed, 8, (point) => pointLine(monitor.spec, point))),
     ...notes.map(noteBlock),
     ...gapsNote(gapsOf(monitor.state.progress.coverage)),
   ];

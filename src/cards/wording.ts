@@ -1,5 +1,14 @@
 import cronstrue from "cronstrue";
-import { clip, type Block, type Button, type Card, type Inline, type Line, type Tone } from "../blocks/card.ts";
+import {
+  clip,
+  plainText,
+  type Block,
+  type Button,
+  type Card,
+  type Inline,
+  type Line,
+  type Tone,
+} from "../blocks/card.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import { typeOf } from "../monitors/registry.ts";
 import type { Spec } from "../monitors/spec.ts";
@@ -66,16 +75,23 @@ export function rangeLine({ at, until }: Range): Inline[] {
   return [{ time: at }, " to ", { time: until }];
 }
 
-export function pointText(spec: Spec, point: Point): string {
-  const unit = typeOf(spec).unit(spec, point.column, point.statistic);
-  const value = point.value === null ? "no value" : formatValue(point.value, unit);
+/** A point in a sentence. One that names its own column may put names between backticks. */
+export function pointWords(spec: Spec, point: Point): Inline[] {
+  const type = typeOf(spec);
+  const value =
+    point.value === null ? "no value" : formatValue(point.value, type.unit(spec, point.column, point.statistic));
   const text = point.detail ?? (point.silence ? `Last write ${value} ago.` : `Saw ${value}.`);
-  const label = typeOf(spec).detailNamesColumn ? "" : seriesLabel(spec, point);
-  return label ? `${label}: ${text}` : text;
+  const label = seriesLabel(spec, type.detailNamesColumn ? { group: point.group } : point);
+  const pieces = type.detailNamesColumn ? text.split(/`([^`]+)`/) : [text];
+  return [label && `${label}: `, ...pieces.map((piece, index) => (index % 2 ? { code: piece } : piece))].filter(
+    Boolean,
+  );
 }
 
+export const pointText = (spec: Spec, point: Point): string => plainText(pointWords(spec, point));
+
 export function pointLine(spec: Spec, point: Point): Inline[] {
-  return [...(point.until === undefined ? [] : [{ time: point.at }, " · "]), pointText(spec, point)];
+  return [...(point.until === undefined ? [] : [{ time: point.at }, " · "]), ...pointWords(spec, point)];
 }
 
 export function whereLine({ table, source }: Spec): Inline[] {

@@ -19,3 +19,12 @@ export interface Chart {
   points: readonly ChartPoint[];
   gaps: readonly Range[];
 }
+
+/** How a column's rows are shared among its values: as usual, beside the flagged bucket. */
+export interface MixChart {
+  title: string;
+  /** Names the flagged bucket. */
+  flagged: string;
+  /** In percent. */
+  shares: readonly { label: string; before: number; after: number }[];
+}

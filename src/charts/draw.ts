@@ -3,8 +3,9 @@ import { scaleLinear } from "d3-scale";
 import { median } from "../detection/numbers.ts";
 import { HOUR } from "../time/duration.ts";
 import { mergeRanges, type Range } from "../time/ranges.ts";
-import type { Chart, ChartPoint } from "./chart.ts";
+import type { Chart, ChartPoint, MixChart } from "./chart.ts";
 import { anomalies, band, box, diamond, HATCH, hatching, isToScale, series, splitAtGaps, type Plot } from "./marks.ts";
+import { drawMix } from "./mix.ts";
 import { drawable, label, shorten, textWidth } from "./text.ts";
 import { COLOURS, HEIGHT, MARGIN, TEXT_SIZE, TITLE_SIZE, WIDTH } from "./theme.ts";
 import { dateCaption, timeTicks } from "./time-axis.ts";
@@ -106,16 +107,20 @@ function drawPlot(chart: Chart, span: Range): string {
   ].join("");
 }
 
-/** The chart as SVG. */
-export function drawChart(given: Chart): string {
+function drawSeries(given: Chart): string {
   const chart = tidy(given);
   const span = timeSpan(chart);
+  return legend(chart) + (span ? drawPlot(chart, span) : label("No data yet", WIDTH / 2, HEIGHT / 2, CENTRED));
+}
+
+/** The chart as SVG. */
+export function drawChart(chart: Chart | MixChart): string {
   const title = drawable(chart.title);
   // The card repeats the title, so one that the font cannot draw at all is better left out.
   const heading = /[\p{L}\p{N}]/u.test(title) ? shorten(title, WIDTH - 2 * MARGIN, TITLE_SIZE) : "";
   return `<svg xmlns="http://www.w3.org/2000/svg" width="${WIDTH}" height="${HEIGHT}" font-size="${TEXT_SIZE}" fill="${COLOURS.text}">
     ${HATCH}${box(0, 0, WIDTH, HEIGHT, COLOURS.background)}
-    ${label(heading, MARGIN, ROWS.title, `font-size="${TITLE_SIZE}"`)}${legend(chart)}
-    ${span ? drawPlot(chart, span) : label("No data yet", WIDTH / 2, HEIGHT / 2, CENTRED)}
+    ${label(heading, MARGIN, ROWS.title, `font-size="${TITLE_SIZE}"`)}
+    ${"shares" in chart ? drawMix(chart) : drawSeries(chart)}
   </svg>`;
 }

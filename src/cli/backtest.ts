@@ -1,7 +1,11 @@
-import { backtestCaveat, backtestText } from "../cards/backtest.ts";
+import { backtestNotes, backtestText } from "../cards/backtest.ts";
+import { findingsText, hasFindings } from "../cards/findings.ts";
 import { UserError } from "../errors.ts";
+import { findingsOf } from "../incidents/findings.ts";
+import { groupBy } from "../lists.ts";
+import type { Spec } from "../monitors/spec.ts";
 import { pointJson } from "../series/point-json.ts";
-import type { Point } from "../series/point.ts";
+import { seriesKey, type Point } from "../series/point.ts";
 import { toIso } from "../time/instants.ts";
 import { backtestCsv, type CsvOptions } from "./backtest-csv.ts";
 import type { Options } from "./context.ts";
@@ -9,7 +13,10 @@ import { print, printJson, printTable, warn } from "./output.ts";
 
 type BacktestOptions = Options & CsvOptions;
 
-async function backtestMonitor(name: string, options: BacktestOptions): Promise<Point[]> {
+async function backtestMonitor(
+  name: string,
+  options: BacktestOptions,
+): Promise<{ spec?: Spec; points: Point[]; notes?: string[] }> {
   const [{ withApp }, { plannedMonitor }, { backtest }, { settleSpec }] = await Promise.all([
     import("./context.ts"),
     import("./planned.ts"),
@@ -22,31 +29,47 @@ async function backtestMonitor(name: string, options: BacktestOptions): Promise<
     const monitor = await plannedMonitor(app, name);
     const { value: spec, problems } = settleSpec(app.config, { ...monitor.spec, ...Object.fromEntries(given) });
     if (!spec) throw new UserError(problems.map(({ path, message }) => `--${path.join(".")}: ${message}`).join("\n"));
-    const caveat = backtestCaveat(spec);
-    if (caveat) warn(caveat);
-    return (await backtest(app, spec, monitor)).points;
+    const result = await backtest(app, spec, monitor);
+    return { spec, points: result.points, notes: backtestNotes(result) };
   });
+}
+
+function anomalyRows(points: readonly Point[]): string[][] {
+  // A silence is flagged at every step until it ends, and its first step says it all.
+  const anomalies = points.filter(({ status, silence }, index) => {
+    const before = points[index - 1];
+    const goesOn = silence && before?.status === "anomaly" && before.silence?.lastWriteAt === silence.lastWriteAt;
+    return status === "anomaly" && !goesOn;
+  });
+  return anomalies.map(({ at, group, column, detail }) => {
+    const parts = [group, column, detail].filter((part) => part !== undefined);
+    return [toIso(at), parts.map(String).join(": ")];
+  });
+}
+
+/** A row for each bucket in which findings begin. One that goes on in the next bucket is not told again. */
+function findingRows(spec: Spec, points: readonly Point[]): string[][] {
+  const anomalies = points.filter(({ status }) => status === "anomaly");
+  const ends = new Set(anomalies.map((point) => `${seriesKey(point)}${point.until}`));
+  const beginning = anomalies.filter((point) => !ends.has(`${seriesKey(point)}${point.at}`));
+  return [...groupBy(beginning, ({ at }) => toIso(at))].map(([at, own]) => [at, findingsText(spec, findingsOf(own))]);
 }
 
 export async function backtest(name: string | undefined, options: BacktestOptions): Promise<number> {
   if ((name === undefined) === (options.csv === undefined))
     throw new UserError("Name a monitor, or give --csv FILE: one of the two.");
-  const points = name === undefined ? await backtestCsv(options) : await backtestMonitor(name, options);
-  if (options.json) printJson({ points: points.map(pointJson) });
+  const {
+    spec,
+    points,
+    notes = [],
+  } = name === undefined ? { points: await backtestCsv(options) } : await backtestMonitor(name, options);
+  if (options.json) printJson({ points: points.map(pointJson), notes: notes.length ? notes : undefined });
   else {
-    // A silence is flagged at every step until it ends, and its first step says it all.
-    const anomalies = points.filter(({ status, silence }, index) => {
-      const before = points[index - 1];
-      const goesOn = silence && before?.status === "anomaly" && before.silence?.lastWriteAt === silence.lastWriteAt;
-      return status === "anomaly" && !goesOn;
-    });
-    const rows = anomalies.map(({ at, group, column, detail }) => {
-      const parts = [group, column, detail].filter((part) => part !== undefined);
-      return [toIso(at), parts.map(String).join(": ")];
-    });
+    const rows = spec && hasFindings(spec) ? findingRows(spec, points) : anomalyRows(points);
     if (rows.length) printTable(["AT", "ANOMALY"], rows);
     const last = points.at(-1);
     print(backtestText(points, last?.until ?? last?.at ?? 0, Infinity));
+    for (const note of notes) warn(note);
   }
   return 0;
 }

@@ -91,6 +91,18 @@ export function explain(breakdowns: readonly Breakdown[], comparison: Comparison
     .sort((a, b) => a.suspects.length - b.suspects.length || b.share - a.share);
 }
 
+const NAMEABLE = { mostValues: 20, leastShare: 0.05, leastRows: 50 };
+
+/** The values that a channel may see, from the rows of each in some buckets. Any other could single a person out. */
+export function commonValues(buckets: readonly ReadonlyMap<Value, { rows: number }>[]): Set<Value> {
+  const all = new Set(buckets.flatMap((cells) => [...cells.keys()].filter((value) => value !== null)));
+  const common = buckets.flatMap((cells) => {
+    const least = Math.max(NAMEABLE.leastRows, NAMEABLE.leastShare * sum([...cells.values()].map(({ rows }) => rows)));
+    return [...cells].flatMap(([value, { rows }]) => (rows >= least ? [value] : []));
+  });
+  return new Set(all.size <= NAMEABLE.mostValues ? common : []);
+}
+
 export interface Writer {
   value: Value;
   rows: number;

@@ -1,6 +1,7 @@
 import type { Block } from "../blocks/card.ts";
-import { seriesLabel } from "../cards/wording.ts";
-import type { Chart, ChartPoint } from "../charts/chart.ts";
+import { findingLabel, formatShare, hasFindings, type MixPoint } from "../cards/findings.ts";
+import type { Chart, ChartPoint, MixChart } from "../charts/chart.ts";
+import { groupBy } from "../lists.ts";
 import { isWritesSeries } from "../monitors/judge-silence.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import { typeOf } from "../monitors/registry.ts";
@@ -12,6 +13,7 @@ import { nameOf, type SeriesStatus } from "../series/series.ts";
 import type { Uses } from "../services.ts";
 import { pointsSince, seriesKeys } from "../store/series.ts";
 import { DAY } from "../time/duration.ts";
+import { formatLocal } from "../time/instants.ts";
 import { clipRanges, type Range } from "../time/ranges.ts";
 import { gapsOf } from "../time/windows.ts";
 
@@ -22,6 +24,28 @@ const POINTS_SHOWN = { daily: 60, finer: 170, most: 10_000 };
 /** A failed chart is logged and left out: it must never cost an alert. */
 function orNone(app: Uses<"log">, spec: Spec, drawing: Promise<Image | undefined>): Promise<Image | undefined> {
   return drawing.catch((err: unknown) => void app.log.warn({ err, name: spec.name }, "could not draw a chart"));
+}
+
+async function toImage(chart: Chart | MixChart, alt: string): Promise<Image> {
+  const { renderChart } = await import("../charts/render.ts");
+  return { kind: "image", key: shortHash(chart), png: await renderChart(chart), alt };
+}
+
+function titleOf(spec: Spec, name: SeriesName): string {
+  const label = findingLabel(spec, name);
+  if (!hasFindings(spec)) return [spec.name, label].filter(Boolean).join(": ");
+  return name.statistic === undefined ? `${label || spec.name}: findings` : label;
+}
+
+function drawMix(spec: Spec, point: Point, shares: MixChart["shares"]): Promise<Image> {
+  const { zone, spacingMs } = timingOf(spec);
+  const start = formatLocal(point.at, zone);
+  const flagged = point.until === undefined ? "Now" : spacingMs >= DAY ? start.replace(/ \S+$/, "") : start;
+  const title = titleOf(spec, point);
+  const told = shares.map(
+    ({ label, before, after }) => `${label} ${formatShare(after)}, usually ${formatShare(before)}`,
+  );
+  return toImage({ title, flagged, shares }, `Chart of ${title}: ${told.join("; ")}.`);
 }
 
 async function draw(
@@ -37,21 +61,22 @@ async function draw(
   // One healthy point makes no picture.
   if (!last || (points.length < 2 && !last.flagged)) return undefined;
   const unit = typeOf(spec).unit(spec, name.column, name.statistic);
-  const title = [spec.name, seriesLabel(spec, name)].filter(Boolean).join(": ");
+  const title = titleOf(spec, name);
   const shownGaps = clipRanges(gaps, { at: points[0]?.at ?? 0, until: Infinity });
   const chart: Chart = { title, unit, zone: timingOf(spec).zone, points, gaps: shownGaps };
   const flagged = points.filter((point) => point.flagged).length;
   const alt = `Chart of ${title}: ${plural(points.length, "point")}, ${flagged} flagged. The latest is ${formatValue(last.value, unit)}.`;
-  const { renderChart } = await import("../charts/render.ts");
-  return { kind: "image", key: shortHash(chart), png: await renderChart(chart), alt };
+  return toImage(chart, alt);
 }
 
-async function drawStored(app: Uses<"store">, monitor: Monitor, focus?: Point): Promise<Image | undefined> {
+async function drawStored(app: Uses<"store">, monitor: Monitor, focus?: MixPoint): Promise<Image | undefined> {
   const { id: monitorId, spec, state } = monitor;
+  if (focus?.mix?.length) return drawMix(spec, focus, focus.mix);
   const { measure, coverage } = state.progress;
   const stored = await seriesKeys(app.store.db, monitorId, measure);
   const keys = stored.filter((key) => !isWritesSeries(nameOf({ key })));
-  const key = keys.find((candidate) => focus && candidate === seriesKey(focus)) ?? keys[0];
+  const usualKey = hasFindings(spec) ? keys.find((key) => nameOf({ key }).statistic === undefined) : keys[0];
+  const key = keys.find((candidate) => focus && candidate === seriesKey(focus)) ?? usualKey;
   if (!key) return undefined;
   const { spacingMs } = timingOf(spec);
   const end = coverage.due?.until ?? state.lastRunAt ?? 0;
@@ -66,8 +91,18 @@ export function storedChart(app: Uses<"log" | "store">, monitor: Monitor, focus?
   return orNone(app, monitor.spec, drawStored(app, monitor, focus));
 }
 
-/** The series of a backtest that has the most anomalies. */
+/** How many findings each judged bucket has. */
+function findingCounts(points: readonly Point[]): Point[] {
+  const judged = points.filter(({ status }) => status === "ok" || status === "anomaly");
+  return [...groupBy(judged, ({ at }) => String(at))].map(([at, own]) => {
+    const value = own.filter(({ status }) => status === "anomaly").length;
+    return { at: Number(at), value, status: value ? "anomaly" : "ok" };
+  });
+}
+
+/** The series of a backtest that has the most anomalies, or the count of its findings. */
 export function backtestChart(app: Uses<"log">, spec: Spec, points: readonly Point[]): Promise<Image | undefined> {
+  if (hasFindings(spec)) return orNone(app, spec, draw(spec, {}, findingCounts(points).slice(-POINTS_SHOWN.most), []));
   const counts = new Map<string, number>();
   for (const point of points)
     counts.set(seriesKey(point), (counts.get(seriesKey(point)) ?? 0) + Number(point.status === "anomaly"));

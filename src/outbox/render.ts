@@ -1,10 +1,10 @@
 import type { Card } from "../blocks/card.ts";
 import { catchUpCard } from "../cards/catch-up.ts";
 import { incidentCard } from "../cards/incident-card.ts";
+import { shownAnomaly } from "../cards/incident.ts";
 import { isSummary, leadFirst, messageCard } from "../cards/message.ts";
 import { monitorCard } from "../cards/monitor.ts";
 import { destinationsOf } from "../config/config.ts";
-import { leadAnomaly } from "../incidents/incident.ts";
 import type { ReadServices, Uses } from "../services.ts";
 import { toldOf } from "../store/alerts.ts";
 import { findCatchUp } from "../store/documents.ts";
@@ -25,7 +25,9 @@ export async function renderMonitor(app: ReadServices, id: string, withChart = t
   const monitor = await monitorById(db, id);
   if (!monitor) return undefined;
   const incident = (await openIncidents(db, [id])).get(id);
-  const chart = withChart ? await storedChart(app, monitor, incident && leadAnomaly(incident)) : undefined;
+  const chart = withChart
+    ? await storedChart(app, monitor, incident && shownAnomaly({ monitor, incident }))
+    : undefined;
   const destinations = destinationsOf(app.config, monitor.spec);
   return monitorCard({ monitor, incident, now: app.now(), chart, destinations });
 }
@@ -36,7 +38,7 @@ export async function renderIncident(app: Uses<"log" | "now" | "store">, id: str
   const [one] = await incidentsById(db, [id]);
   if (!one) return undefined;
   const isHeld = one.incident.state !== "resolved" && !(await toldOf(db, [id])).get(id);
-  const chart = await storedChart(app, one.monitor, leadAnomaly(one.incident));
+  const chart = await storedChart(app, one.monitor, shownAnomaly(one));
   const notes = isHeld ? ["In maintenance, so not announced yet."] : [];
   return incidentCard({ ...one, now: app.now(), chart, notes });
 }
@@ -55,7 +57,5 @@ export async function renderMessage(
   }
   const [view] = await viewsOf(db, [message]);
   const [lead] = view && withChart && !isSummary(view) ? leadFirst(view.incidents) : [];
-  return (
-    view && messageCard(view, app.now(), lead && (await storedChart(app, lead.monitor, leadAnomaly(lead.incident))))
-  );
+  return view && messageCard(view, app.now(), lead && (await storedChart(app, lead.monitor, shownAnomaly(lead))));
 }

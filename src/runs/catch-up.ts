@@ -1,15 +1,18 @@
 import { randomUUID } from "node:crypto";
+import { hasFindings } from "../cards/findings.ts";
+import { pointText } from "../cards/wording.ts";
 import { UserError } from "../errors.ts";
 import { catchUpRanges, splitIntoChunks, type CatchUp } from "../incidents/catch-up.ts";
+import { findingsOf } from "../incidents/findings.ts";
 import type { RunResult } from "../incidents/run-result.ts";
 import { anomalyKey } from "../incidents/transitions.ts";
 import { idsOf } from "../lists.ts";
 import type { Monitor } from "../monitors/monitor.ts";
-import { shortHash } from "../monitors/spec.ts";
+import { shortHash, type Spec } from "../monitors/spec.ts";
 import { timingOf } from "../monitors/timing.ts";
 import type { Thread } from "../outbox/outgoing.ts";
 import { transact, type Transaction } from "../outbox/transaction.ts";
-import { worstStatus } from "../series/point.ts";
+import { worstStatus, type Point } from "../series/point.ts";
 import type { RunServices } from "../services.ts";
 import { findCatchUp, saveCatchUp, unfinishedCatchUps } from "../store/documents.ts";
 import { openIncidents } from "../store/incidents.ts";
@@ -23,6 +26,7 @@ type Chunk = CatchUp["chunks"][number];
 const MONITORS_A_STEP = 100;
 const MAX_CHUNKS = 50_000;
 const LISTED = 50;
+const FINDINGS_LISTED = 8;
 
 async function planChunks(
   db: Db,
@@ -114,6 +118,18 @@ export async function startCatchUp(
   await outgoing.show({ kind: "catchup", id: catchUp.id }, [thread]);
 }
 
+/** Findings are listed once each, the strongest first, in sentences that need no label. */
+function toList(spec: Spec, anomalies: Point[]): Point[] {
+  if (!hasFindings(spec)) return anomalies;
+  const strongest = findingsOf(anomalies).slice(0, FINDINGS_LISTED);
+  return strongest.map(({ lead: { at, value, status }, lead }) => ({
+    at,
+    value,
+    status,
+    detail: pointText(spec, lead),
+  }));
+}
+
 function tally(catchUp: CatchUp, results: readonly RunResult[]): void {
   const goingOn = new Set(catchUp.chunks.map(({ monitorId }) => monitorId));
   for (const { monitor, points, repaired, error } of results) {
@@ -123,7 +139,11 @@ function tally(catchUp: CatchUp, results: readonly RunResult[]): void {
     catchUp.repaired += repaired;
     catchUp.anomalyCount += anomalies.length;
     const room = LISTED - catchUp.anomalies.length;
-    catchUp.anomalies.push(...anomalies.slice(0, room).map((point) => ({ ...point, monitor: monitor.spec.name })));
+    catchUp.anomalies.push(
+      ...toList(monitor.spec, anomalies)
+        .slice(0, room)
+        .map((point) => ({ ...point, monitor: monitor.spec.name })),
+    );
     if (error) catchUp.failures.push({ monitor: monitor.spec.name, error });
   }
 }

@@ -1,31 +1,26 @@
+import { shownAnomaly } from "../cards/incident.ts";
 import type { InvestigationResult } from "../cards/investigation.ts";
 import * as explaining from "../incidents/explain.ts";
-import { leadAnomaly, type Anomaly, type IncidentWithMonitor } from "../incidents/incident.ts";
+import type { Anomaly, IncidentWithMonitor } from "../incidents/incident.ts";
 import { typeOf } from "../monitors/registry.ts";
-import { columnOf, ROW_COUNT, rowsOf, tableOf, type Rows } from "../monitors/rows.ts";
+import { columnOf, ROW_COUNT } from "../monitors/rows.ts";
 import type { Spec } from "../monitors/spec.ts";
-import { timingOf } from "../monitors/timing.ts";
-import type { Column, Table } from "../queries/catalog.ts";
-import type { Aggregate, AggregateRequest, AggregateRow } from "../queries/requests.ts";
+import type { Column } from "../queries/catalog.ts";
+import type { Aggregate, AggregateRequest } from "../queries/requests.ts";
 import type { Uses } from "../services.ts";
-import type { Source } from "../sources/source.ts";
 import { DAY, WEEK } from "../time/duration.ts";
 import type { Range } from "../time/ranges.ts";
+import { comparableTo, openInquiry, type Inquiry } from "./inquiry.ts";
 
 /* The warehouse's side of Investigate: at most 34 aggregate statements, each over one bucket or one week. */
 
 const LIMITS = { profiled: 30, compared: 6, values: 50 };
 
-interface Inquiry {
-  source: Source;
-  table: Table;
-  rows: Rows;
-  ask(request: AggregateRequest): Promise<AggregateRow[]>;
-}
-
-function candidatesIn({ columns }: Table, spec: Spec): string[] {
+function candidatesIn({ table: { columns }, hidesValues }: Inquiry, spec: Spec): string[] {
   const mayBeCategory = ({ name, kind, type }: Column): boolean =>
-    name !== spec.time_column && (kind === "text" || kind === "boolean" || (kind === "number" && /int/i.test(type)));
+    name !== spec.time_column &&
+    !hidesValues(name) &&
+    (kind === "text" || kind === "boolean" || (kind === "number" && /int/i.test(type)));
   const isText = ({ kind }: Column): number => Number(kind !== "number");
   const ranked = columns.filter(mayBeCategory).sort((a, b) => isText(b) - isText(a));
   return ranked.slice(0, LIMITS.profiled).map(({ name }) => name);
@@ -67,19 +62,17 @@ function byValue({ rows }: Inquiry, groupBy: string, aggregates: Aggregate[], wi
 
 async function compareBuckets(
   inquiry: Inquiry,
-  { monitor, incident }: IncidentWithMonitor,
+  one: IncidentWithMonitor,
   lead: Anomaly & Range,
 ): Promise<InvestigationResult> {
-  const { spec } = monitor;
+  const { spec } = one.monitor;
   const bucket = { at: lead.at, until: lead.until };
   const column = lead.column === undefined ? undefined : columnOf(inquiry.table, lead.column).name;
   const quantity = typeOf(spec).investigates?.(spec, column) ?? ROW_COUNT;
   const { aggregates, read, comparison } = quantity;
-  const candidates = candidatesIn(inquiry.table, spec);
-  const flagged = incident.anomalies.flatMap(({ at, until }) => (until ? { at, until } : []));
-  const grid = timingOf(spec).scanning?.grid;
+  const candidates = candidatesIn(inquiry, spec);
   let earlier: Profile[] = [];
-  for (const windows of grid ? explaining.comparableBuckets(bucket, grid, flagged) : []) {
+  for (const windows of comparableTo(bucket, one)) {
     const profiles = await Promise.all(windows.map((window) => profile(inquiry, candidates, window)));
     earlier = profiles.filter(({ rows }) => rows);
     if (earlier.length) break;
@@ -100,7 +93,14 @@ async function compareBuckets(
   const request = best ? byValue(inquiry, best, aggregates, bucket) : inquiry.rows.request(aggregates, bucket);
   const comparedWith = earlier.map(({ window }) => window);
   const sql = await inquiry.source.toSql(request);
-  return { sql, buckets: { bucket, rows: now.rows, comparedWith, columns, quantity, explanations } };
+  const counts = breakdowns.map(
+    ({ column, now, earlier }) => [column, explaining.commonValues([now, ...earlier])] as const,
+  );
+  return {
+    sql,
+    common: new Map(counts),
+    buckets: { bucket, rows: now.rows, comparedWith, columns, quantity, explanations },
+  };
 }
 
 async function findStoppedWriters(
@@ -114,7 +114,7 @@ async function findStoppedWriters(
   // A grouped monitor's other groups may have gone on writing.
   const at = lastWriteAt - Math.min(Math.max(2 * DAY, now - lastWriteAt), WEEK / 2);
   const window = { at, until: Math.min(now + 1, at + WEEK) };
-  const candidates = candidatesIn(inquiry.table, spec);
+  const candidates = candidatesIn(inquiry, spec);
   const columns = lowCardinality(candidates, [await profile(inquiry, candidates, window)]);
   const aggregates: Aggregate[] = [{ fn: "rows" }, { fn: "earliest", time }, { fn: "latest", time }];
   const writers = await Promise.all(
@@ -123,35 +123,33 @@ async function findStoppedWriters(
         const [rows = 0, firstAt = 0, lastAt = 0] = values.map((value) => value ?? 0);
         return { value: group, rows, firstAt, lastAt };
       });
-      return { column, stopped: explaining.stoppedEarly(all) };
+      const common = explaining.commonValues([new Map(all.map((writer) => [writer.value, writer]))]);
+      return { column, stopped: explaining.stoppedEarly(all), common };
     }),
   );
   const best = writers.find(({ stopped }) => stopped.length) ?? writers[0];
   const request = best ? byValue(inquiry, best.column, aggregates, window) : inquiry.rows.request(aggregates, window);
-  return { writers, sql: await inquiry.source.toSql(request) };
+  return {
+    writers,
+    common: new Map(writers.map(({ column, common }) => [column, common])),
+    sql: await inquiry.source.toSql(request),
+  };
 }
 
 /** Looks into an incident's worst anomaly. It rejects with a `CheckError` when the warehouse does not answer. */
 export async function lookInWarehouse(
-  app: Uses<"events" | "now" | "sources">,
+  app: Uses<"config" | "events" | "now" | "sources">,
   one: IncidentWithMonitor,
 ): Promise<InvestigationResult> {
   const { spec } = one.monitor;
-  const lead = leadAnomaly(one.incident);
+  const lead = shownAnomaly(one);
   const source = app.sources.get(spec.source);
   const query = typeOf(spec).query?.(spec);
   const bucket = lead?.until === undefined ? undefined : { at: lead.at, until: lead.until };
   if (query) return { sql: await source.toSql({ kind: "scalar", query, window: bucket }) };
   if (!lead || !spec.table || (!bucket && !lead.silence) || !(spec.time_column ?? spec.expression)) return {};
 
-  const table = tableOf(spec, { table: (await source.describe([spec.table])).get(spec.table) });
-  const rows = rowsOf(spec, { table, timing: timingOf(spec) });
-  const ask: Inquiry["ask"] = (request) =>
-    source.aggregate(request, {
-      tag: `investigate ${spec.name}`,
-      onSpend: (spend) => app.events.emit("spent", spec.source, spend),
-    });
-  const inquiry = { source, table, rows, ask };
+  const inquiry = await openInquiry(app, spec, "investigate");
   if (bucket) return compareBuckets(inquiry, one, { ...lead, ...bucket });
   return findStoppedWriters(inquiry, spec, lead.silence?.lastWriteAt ?? lead.at, app.now());
 }

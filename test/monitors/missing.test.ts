@@ -6,7 +6,7 @@ import { daily, NOW, REAL_ENGINES, shop } from "./support.ts";
 
 const emails = (keys = {}) => ({ type: "completeness", columns: ["email"], time_column: "created_at", ...keys });
 
-describe.each(REAL_ENGINES)("on $name", (engine) => {
+describe.each(REAL_ENGINES.filter(({ isThere }) => isThere))("on $name", (engine) => {
   test("blank text is missing, placeholders can be too, and both can be turned off", async () => {
     const limits = { threshold: { min: 95 } };
     const specs = [{}, { placeholders: ["n/a"] }, { blank_is_missing: false }].map((keys) =>

@@ -36,7 +36,7 @@ onBothPlatforms((stage) => {
     expect(matching([incident, ...incident.replies], /country = DE/)).toEqual([]);
 
     await act(dialog.submit("Share"));
-    expect(lastOf(incident.replies)).toMatch(/Editor shared an investigation[^]*country = DE: 0 rows/);
+    expect(lastOf(incident.replies)).toMatch(/Editor shared an investigation[^]*one value of country: 0 rows/);
     expect((await ask(member, "history orders-volume")).text).toMatch(/shared an investigation[^]*investigated/);
   });
 

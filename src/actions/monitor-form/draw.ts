@@ -53,8 +53,8 @@ function saveButtons(original: Monitor | undefined): Submit[] {
 
 async function drawBacktest({ app }: Caller, spec: Spec, { type, original }: ResolvedDraft): Promise<Page> {
   const blocks = await backtest(app, spec).then(
-    async ({ points }) =>
-      backtestBlocks(spec, points, app.now(), await backtestChart(app, spec, recentPoints(points, app.now()))),
+    async (result) =>
+      backtestBlocks(result, app.now(), await backtestChart(app, spec, recentPoints(result.points, app.now()))),
     (error: unknown): Block[] => [textBlock(messageOf(error))],
   );
   const items = [...blocks, ...(type.learns(spec) ? [SENSITIVITY_FIELD] : [])];
@@ -105,7 +105,9 @@ export async function drawMonitorForm(caller: Caller, draft: Draft<FormState>): 
     reachable ? ifQuick(firstQueryBytes(app, spec, context.table)) : undefined,
   ]);
   const estimate: Block[] =
-    bytes === undefined ? [] : [noteBlock(`Its first query would bill about ${formatBytes(bytes)}.`)];
+    bytes === undefined
+      ? []
+      : [noteBlock(`The largest query of its first run would bill about ${formatBytes(bytes)}.`)];
   const timeline = spec ? [...timelineBlocks(spec, original, app.now()), ...estimate] : [];
   const validates = Boolean(context.values.group_by) || Boolean(context.values.expression);
   const schedule = spec && timingOf({ ...spec, schedule: undefined }).schedule;

@@ -3,6 +3,7 @@ import type { Block } from "../../blocks/card.ts";
 import { verdictBlocks, verdictText } from "../../cards/result.ts";
 import { textBlock } from "../../cards/wording.ts";
 import { destinationsOf } from "../../config/config.ts";
+import { hidesValues } from "../../config/hidden-values.ts";
 import { loadHolidays } from "../../detection/holidays.ts";
 import { messageOf } from "../../errors.ts";
 import type { RunResult } from "../../incidents/run-result.ts";
@@ -12,7 +13,7 @@ import { typeOf } from "../../monitors/registry.ts";
 import { measureOf, type Spec } from "../../monitors/spec.ts";
 import { timingOf } from "../../monitors/timing.ts";
 import { plural } from "../../monitors/words.ts";
-import { findByName, type Table } from "../../queries/catalog.ts";
+import { findByName, type Column, type Table } from "../../queries/catalog.ts";
 import { isSourceWide } from "../../queries/errors.ts";
 import { estimateBytes } from "../../runs/estimate.ts";
 import { forPresent } from "../../runs/prepare.ts";
@@ -77,11 +78,18 @@ export async function channelProblem({ app, channels }: Caller, spec: Spec): Pro
   return (await channels.get(app.config, destination))?.chat?.diagnose(splitDestination(destination).address);
 }
 
-export async function trialReport(app: Uses<"sources">, result: RunResult, table: Table | undefined): Promise<Block[]> {
+export async function trialReport(
+  app: Uses<"config" | "sources">,
+  result: RunResult,
+  table: Table | undefined,
+): Promise<Block[]> {
   const { spec } = result.monitor;
   const groups = new Set(result.points.flatMap(({ group }) => (group === undefined ? [] : [group]))).size;
+  const isHidden = ({ name }: Column): boolean =>
+    hidesValues(app.config.sources[spec.source]?.hide, table?.name ?? "", name) &&
+    Boolean(spec.expression?.toLowerCase().includes(name.toLowerCase()));
   const samples =
-    spec.expression && table
+    spec.expression && table && !table.columns.some(isHidden)
       ? await app.sources.get(spec.source).sampleTimes(table, spec.expression, timingOf(spec).zone)
       : [];
   const times = samples.flatMap((time, index) => [index ? ", " : "", { time }]);

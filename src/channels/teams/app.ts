@@ -80,8 +80,10 @@ export function startTeams(
         const { data } = Task.parse(activity.value);
         const request: Press = data.request.kind === "press" ? data.request : { kind: "press", action: "", target: "" };
         const interaction = interactionOf(activity, request);
-        const page = await answerInTime(actorId(activity), data, () => nextPage(data, interaction, handler, client));
-        return page.task ? page : undefined;
+        const { task } = await answerInTime(actorId(activity), data, () =>
+          nextPage(data, interaction, handler, client),
+        );
+        return task && { task };
       }
       case "application/search": {
         const query = Search.parse(activity.value);

@@ -24,7 +24,7 @@ export async function nextPage(
     const pickedIds = pickers.map(({ value }) => value ?? "");
     const names = await client.directory.names([...blocks, ...answers.flatMap(contentOf)], pickedIds);
     const channels = pickers.length > 0 ? await client.directory.channelChoices() : [];
-    return renderDialog({ form, answers, names, channels });
+    return { ...renderDialog({ form, answers, names, channels }), holdsValues: form?.holdsValues };
   } catch (error) {
     if (!(error instanceof UserError)) client.log.error({ err: error }, "A Teams dialog failed");
     const reason = error instanceof UserError ? error.message : "Something went wrong. The bot's log says what.";

@@ -11,6 +11,8 @@ const ERROR_STYLE = { color: "Attention" };
 /** The body of the answer to `task/fetch` or `task/submit`. An empty one closes the dialog. */
 export interface Page {
   task?: { type: "continue"; value: Element };
+  /** As its form says. This is no part of the body. */
+  holdsValues?: boolean;
 }
 
 export interface DialogContent {
