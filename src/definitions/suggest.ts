@@ -54,7 +54,9 @@ function freeName(taken: Set<string>, { name, path }: Table, type: string): stri
 
 function verdictOf({ monitor: { spec }, points, notes }: RunResult, now: number): string {
   if (!hasPast(spec)) return "No history to replay: it starts from its first run.";
-  const lastAt = points.reduce((latest, { at }) => Math.max(latest, at), 0);
+  const lastAt = points
+    .filter(({ status }) => status !== "pending")
+    .reduce((latest, { at }) => Math.max(latest, at), 0);
   const latest = new Set(points.filter(({ at }) => at === lastAt).map(({ status }) => status));
   const caution = latest.has("anomaly")
     ? " It would alert now."

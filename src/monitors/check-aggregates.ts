@@ -183,7 +183,8 @@ function* checkByBucket(scan: Scan, rows: table.TimedRows, scanning: Scanning): 
   const hasMovedOn = noticeMoves(spec, check, loads, totals);
   const outcome = judgeBuckets(spec, check, plan, measured, { loads, hasMovedOn });
   const notes = memory.rewritesPast ? [rewriteNote(spec)] : [];
-  if (!known.length) notes.push("The table's first row is later than the buckets that were due.");
+  const detail = "The table's first row is later than the buckets that were due.";
+  if (!known.length) outcome.points.push({ at: check.now, value: null, status: "pending", detail });
   return { ...outcome, notes };
 }
 

@@ -112,7 +112,8 @@ function waitingOf(spec: BaseSpec, check: Check<BucketState>, measured: Measured
     memory.late ?? { watchedSince: now, fills: [] },
   );
   memory.late = late;
-  const doubtsHistory = isYoung(late, now) && isNamedAsUpdate(spec.time_column ?? "");
+  const doubtsHistory =
+    isYoung(late, now) && (spec.loading === "updated_in_place" || isNamedAsUpdate(spec.time_column ?? ""));
   return { loads, allowances: allowancesOf(late, now, timing.spacingMs), doubtsHistory };
 }
 

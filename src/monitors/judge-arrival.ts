@@ -54,10 +54,11 @@ export function ownOutlook(
 export function judgeArrival(
   now: number,
   lastWriteAt: number,
-  { state, dueUntil, next }: Outlook,
+  { state, next, unseenWaitMs = 0, ...outlook }: Outlook,
   settings: ArrivalSettings,
   judgeAt: (at: number, settings: ArrivalSettings) => ArrivalVerdict,
 ): Point {
+  const dueUntil = outlook.dueUntil - unseenWaitMs;
   // Once loads are timed, a date's rows need no allowance for when they may come.
   const verdict = judgeAt(Math.max(dueUntil, lastWriteAt), next ? { ...settings, resolutionMs: 0 } : settings);
   const point = (own: ArrivalVerdict): Point => silencePoint(now, lastWriteAt, own, settings.zone);

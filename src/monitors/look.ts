@@ -53,6 +53,11 @@ function* nextLook(rows: TimedRows, before: TableRecord & { reach: number }, now
   return { ...record, survey: survey && { ...survey, isStamp: survey.isStamp && keepsPace(record) } };
 }
 
+function asLook(rows: TimedRows, where?: string): TimedRows {
+  const whole = unfiltered(rows);
+  return { ...whole, request: (...asked) => ({ ...whole.request(...asked), where, isLook: true }) };
+}
+
 function* lookAt(spec: BaseSpec, check: Check, rows: TimedRows, clock: string, latest?: number): Asking<TableRecord> {
   const { records, now } = check;
   const current = records.current.get(clock);
@@ -73,10 +78,10 @@ function* lookAt(spec: BaseSpec, check: Check, rows: TimedRows, clock: string, l
  * `latest` is the table's newest row time, from a caller that has just read it.
  */
 export function* look(spec: BaseSpec, check: Check, rows: TimedRows, latest?: number): Asking<TableRecord> {
-  const whole = (): Asking<TableRecord> => lookAt(spec, check, unfiltered(rows), clockOf(rows.time), latest);
+  const whole = (): Asking<TableRecord> => lookAt(spec, check, asLook(rows), clockOf(rows.time), latest);
   if (spec.where === undefined) return yield* whole();
   // A filter may be what makes the table readable: it may leave out bad times, or name a partition.
   const filtered = clockOf(rows.time, spec.where);
   const record = check.records.stored.has(filtered) ? undefined : yield* orNothing(whole());
-  return record ?? (yield* lookAt(spec, check, unfiltered(rows, spec.where), filtered));
+  return record ?? (yield* lookAt(spec, check, asLook(rows, spec.where), filtered));
 }

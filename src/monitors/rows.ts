@@ -84,8 +84,8 @@ export function groupOf(rows: Rows, row: AggregateRow): Group {
 }
 
 /** The same table with neither filter nor groups: whether it is empty is a question about all of it. */
-export function unfiltered<Own extends Rows>(rows: Own, where?: string): Own {
-  const request: Rows["request"] = (...asked) => ({ ...rows.request(...asked), where, groupBy: undefined });
+export function unfiltered<Own extends Rows>(rows: Own): Own {
+  const request: Rows["request"] = (...asked) => ({ ...rows.request(...asked), where: undefined, groupBy: undefined });
   return { ...rows, grouped: false, request };
 }
 

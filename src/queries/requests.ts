@@ -39,6 +39,8 @@ export interface AggregateRequest {
   commonest?: number;
   /** More rows than this fail with `too_many_rows`. */
   maxRows?: number;
+  /** It looks for the table's loads, and is not what its monitor measures. */
+  isLook?: true;
 }
 
 export interface AggregateRow {

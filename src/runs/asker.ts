@@ -56,11 +56,11 @@ export class BatchAsker {
     return {
       tag: names.join(", ") + (accounts.length > names.length ? ` and ${accounts.length - names.length} more` : ""),
       onSpend: (spend) => {
+        for (const { request, account } of members) if (!("isLook" in request)) account.cost.sql ??= spend.sql;
         this.#onSpend(source.name, spend);
         for (const { cost } of accounts) {
           cost.statements++;
           cost.durationMs += Math.round(spend.durationMs);
-          cost.sql ??= spend.sql;
           if (spend.bytesBilled !== undefined) cost.bytesBilled = (cost.bytesBilled ?? 0) + spend.bytesBilled;
         }
       },

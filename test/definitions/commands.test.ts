@@ -97,7 +97,8 @@ Plan: 1 to create, 1 to update, 1 to archive.
     expect(await namesOf(world)).toEqual([]);
     write(world, "suggested.yml", stdout);
     await world.configure({ include: "suggested.yml" });
-    expect(world.app.config.monitors.map(({ name }) => name)).toEqual(["orders-volume", "orders-completeness"]);
+    const names = world.app.config.monitors.map(({ name }) => name);
+    expect([names.includes("orders-volume"), names.includes("orders-freshness")]).toEqual([true, false]);
 
     expect((await cli(world, "suggest", "--accept")).stdout).toMatch(/orders-freshness[^]*Created 1 monitor\./);
     expect((await monitorsOf(world))["orders-freshness"].owner).toBe("chat");

@@ -167,9 +167,9 @@ describe("Expected", () => {
   });
 
   test("new normal for a silence learns the schedule afresh, but does not excuse a dead table for ever", async () => {
-    const bot = await teaching([], freshness({ schedule: "hourly" }), { at: instant(dayAt(30)) - ms("1h") });
+    const bot = await teaching([], freshness({ schedule: "hourly" }), { at: instant(dayAt(30)) - ms("2h") });
     await bot.warehouse.insert(every("30m", dayAt(0), dayAt(30)));
-    await bot.world.advance("7h");
+    for (const wait of ["1h", "1h", "6h"]) await bot.world.advance(wait);
     await bot.expected(bot.chat.messages().at(-1), "New normal");
     await bot.world.advance("10d");
     expect(bot.status()).toBe("learning");
@@ -178,9 +178,9 @@ describe("Expected", () => {
   });
 
   test("an expected silence may last as long again, and no longer", async () => {
-    const bot = await teaching([], freshness({ schedule: "hourly" }), { at: instant(dayAt(30)) - ms("1h") });
+    const bot = await teaching([], freshness({ schedule: "hourly" }), { at: instant(dayAt(30)) - ms("2h") });
     await bot.warehouse.insert(every("30m", dayAt(0), dayAt(30)));
-    await bot.world.advance("7h");
+    for (const wait of ["1h", "1h", "6h"]) await bot.world.advance(wait);
     await bot.expected(bot.chat.messages().at(-1), "One-off");
     await bot.world.advance("5h");
     expect(bot.status()).toBe("pending");

@@ -8,7 +8,7 @@ const weeks = (count) => Array.from({ length: 7 * count }, (_, day) => (day % 7 
 describe.each(ENGINES)("the first run, on %s", (engine) => {
   test.each([
     ["a 25% jump", [100, 102, 98, 101, 99, 100, 103, 97, 100, 125], "anomaly"],
-    ["a day without rows", [...repeat(500, 14), 0], "anomaly"],
+    ["a day without rows, whose load may be on its way", [...repeat(500, 14), 0], "pending"],
     ["a constant that stays", repeat(240, 31), "ok"],
     ["a constant that halves", [...repeat(240, 30), 120], "anomaly"],
     ["a quiet Saturday", [...weeks(6), 200, 201, 202, 200, 201, 10], "ok"],
@@ -87,7 +87,7 @@ test.each([
   [{ direction: "down" }, 50, "anomaly"],
 ])("with %j, a day of %i after days of 100 is %s", async (keys, count, status) => {
   const { warehouse, run } = await watching(volume(keys));
-  await warehouse.insert(days([...near(100, 30), count]));
+  await warehouse.insert(days([...near(100, 30), count, 1]));
   expect((await run(dayAt(31))).status).toBe(status);
 });
 
@@ -138,7 +138,7 @@ describe("with too little history", () => {
       status: "learning",
       points: [{ detail: expect.stringContaining("32d ago") }],
     });
-    expect((await run(dayAt(36))).status).toBe("anomaly");
+    expect((await run(dayAt(39))).status).toBe("anomaly");
   });
 
   test("a table that was empty at first is trained on the history that its first load brings", async () => {
@@ -164,7 +164,7 @@ describe("over weeks", () => {
   test.each([0, 45])("a drop to %i%% never becomes normal by lasting", async (level) => {
     const { warehouse, run, hook } = await watching(volume());
     await warehouse.insert(days([...near(100, 30), ...near(level, 36), 100]));
-    expect(await statusesOf(run, 29, 67)).toEqual(["ok", ...repeat("anomaly", 36), "ok"]);
+    expect(await statusesOf(run, 28, 67)).toEqual(["ok", "ok", ...repeat("anomaly", 36), "ok"]);
     expect(hook.types().filter((type) => type !== "incident.updated")).toEqual([
       "incident.opened",
       "incident.resolved",
@@ -178,6 +178,7 @@ describe("over weeks", () => {
       every("10m", dayAt(0), dayAt(35)).filter((at) => !stalls.some((from) => at > from && at < from + ms("9h"))),
     );
     for (const from of stalls) {
+      await run(from - ms("1h"));
       expect((await run(from)).status).toBe("ok");
       expect((await run(from + ms("3h"))).status).toBe("anomaly");
     }

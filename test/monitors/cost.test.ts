@@ -69,7 +69,7 @@ describe("a table that requires a partition filter, on a stand-in for BigQuery",
     await form.submit();
     await world.settle();
     const [card] = chat.messages();
-    expect(card.text).toMatch(/A recent run cost 1 statement, .* 10 MB billed/);
+    expect(card.text).toMatch(/A recent run cost 3 statements, .* 30 MB billed/);
     expect((await editor.pressForDialog(card, "SQL")).text).toMatch(/count\(\*\)[^]*`event_day` >= DATE/);
     expect(refused).toEqual([]);
   });

@@ -30,12 +30,12 @@ describe.each(REAL_ENGINES)("$name", (engine) => {
       await insert(daily("2026-11-20", "2027-01-12", 30));
       expect(statusesOf(await runAll())).toEqual(Array(13).fill("ok"));
 
-      const bad = { at: "2027-01-12T01:00Z", id: -1, email: null, amount: 900 };
+      const bad = { at: "2027-01-12T07:00Z", id: -1, email: null, amount: 900 };
       await insert([bad, bad]);
       await sql("ALTER TABLE orders ADD COLUMN note INTEGER");
       const flagged = await runAll("2027-01-13T18:00Z");
       expect(statusesOf(flagged)).toEqual(Array(13).fill("anomaly"));
-      const age = 41 * 3600;
+      const age = 35 * 3600;
       expect(flagged.map(({ points }) => points.at(-1).value)).toEqual([
         age,
         age,

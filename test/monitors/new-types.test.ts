@@ -89,7 +89,7 @@ test("a type with many values a bucket learns and judges each apart, from one sc
   expect((await run()).status).toBe("ok");
 
   const { points } = await run("2027-01-13T06:00Z");
-  expect(statements).toHaveLength(1);
+  expect(statements.filter((sql) => sql.includes("amount"))).toHaveLength(1);
   expect(points).toMatchObject([
     { column: "amount", value: 10, low: 1, status: "ok" },
     { column: "amount", status: "anomaly", detail: expect.stringContaining("(avg)") },

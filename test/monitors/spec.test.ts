@@ -1,6 +1,6 @@
 // Definitions as people type them.
 import { expect, test } from "vitest";
-import { likelyTimeColumn } from "../../src/monitors/rows.ts";
+import { likelyTimeColumn } from "../../src/monitors/time-columns.ts";
 import { parseSpec } from "../../src/monitors/spec.ts";
 
 const parse = (keys) => parseSpec({ name: "m", type: "volume", table: "orders", time_column: "at", ...keys });

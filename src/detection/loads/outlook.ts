@@ -17,6 +17,8 @@ export interface Outlook {
   dueUntil: number;
   /** Rows dated before this have had their load. */
   landedUntil: number;
+  /** Rows land somewhere between two looks, so they may have waited this much longer than any look saw. */
+  unseenWaitMs?: number;
   /** For batches: the next load. */
   next?: Due;
 }
@@ -63,17 +65,17 @@ function earlyDue({ loads }: Arrivals, { zone, holidays }: ArrivalSettings): Due
   };
 }
 
-function promptOutlook({ loads, reach = -Infinity }: Arrivals, now: number): Outlook {
+function promptOutlook({ loads, reach = -Infinity }: Arrivals, now: number, isStamp: boolean): Outlook {
   const last = loads.at(-1);
   const lookGapMs = median(loads.map(({ at, after }) => at - after));
   // Rare looks do not show how soon rows land, so rows get as long as those did.
   const isEarlyLook = last && lookGapMs > DAY / 2 && now - last.at < SAME_GAP_SHARE * lookGapMs;
   const dueUntil = (isEarlyLook ? last.at : now) - usualWaitMs(loads);
-  return { state: "prompt", dueUntil, landedUntil: reach };
+  return { state: "prompt", dueUntil, landedUntil: reach, unseenWaitMs: isStamp ? 0 : Math.min(lookGapMs, HOUR) / 2 };
 }
 
 export function outlookOf(arrivals: Arrivals, now: number, settings: ArrivalSettings, isStamp = false): Outlook {
-  if (keepsPace(arrivals, isStamp)) return promptOutlook(arrivals, now);
+  if (keepsPace(arrivals, isStamp)) return promptOutlook(arrivals, now, isStamp);
   const { loads, times, reach = -Infinity } = arrivals;
   const verdict = judgeSilence(times, now, settings);
   const next = verdict.status === "learning" ? earlyDue(arrivals, settings) : verdict;
