@@ -37,6 +37,7 @@ export function remeasure(anomalies: readonly Anomaly[], points: readonly Point[
   const byKey = new Map(current.map((point) => [anomalyKey(point), point]));
   return anomalies.map((anomaly) => {
     const exact = byKey.get(anomalyKey(anomaly));
+    if (exact?.retired) return { ...anomaly, state: "dropped" };
     if (exact?.status === "anomaly") {
       // A state keeps the time at which it was first seen, for as long as it lasts.
       const at = anomaly.state === "standing" ? anomaly.at : exact.at;
@@ -130,8 +131,10 @@ export function applyRun(before: Incident | undefined, run: RunVerdicts): Incide
   const remeasured = remeasure(before.anomalies, points);
   const anomalies = [...(run.isPresent ? pass(remeasured, points, new Set(flagged)) : remeasured), ...added];
   const incident = withAnomalies(before, anomalies);
-  if (!standing(incident).length)
-    return resolve(incident, now, anomalies.some(({ state }) => state === "passed") ? "recovered" : "repaired");
+  if (!standing(incident).length) {
+    const measured = anomalies.some(({ state }) => state === "passed") ? "recovered" : "repaired";
+    return resolve(incident, now, points.some(({ retired }) => retired) ? "edited" : measured);
+  }
   const awake = flagged.filter(({ group }) => !((before.snoozedGroups[JSON.stringify(group)] ?? 0) > now));
   const news = newsOf(before, awake);
   if (!news) return JSON.stringify(anomalies) === JSON.stringify(before.anomalies) ? undefined : incident;

@@ -4,12 +4,13 @@ import type { Memory, MonitorType } from "./monitor-type.ts";
 import { completeness } from "./types/completeness.ts";
 import { freshness } from "./types/freshness.ts";
 import { metric } from "./types/metric.ts";
+import { profile } from "./types/profile.ts";
 import { schema } from "./types/schema.ts";
 import { sql } from "./types/sql.ts";
 import { tableStats } from "./types/table-stats.ts";
 import { volume } from "./types/volume.ts";
 
-const TYPES = { freshness, volume, completeness, schema, sql, metric, table_stats: tableStats };
+const TYPES = { freshness, volume, profile, completeness, schema, sql, metric, table_stats: tableStats };
 
 export const MONITOR_TYPES: Record<string, MonitorType> = TYPES;
 

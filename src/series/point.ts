@@ -43,6 +43,8 @@ export interface Point<Verdict = PointStatus>
   detail?: string;
   /** Set when the value is seconds since a write. */
   silence?: { lastWriteAt: number; expectedAt?: number; probability?: number };
+  /** For a change among a column's values: their percentages. A label is a value only if channels may see it. */
+  mix?: { label: string; before: number; after: number }[];
   /** The flagged points since then look like a lasting new level. */
   steadySince?: number;
   /** Within its band, but no sign that the flagged level before it is over: it ends no incident. */
@@ -54,13 +56,15 @@ export interface Point<Verdict = PointStatus>
   recheck?: boolean;
   /** A stall that has ended: reported, but nothing is left to repair. */
   over?: boolean;
+  /** Stands for an anomaly whose column is gone, so that no run will judge it again. */
+  retired?: boolean;
 }
 
 export function isReported({ recheck, was, status }: Point): boolean {
   return !recheck || was !== status;
 }
 
-export function toPoint({ was, recheck, over, ...point }: Point): Point {
+export function toPoint({ was, recheck, over, retired, ...point }: Point): Point {
   return point;
 }
 

@@ -45,7 +45,7 @@ function isReadable(dialect: Dialect, column: Column): boolean {
 function cellOf(dialect: Dialect, column: Column): Cell {
   const { name, kind } = column;
   const sql = dialect.quote(name);
-  const text = dialect.asText(sql);
+  const text = dialect.asText(sql, column);
   if (kind === "number") {
     const number = floatOf(dialect, dialect.number?.(sql, column) ?? sql);
     const isNumber = dialect.untyped?.isNumber(sql) ?? `abs(${number}) < ${LARGEST}`;
@@ -169,7 +169,8 @@ export function compileProfile(
   };
 
   const bucket = (window?.edges && time?.bucket(window.edges)) ?? "0";
-  const group = groupColumn === undefined ? undefined : dialect.asText(dialect.quote(groupColumn));
+  const group =
+    groupColumn === undefined ? undefined : dialect.asText(dialect.quote(groupColumn), named([groupColumn])[0]);
   const where = [...conditions];
   if (time && ranges) where.push(`(${ranges.map((range) => `(${time.within(range).join(" AND ")})`).join(" OR ")})`);
   if (sample?.rates.length) {

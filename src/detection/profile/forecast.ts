@@ -1,0 +1,125 @@
+import { clamp } from "../numbers.ts";
+
+/*
+ * The one test behind every measure. A reading differs from its forecast by chance, which shrinks as rows grow, and by
+ * how much the measure really moves from bucket to bucket, which is learned from how far earlier forecasts were off.
+ */
+
+export interface Reading {
+  value: number;
+  /** The variance that chance alone gives it, on its scale. */
+  noise: number;
+}
+
+export interface PastReading extends Reading {
+  /** Its weekday, or for buckets under a day its time of day. */
+  phase: number;
+  /** It was flagged, and is the new level: by a person's word, or because it lasted before anyone was watching. */
+  accepted?: "person" | "lasted";
+}
+
+export interface Scale {
+  /** Signed, and about normal where only chance is at work. */
+  distance(value: number, expected: number): number;
+  /** The least that a measure is taken to move between buckets, as a variance. So no trifle is significant. */
+  leastDrift: number;
+}
+
+export interface Forecast {
+  expected: number;
+  /** The level before one that nobody accepted. Going back to it is a recovery. */
+  former?: number;
+  /** The standard deviation of the distance of a reading with this noise. */
+  deviation(noise: number): number;
+}
+
+export const TUNE = {
+  rarest: 0.001,
+  early: 8,
+  tail: 2.5,
+  margin: 0.75,
+  slow: 0.93,
+  fast: 0.6,
+  byPhase: 0.85,
+  robust: 3,
+};
+
+/** The signed root of a binomial's deviance for one row: it tells 0.1% from 5% far better than 50% from 55%. */
+export function shareDistance(share: number, expected: number): number {
+  const usual = clamp(expected, TUNE.rarest, 1 - TUNE.rarest);
+  if ((share - usual) * (share - expected) <= 0) return 0;
+  const term = (seen: number, due: number): number => (seen > 0 ? seen * Math.log(seen / due) : 0);
+  return Math.sign(share - usual) * Math.sqrt(2 * Math.max(0, term(share, usual) + term(1 - share, 1 - usual)));
+}
+
+interface Method {
+  /** The weight that a reading keeps with each later one. */
+  decay: number;
+  byPhase: boolean;
+}
+
+/** A reading that far from the level, in standard deviations, has left it. */
+const LEFT_LEVEL = 3;
+
+interface Level {
+  value: number;
+  weight: number;
+}
+
+function follow(past: readonly PastReading[], { decay, byPhase }: Method, scale: Scale) {
+  const levels = new Map<number, Level>();
+  const misses: { distance: number; noise: number }[] = [];
+  let former: number | undefined;
+  for (const { value, noise, phase, accepted } of past) {
+    const key = byPhase ? phase : 0;
+    const weight = 1 / (noise + scale.leastDrift);
+    const level = levels.get(key);
+    if (level) {
+      const distance = scale.distance(value, level.value);
+      if (!accepted || Math.abs(distance) * Math.sqrt(weight) < LEFT_LEVEL) {
+        misses.push({ distance, noise: noise + 1 / level.weight });
+        level.weight = decay * level.weight + weight;
+        level.value += ((value - level.value) * weight) / level.weight;
+        continue;
+      }
+      former = accepted === "lasted" ? level.value : undefined;
+      levels.clear();
+    }
+    levels.set(key, { value, weight });
+  }
+  let [excess, weights, loss] = [0, 0, 0];
+  for (const { distance, noise } of misses) {
+    const weight = 1 / (noise + scale.leastDrift);
+    excess += weight * (distance ** 2 - noise);
+    weights += weight;
+    loss += weight * distance ** 2;
+  }
+  return { levels, misses, former, drift: Math.max(0, excess / (weights || 1)), loss: loss / weights };
+}
+
+/** Undefined where there is nothing to go by yet. */
+export function forecast(past: readonly PastReading[], phase: number, scale: Scale): Forecast | undefined {
+  const methods = [
+    { decay: TUNE.slow, byPhase: false },
+    { decay: TUNE.fast, byPhase: false },
+    { decay: TUNE.byPhase, byPhase: true },
+  ];
+  const [plain, ...others] = methods.map((method) => ({ ...method, ...follow(past, method, scale) }));
+  if (!plain) return undefined;
+  const best = others.reduce(
+    (chosen, other) =>
+      other.misses.length >= 5 && other.loss < Math.min(chosen.loss, TUNE.margin * plain.loss) ? other : chosen,
+    plain,
+  );
+  const level = best.levels.get(best.byPhase ? phase : 0);
+  if (!level) return undefined;
+  const drift = best.drift + scale.leastDrift;
+  // Real columns have heavy tails, so the worst miss that was learned widens the band if the variance understates it.
+  const worst = Math.max(0, ...best.misses.map(({ distance, noise }) => distance ** 2 / (noise + drift)));
+  const widening = Math.max(1, worst / TUNE.tail ** 2) * (1 + TUNE.early / (best.misses.length + 1));
+  return {
+    expected: level.value,
+    former: best.former,
+    deviation: (noise) => Math.sqrt((noise + 1 / level.weight + drift) * widening),
+  };
+}

@@ -1,0 +1,33 @@
+import { sightings } from "../../../detection/profile/measures.ts";
+import { isMissing } from "../../../detection/profile/summary.ts";
+import type { History } from "./history.ts";
+import type { Parts } from "./read.ts";
+
+/* The only values that leave a check: those so common, in a column with so few, that they name a group of rows. */
+
+const NAMEABLE = { mostValues: 20, leastShare: 0.05, leastRows: 50, longest: 100 };
+
+/** Takes in the names that a bucket allows, and forgets those that the column or its source no longer does. */
+export function updateNames(history: History, parts: Parts, hidesValues: (column: string) => boolean): void {
+  const names = new Map(history.names.map((name) => [name[1] + name[0], name]));
+  for (const [column, own] of parts) {
+    const least = Math.max(NAMEABLE.leastRows, NAMEABLE.leastShare * own.reduce((sum, { rows }) => sum + rows, 0));
+    for (const { value, rows } of own.filter((part) => !isMissing(part))) {
+      if (!column || value === undefined || rows < least) continue;
+      names.set(history.hash(value) + column, [column, history.hash(value), value.slice(0, NAMEABLE.longest)]);
+    }
+  }
+  const allowed = new Map(
+    [...new Set([...names.values()].map(([column]) => column))].map((column) => {
+      const summaries = history.columns.get(column)?.map(({ summary }) => summary) ?? [];
+      const values =
+        hidesValues(column) || summaries.some(({ unlisted }) => unlisted) ? undefined : sightings(summaries);
+      return [column, values && values.size <= NAMEABLE.mostValues ? values : undefined];
+    }),
+  );
+  history.names = [...names.values()].filter(([column, hash]) => allowed.get(column)?.has(hash));
+}
+
+export function nameOfValue({ names }: History, column: string, hash: string): string | undefined {
+  return names.find((name) => name[0] === column && name[1] === hash)?.[2];
+}
