@@ -1,5 +1,6 @@
 import type { Monitor } from "../monitors/monitor.ts";
 import type { TableRecord } from "../monitors/table-record.ts";
+import { pointErrors } from "../monitors/words.ts";
 import type { CheckErrorCode } from "../queries/errors.ts";
 import { pointJson } from "../series/point-json.ts";
 import type { Point, Status } from "../series/point.ts";
@@ -36,7 +37,7 @@ export function resultJson({ monitor, status, error, points, notes, incident }: 
   return {
     monitor: monitor.spec.name,
     status,
-    error,
+    error: error ?? pointErrors(monitor.spec, points),
     points: points.map(pointJson),
     gaps: gapsOf(monitor.state.progress.coverage).map(rangeJson),
     incident: incident ? { id: incident.id, state: incident.state } : null,

@@ -1,13 +1,16 @@
-import { sum } from "simple-statistics";
+import { max, min, sum } from "simple-statistics";
 import { chunks } from "../lists.ts";
 import { CheckError } from "../queries/errors.ts";
 import type { Aggregate, AggregateRow } from "../queries/requests.ts";
 import { seriesKey, type Group, type Measurement, type SeriesName } from "../series/point.ts";
 import { nameOf } from "../series/series.ts";
+import { bucketStart } from "../time/buckets.ts";
 import { DAY } from "../time/duration.ts";
-import type { Scanning } from "../time/windows.ts";
+import { newestBucket, type Scanning } from "../time/windows.ts";
 import { historyMsOf, judgeBuckets, landedEarly, planBuckets, waitsForLoads, type Bucket } from "./check-buckets.ts";
-import { judgeSeries, type MeasuredSeries } from "./judge-numbers.ts";
+import { findFirstRow, findRows, unlessUnmatched, type FilterState } from "./first-row.ts";
+import { followGroups, type GroupsState } from "./groups.ts";
+import { judgeSeries, notANumberNotes, type MeasuredSeries } from "./judge-numbers.ts";
 import { hasRowTime, rowTimeConflicts, type BaseSpec } from "./keys.ts";
 import { readLoads } from "./loads.ts";
 import type { Asking, Check, Outcome } from "./monitor-type.ts";
@@ -16,6 +19,7 @@ import * as table from "./rows.ts";
 import { withoutTraining, type BucketState } from "./state.ts";
 import { clockOf } from "./table-record.ts";
 import { isNamedAsUpdate } from "./time-columns.ts";
+import type { Life } from "./turnover.ts";
 
 /** One number that a type computes from a bucket's rows. */
 export interface Measure extends Omit<SeriesName, "group">, Pick<MeasuredSeries, "limits" | "wording"> {
@@ -42,7 +46,7 @@ export const AGGREGATE_HOOKS = {
 
 interface Scan extends AggregateCheck {
   spec: BaseSpec;
-  check: Check<BucketState>;
+  check: Check<BucketState & GroupsState & FilterState>;
 }
 
 /** For each group, its rows' values by the start of their bucket. The row count comes first. */
@@ -50,7 +54,8 @@ type Cells = Map<Group, Map<number, AggregateRow["values"]>>;
 
 // With a hundred groups, this keeps an answer within the sources' cap on rows.
 const GROUPED_BUCKETS_A_REQUEST = 900;
-const RECENT_MS = 40 * DAY;
+
+const lifeOf = (instants: number[]): Life => ({ firstAt: min(instants), lastAt: max(instants) });
 
 function* readCells({ spec, measures }: Scan, rows: table.Rows, stretches?: Bucket[][]): Asking<Cells> {
   const aggregates: Aggregate[] = [{ fn: "rows" }, ...measures.flatMap((measure) => measure.aggregates)];
@@ -71,10 +76,9 @@ function* readCells({ spec, measures }: Scan, rows: table.Rows, stretches?: Buck
 }
 
 /** The groups with rows now and those seen before, since one that stops sending rows is the one to catch. */
-function groupsOf({ spec, check }: Scan, cells: Cells): Group[] {
+function groupsOf({ check }: Scan, cells: Cells): Group[] {
   const known = [...check.series.values()].map((series) => nameOf(series).group).filter((group) => group !== undefined);
   const groups = [...new Set([...known, ...cells.keys()])].filter((group) => !check.isMuted(group));
-  if (groups.length > table.MAX_GROUPS) throw table.tooManyGroups(spec);
   return groups.length || known.length ? groups : [undefined];
 }
 
@@ -99,24 +103,19 @@ function readSeries(
   });
 }
 
-/** Fixed limits on a filter's count apply to 0 as well: "no failed orders" is an answer, not an empty table. */
-function countsMatches({ spec: { where, threshold }, countsRows }: Scan): boolean {
-  return Boolean(countsRows && where && (threshold?.min ?? threshold?.max) !== undefined);
-}
-
 function* checkWholeTable(scan: Scan, rows: table.Rows): Asking<Outcome> {
   const { spec, check } = scan;
   const cells = yield* readCells(scan, rows);
-  const hasRows = cells.size > 0 || (spec.where !== undefined && (yield* table.countRows(table.unfiltered(rows))) > 0);
-  if (cells.size || (hasRows && countsMatches(scan))) table.sawRows(check, check.now);
-  if (hasRows) delete check.memory.emptied;
-  const grace = hasRows ? undefined : table.reloadGrace(check);
+  const grace = yield* findRows(scan, rows, cells.size > 0);
   if (grace) return grace;
   const now = [{ at: check.now, emptied: check.memory.emptied }];
-  const measured = groupsOf(scan, cells).flatMap((group) =>
-    readSeries(scan, group, now, () => cells.get(group)?.get(0)),
-  );
-  return { points: measured.flatMap((series) => judgeSeries(check, series)) };
+  const seen = new Map([...cells.keys()].map((group) => [group, lifeOf([check.now])]));
+  const groups = yield* followGroups(spec, check, rows, { seen, stepMs: 1 });
+  const points = groupsOf(scan, cells)
+    .filter((group) => groups.endOf(group) === undefined)
+    .flatMap((group) => readSeries(scan, group, now, () => cells.get(group)?.get(0)))
+    .flatMap((series) => judgeSeries(check, series));
+  return { points: [...points, ...groups.closing({ at: check.now })], notes: groups.notes };
 }
 
 /** Fixed limits need no record of the table's loads, until a bucket is found empty or with fewer rows. */
@@ -147,21 +146,15 @@ function* checkByBucket(scan: Scan, rows: table.TimedRows, scanning: Scanning): 
   const cells = yield* readCells(scan, rows, plan.stretches);
 
   const firstFilled = buckets.find(({ at }) => [...cells.values()].some((values) => values.has(at)));
-  if (firstFilled) table.sawRows(check, firstFilled.at);
   // Empty buckets are zeros only if the table had rows before them, and only while it has any at all.
-  const firstJudged = plan.judged[0]?.at ?? Infinity;
-  if (!firstFilled || (memory.rowsSince ?? Infinity) > firstJudged) {
-    const recentAt = (memory.rowsSince ?? Infinity) <= firstJudged ? firstJudged - RECENT_MS : undefined;
-    const all = table.unfiltered(rows);
-    const isFiltered = spec.where !== undefined && !countsMatches(scan);
-    const firstRowAt = yield* table.firstRowAt(spec, countsMatches(scan) ? all : rows, recentAt);
-    if (firstRowAt !== undefined) table.sawRows(check, firstRowAt);
-    else if (isFiltered && (yield* table.firstRowAt(spec, all, recentAt)) !== undefined) delete memory.emptied;
-    else {
-      const grace = table.reloadGrace(check);
-      if (grace) return grace;
-    }
-  }
+  const grace = yield* findFirstRow(scan, rows, plan, firstFilled?.at);
+  if (grace) return grace;
+  const groups = yield* followGroups(spec, check, rows, {
+    seen: new Map([...cells].map(([group, values]) => [group, lifeOf([...values.keys()])])),
+    // A day may be an hour short.
+    stepMs: 0.9 * scanning.grid.widthMs,
+    round: (at) => bucketStart(at, scanning.grid),
+  });
 
   const { rowsSince, emptied } = memory;
   const known = buckets
@@ -173,7 +166,9 @@ function* checkByBucket(scan: Scan, rows: table.TimedRows, scanning: Scanning): 
     const storedSince = stored?.checkpoint === undefined ? stored?.points[0]?.at : -Infinity;
     // A group's buckets before its first row are unknown, as a table's are.
     const since = group === undefined ? -Infinity : Math.min(storedSince ?? Infinity, ...(values?.keys() ?? []));
-    const own = known.filter(({ at }) => at >= since);
+    const endAt = groups.endOf(group);
+    const own = known.filter(({ at }) => at >= since && at <= (endAt ?? at));
+    if (endAt !== undefined && own.every(({ purpose }) => purpose === "history")) return [];
     return readSeries(scan, group, own, (at) => values?.get(at));
   });
 
@@ -182,7 +177,8 @@ function* checkByBucket(scan: Scan, rows: table.TimedRows, scanning: Scanning): 
   if (lacksRows || shrinkage(memory, totals).length) loads ??= yield* readLoads(spec, check, rows);
   const hasMovedOn = noticeMoves(spec, check, loads, totals);
   const outcome = judgeBuckets(spec, check, plan, measured, { loads, hasMovedOn });
-  const notes = memory.rewritesPast ? [rewriteNote(spec)] : [];
+  const notes = [...(memory.rewritesPast ? [rewriteNote(spec)] : []), ...groups.notes, ...notANumberNotes(measured)];
+  if (check.window) outcome.points.push(...groups.closing(newestBucket(scanning, check.now)));
   const detail = "The table's first row is later than the buckets that were due.";
   if (!known.length) outcome.points.push({ at: check.now, value: null, status: "pending", detail });
   return { ...outcome, notes };
@@ -197,5 +193,5 @@ export function* checkAggregates(spec: BaseSpec, check: Check<BucketState>, how:
     ? checkByBucket(scan, { ...rows, time: rows.time }, scanning)
     : checkWholeTable(scan, rows);
   const notes = [...table.partitionNotes(spec, check, rows), ...table.silentGroupNotes(spec, outcome.points)];
-  return { ...outcome, notes: [...(outcome.notes ?? []), ...notes] };
+  return { ...outcome, points: unlessUnmatched(scan, outcome.points), notes: [...(outcome.notes ?? []), ...notes] };
 }

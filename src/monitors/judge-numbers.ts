@@ -2,12 +2,13 @@ import type { BandSettings } from "../detection/band.ts";
 import { changeLimits, fixedLimits, learnedLimits, type Limits, type Verdict } from "../detection/limits.ts";
 import type { Measurement, Point, SeriesName } from "../series/point.ts";
 import { foldSeries, putPoints, seriesIn, type SeriesStatus } from "../series/series.ts";
+import { toIso } from "../time/instants.ts";
 import type { Hold } from "./holds.ts";
 import type { BaseSpec } from "./keys.ts";
 import type { Check } from "./monitor-type.ts";
 import type { TrainingState } from "./state.ts";
 import { hasValue, trainerOf } from "./trainer.ts";
-import { EMPTIED, explainNumber, NO_ROWS, type Wording } from "./words.ts";
+import { EMPTIED, explainNumber, NO_ROWS, NOT_A_NUMBER, someOf, type Wording } from "./words.ts";
 
 /** One series' new measurements, and how they are judged. */
 export interface MeasuredSeries {
@@ -17,10 +18,32 @@ export interface MeasuredSeries {
   measurements: readonly Measurement<number | null>[];
 }
 
+function oneSided(limits: Limits, direction: BaseSpec["direction"] = "both"): Limits {
+  if (direction === "both") return limits;
+  return {
+    ...limits,
+    judge(model, measurement) {
+      const verdict = limits.judge(model, measurement);
+      if (verdict.status === "learning") return verdict;
+      const [low, high] = direction === "up" ? [undefined, verdict.high] : [verdict.low, undefined];
+      return { ...verdict, ...fixedLimits(low, high).judge(null, measurement) };
+    },
+  };
+}
+
+/** Names the buckets of history that were left out of training. */
+export function notANumberNotes(measured: readonly MeasuredSeries[]): string[] {
+  const left = measured.flatMap(({ measurements }) =>
+    measurements.filter(({ value, purpose }) => Number.isNaN(value) && purpose === "history"),
+  );
+  const times = [...new Set(left.map(({ at }) => toIso(at)))];
+  return times.length ? [`NaN or infinity kept these buckets out of training: ${someOf(times)}.`] : [];
+}
+
 export function limitsOf(spec: BaseSpec, check: Check, quantity: BandSettings["quantity"]): Limits {
   const { zone, spacingMs } = check.timing;
   const { threshold, sensitivity = "medium", direction = quantity === "percent" ? "down" : "both" } = spec;
-  if (threshold?.change !== undefined) return changeLimits(threshold.change, spacingMs);
+  if (threshold?.change !== undefined) return oneSided(changeLimits(threshold.change, spacingMs), spec.direction);
   if (threshold) return fixedLimits(threshold.min, threshold.max);
   return learnedLimits({ zone, spacingMs, quantity, sensitivity, direction, holidays: check.holidays });
 }
@@ -31,6 +54,7 @@ function verdictFields(
   explain: (value: number, verdict: Verdict) => string,
 ): Omit<Point, "at"> {
   if (emptied) return { value, status: "anomaly", detail: EMPTIED };
+  if (Number.isNaN(value)) return { value: null, status: "error", detail: NOT_A_NUMBER };
   if (!verdict || value === null) return { value, status: "empty", detail: NO_ROWS };
   if (verdict.status === "learning") return { value, status: "learning", detail: explain(value, verdict) };
   const { status, low, high, expected, steadySince, scale = 1 } = verdict;
@@ -55,7 +79,12 @@ export function judgeSeries(
   const fresh = new Map(measurements.map((measurement) => [measurement.at, measurement]));
   putPoints(
     series,
-    measurements.map(({ at, value, rows }) => ({ at, value, rows, status: before.get(at) ?? "history" })),
+    measurements.map(({ at, value, rows }) => ({
+      at,
+      value: Number.isNaN(value) ? null : value,
+      rows,
+      status: before.get(at) ?? "history",
+    })),
   );
 
   const points: Point[] = [];
@@ -81,7 +110,8 @@ export function judgeSeries(
     const judged = { at: point.at, until: measurement.until, ...name, ...verdictFields(measurement, verdict, explain) };
     if (judged.status === "anomaly" && trainer.isExpected(point.at)) {
       Object.assign(judged, { status: "ok", detail: "Marked as expected." });
-    } else if (was !== "anomaly" && !measurement.emptied) Object.assign(judged, hold?.(judged, measurement));
+    } else if (was !== "anomaly" && judged.status !== "error" && !measurement.emptied)
+      Object.assign(judged, hold?.(judged, measurement));
     if (inconclusive) judged.inconclusive = true;
     const recheck = measurement.purpose === "recheck";
     // Only a healthy verdict clears a flagged point, so that it is never announced a second time.

@@ -10,6 +10,8 @@ import { formatValue, plural, someOf } from "./words.ts";
 /* How a monitor reads a table's rows: its row time, filter and groups, and what it means when there are none. */
 
 export const MAX_GROUPS = 100;
+/** With those that have ended. */
+export const MAX_GROUPS_EVER = 10_000;
 
 export function missingTable(name: string | undefined): CheckError {
   return new CheckError("table_missing", `Table ${name} does not exist, or this account cannot see it.`);
@@ -36,7 +38,22 @@ export interface Rows {
 
 export type TimedRows = Rows & { time: RowTime };
 
-export function rowsOf(spec: BaseSpec, check: Pick<Check, "table" | "timing">): Rows {
+/** What is known of the rows that are far from their partition. */
+export interface StraysState {
+  strays?: {
+    slack: Window["partitionSlack"];
+    /** The furthest that a row was from its partition, where that is past the widest range. */
+    lostMs?: number;
+    /** The last look at the newest partitions, and the last at the older ones too. */
+    lookedAt: number;
+    surveyedAt: number;
+  };
+}
+
+export function rowsOf(
+  spec: BaseSpec,
+  check: Pick<Check, "table" | "timing"> & { memory?: RowsState & StraysState },
+): Rows {
   const table = tableOf(spec, check);
   const { zone } = check.timing;
   const column = spec.time_column === undefined ? undefined : columnOf(table, spec.time_column);
@@ -44,6 +61,7 @@ export function rowsOf(spec: BaseSpec, check: Pick<Check, "table" | "timing">): 
   const named = spec.partition_column === undefined ? undefined : columnOf(table, spec.partition_column);
   // The catalog does not say that another column follows row time, and a range on one that does not would lose rows.
   const partition = named === column ? undefined : named;
+  const partitionSlack = partition && check.memory?.strays?.slack;
   const groupBy = spec.group_by === undefined ? undefined : columnOf(table, spec.group_by).name;
   return {
     time,
@@ -54,7 +72,7 @@ export function rowsOf(spec: BaseSpec, check: Pick<Check, "table" | "timing">): 
       table,
       where: spec.where,
       groupBy,
-      window: window && time && { ...window, time, partition },
+      window: window && time && { ...window, time, partition, partitionSlack },
       aggregates,
       maxRows: groupBy === undefined ? undefined : (MAX_GROUPS + 1) * Math.max(1, (window?.edges?.length ?? 0) - 1),
     }),
@@ -145,6 +163,6 @@ export function partitionNotes(spec: BaseSpec, check: Pick<Check, "table">, rows
   const column = check.table?.partitionColumn;
   if (!column || !rows.time || rows.partitioned) return [];
   return [
-    `Each query reads every partition of ${spec.table}. If ${column} stays within a day of row time, set partition_column: ${column}.`,
+    `Each query reads every partition of ${spec.table}. If ${column} follows row time, set partition_column: ${column}.`,
   ];
 }

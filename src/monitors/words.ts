@@ -1,6 +1,7 @@
 import type { Verdict } from "../detection/limits.ts";
+import type { Point } from "../series/point.ts";
 import { formatDuration, SECOND } from "../time/duration.ts";
-import { withZone } from "../time/instants.ts";
+import { toIso, withZone } from "../time/instants.ts";
 import type { BaseSpec } from "./keys.ts";
 import type { Unit } from "./monitor-type.ts";
 
@@ -78,11 +79,22 @@ export function explainNumber(value: number, verdict: Verdict, { unit, suffix }:
 }
 
 export function describeLimits({ threshold, sensitivity, direction }: BaseSpec, unit: Unit): string {
-  if (threshold?.change !== undefined) return `within ${threshold.change}% of the last healthy point`;
-  if (threshold) return formatBounds(threshold.min, threshold.max, unit, formatExactly);
   const only = direction === "up" ? ", rises only" : direction === "down" ? ", drops only" : "";
+  if (threshold?.change !== undefined) return `within ${threshold.change}% of the last healthy point${only}`;
+  if (threshold) return formatBounds(threshold.min, threshold.max, unit, formatExactly);
   return `learned limits (${sensitivity ?? "medium"} sensitivity${only})`;
 }
 
+/** Which points could not be judged, and why, if any. */
+export function pointErrors({ group_by }: BaseSpec, points: readonly Point[]): string | undefined {
+  const failed = points.filter(({ status }) => status === "error");
+  const names = failed.map(({ at, until, group, column = "the result" }) => {
+    const where = group === undefined ? "" : ` where ${group_by} = ${(group ?? "NULL").slice(0, 100)}`;
+    return `${column}${where}${until === undefined ? "" : ` in the bucket from ${toIso(at)}`}`;
+  });
+  return failed[0] && `Could not judge ${someOf(names)}. ${failed[0].detail}`;
+}
+
 export const EMPTIED = "The table had rows and now has none.";
+export const NOT_A_NUMBER = "The value is NaN or infinite. Correct the rows that make it so, or leave them out.";
 export const NO_ROWS = "No rows to judge.";

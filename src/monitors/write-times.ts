@@ -4,14 +4,16 @@ import { bucketEdges } from "../time/buckets.ts";
 import { DAY } from "../time/duration.ts";
 import type { Range } from "../time/ranges.ts";
 import type { BaseSpec } from "./keys.ts";
-import type { Asking } from "./monitor-type.ts";
-import { askGrouped, groupOf, isDateColumn, MAX_GROUPS, tooManyGroups, type TimedRows } from "./rows.ts";
+import { orNothing, type Asking } from "./monitor-type.ts";
+import { askGrouped, groupOf, isDateColumn, MAX_GROUPS_EVER, type TimedRows } from "./rows.ts";
 
 /* When a table was written, as its row times tell it. */
 
+const RECENT_MS = 40 * DAY;
+
 function* askLatest(spec: BaseSpec, rows: TimedRows, window?: Partial<Range>): Asking<Map<Group, number | null>> {
-  const [answer = []] = yield* askGrouped(spec, [rows.request([{ fn: "latest", time: rows.time }], window)]);
-  if (answer.length > MAX_GROUPS) throw tooManyGroups(spec);
+  const request = rows.request([{ fn: "latest", time: rows.time }], window);
+  const [answer = []] = yield* askGrouped(spec, [rows.grouped ? { ...request, maxRows: MAX_GROUPS_EVER } : request]);
   return new Map(answer.map((row) => [groupOf(rows, row), row.values[0] ?? null]));
 }
 
@@ -30,12 +32,15 @@ export interface LatestWrites {
 /** Each group's last write up to `now`. With a watermark, only rows from it on are read, while there are any. */
 export function* latestWrites(spec: BaseSpec, rows: TimedRows, now: number, watermark?: number): Asking<LatestWrites> {
   // A short look finds an ungrouped table's last write; a group that stopped long ago needs the long one.
-  const widening = rows.grouped ? [now - 40 * DAY, 0] : [now - 3 * DAY, now - 40 * DAY, 0];
+  const widening = rows.grouped ? [0] : [now - 3 * DAY, now - RECENT_MS, 0];
   const starts = [...(watermark === undefined ? [] : [watermark]), ...(rows.partitioned ? widening : [undefined])];
   let futureAt: number | undefined;
-  for (const at of starts) {
+  for (let at of starts) {
     // Without an upper bound this is a bare max(), which an index answers and other monitors' scans can share.
-    const all = yield* askLatest(spec, rows, at === undefined ? undefined : { at });
+    const asking = askLatest(spec, rows, at === undefined ? undefined : { at });
+    let all = yield* rows.grouped && at === 0 ? orNothing(asking) : asking;
+    // Reading every partition may take more than the source allows.
+    all ??= yield* askLatest(spec, rows, { at: (at = now - RECENT_MS) });
     let byGroup = dated(all);
     const latest = Math.max(...byGroup.values());
     if (latest > now) [futureAt, byGroup] = [latest, dated(yield* askLatest(spec, rows, { at, until: now + 1 }))];

@@ -21,8 +21,10 @@ export interface Window extends Partial<Range> {
   time: RowTime;
   /** Bucket edges from `at` to `until`, both included. Without them the window is one bucket. */
   edges?: readonly number[];
-  /** A date or time column that gets a bare range too, a day wider at each end, so that partitions prune. */
+  /** A date or time column that gets a bare range too, so that partitions prune. */
   partition?: Column;
+  /** How far it may be before and after row time; by default a day. */
+  partitionSlack?: { beforeMs: number; afterMs: number };
 }
 
 export interface AggregateRequest {
@@ -48,7 +50,7 @@ export interface AggregateRow {
   bucket: number;
   /** The group's value as text; null for NULL, and without `groupBy`. */
   group: string | null;
-  /** One for each aggregate, in order. */
+  /** One for each aggregate, in order. NaN where the result is not finite. */
   values: (number | null)[];
   part?: Part;
 }

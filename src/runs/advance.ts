@@ -4,6 +4,7 @@ import { describeLoads } from "../monitors/load-words.ts";
 import type { Trigger } from "../monitors/monitor-type.ts";
 import { isActive, type Monitor, type Progress } from "../monitors/monitor.ts";
 import { nextRunAfter, timingOf } from "../monitors/timing.ts";
+import { pointErrors } from "../monitors/words.ts";
 import type { CheckErrorCode } from "../queries/errors.ts";
 import { isReported, toPoint, worstStatus, type Status } from "../series/point.ts";
 import { HOUR, MINUTE } from "../time/duration.ts";
@@ -49,7 +50,7 @@ function presentStatus(
 ): Status | null {
   const { scanning } = timingOf(monitor.spec);
   const isPresent = scope.kind === "present";
-  if (!outcome || (isPresent && status === "empty")) return status;
+  if (!outcome || (isPresent && (status === "empty" || status === "error"))) return status;
   // A healthy newest bucket does not make a monitor green while earlier ones stand flagged.
   if (incident && incident.state !== "resolved") return "anomaly";
   if (isPresent) return status;
@@ -113,14 +114,14 @@ export function advance(checked: Checked, now: number, trigger: Trigger, inciden
     lastRunAt: now,
     status: present,
     statusSince: present === monitor.state.status ? monitor.state.statusSince : now,
-    error: present === "error" ? (error?.message ?? monitor.state.error) : null,
+    error: present === "error" ? (error?.message ?? pointErrors(monitor.spec, reported) ?? monitor.state.error) : null,
   };
   const repaired = points.filter((point) => point.was === "anomaly" && point.status === "ok").length;
   return {
     monitor: { ...monitor, state },
     status,
     error: error?.message,
-    errorCode: error?.code,
+    errorCode: error?.code ?? (status === "error" ? "bad_result" : undefined),
     points: reported,
     repaired,
     notes: outcome?.notes ?? [],

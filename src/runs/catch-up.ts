@@ -10,6 +10,7 @@ import { idsOf } from "../lists.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import { shortHash, type Spec } from "../monitors/spec.ts";
 import { timingOf } from "../monitors/timing.ts";
+import { pointErrors } from "../monitors/words.ts";
 import type { Thread } from "../outbox/outgoing.ts";
 import { transact, type Transaction } from "../outbox/transaction.ts";
 import { worstStatus, type Point } from "../series/point.ts";
@@ -144,7 +145,9 @@ function tally(catchUp: CatchUp, results: readonly RunResult[]): void {
         .slice(0, room)
         .map((point) => ({ ...point, monitor: monitor.spec.name })),
     );
-    if (error) catchUp.failures.push({ monitor: monitor.spec.name, error });
+    const failure = error ?? pointErrors(monitor.spec, points);
+    if (failure && !catchUp.failures.some((one) => one.monitor === monitor.spec.name))
+      catchUp.failures.push({ monitor: monitor.spec.name, error: failure });
   }
 }
 

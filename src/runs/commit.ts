@@ -2,11 +2,13 @@ import { randomUUID } from "node:crypto";
 import type { Incident } from "../incidents/incident.ts";
 import type { RunResult } from "../incidents/run-result.ts";
 import { applyRun } from "../incidents/transitions.ts";
+import { forgottenSeries, type GroupsState } from "../monitors/groups.ts";
 import type { Trigger } from "../monitors/monitor-type.ts";
 import { readUpstream } from "../outbox/lineage.ts";
 import { storeIncidents, transact } from "../outbox/transaction.ts";
 import { identify, type KnownTable } from "../queries/tables.ts";
 import type { WriteServices } from "../services.ts";
+import { forgetSeries } from "../store/forget-series.ts";
 import { addRuns, type RunRecord } from "../store/history.ts";
 import { openIncidents } from "../store/incidents.ts";
 import { saveStates, stateVersions } from "../store/monitors.ts";
@@ -85,6 +87,9 @@ export async function commit(app: WriteServices, batch: readonly Checked[], how:
       outcome ? { monitorId: monitor.id, measure: monitor.state.progress.measure, whole, series } : [],
     );
     await saveSeries(db, series);
+    for (const checked of current)
+      if (checked.outcome)
+        await forgetSeries(db, checked.monitor.id, forgottenSeries(checked.memory as GroupsState, checked.series));
     const records = runs.map(({ checked, result }) => recordOf(checked, result, how));
     await addRuns(db, records);
     return runs.map(({ result }) => result);

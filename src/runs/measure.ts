@@ -4,6 +4,7 @@ import { messageOf } from "../errors.ts";
 import type { Check, Memory, Outcome, Trigger } from "../monitors/monitor-type.ts";
 import { isMuted, type Cost } from "../monitors/monitor.ts";
 import { typeOf } from "../monitors/registry.ts";
+import { runCheck } from "../monitors/run-check.ts";
 import type { Spec } from "../monitors/spec.ts";
 import { recall } from "../monitors/state.ts";
 import { noRecords, type TableRecords } from "../monitors/table-record.ts";
@@ -66,7 +67,7 @@ async function begin(app: Uses<"config" | "log">, order: Prepared, batch: Batch)
     // Group names go to channels.
     if (spec.group_by !== undefined && check.hidesValues(spec.group_by))
       throw new CheckError("bad_result", hiddenGroupsMessage(spec.source, spec.group_by));
-    const steps = typeOf(spec).check(spec, check);
+    const steps = runCheck(spec, check);
     let step = await paced(() => steps.next());
     const finish = async (): Promise<Checked> => {
       while (!step.done) {

@@ -1,7 +1,7 @@
 /** Worst first: a run's status is the first of these that any of its points has. */
 export const STATUSES = ["error", "anomaly", "empty", "learning", "pending", "ok"] as const;
 export type Status = (typeof STATUSES)[number];
-export type PointStatus = Exclude<Status, "error">;
+export type PointStatus = Status;
 
 /** Null is the NULL group; without `group_by` there is none. */
 export type Group = string | null | undefined;
@@ -22,7 +22,7 @@ export function seriesKey({ group, column, statistic }: SeriesName): string {
 export interface Measurement<Value = number> {
   at: number;
   until?: number;
-  /** Null, where that is allowed, when there were no rows to compute it from. */
+  /** Null, where that is allowed, when there were no rows to compute it from; NaN when they gave no finite number. */
   value: Value;
   /** The rows behind a percentage or an average. */
   rows?: number;

@@ -2,7 +2,7 @@ import type { Point } from "../series/point.ts";
 import type { SeriesStatus } from "../series/series.ts";
 
 // A stored format: add to the end of this list, and never reorder it.
-const STATUS_CODES = ["history", "ok", "anomaly", "learning", "pending", "empty"] as const;
+const STATUS_CODES = ["history", "ok", "anomaly", "learning", "pending", "empty", "error"] as const;
 
 // Little-endian: at, value and rows as 64-bit floats, low and high as 32-bit ones, then the status. NaN is "none".
 const POINT_BYTES = 33;

@@ -9,6 +9,7 @@ import { toIso } from "../../time/instants.ts";
 import { ON_DEMAND } from "../../time/schedule.ts";
 import { deadlineJudge, deadlineKey, describeDeadline, parseDeadline } from "../deadline.ts";
 import { filterFields, formHasRowTime, learningFields, rowTimeFields, typed } from "../fields.ts";
+import { followGroups, type Groups, type GroupsState } from "../groups.ts";
 import { ownArrivals, ownOutlook } from "../judge-arrival.ts";
 import * as silence from "../judge-silence.ts";
 import { commonKeys, hasRowTime, lookback, maxStaleness, rowKeys, rowTimeConflicts, type Conflict } from "../keys.ts";
@@ -35,7 +36,7 @@ const schema = z.strictObject({
 });
 type Spec = z.output<typeof schema>;
 
-interface State extends WritesState {
+interface State extends WritesState, GroupsState {
   /** The two latest runs that no person asked for, older first. */
   routineRunsAt?: number[];
 }
@@ -162,6 +163,15 @@ function replayNotes(spec: Spec, { record }: Loads): string[] {
   ];
 }
 
+/** Stands in for a learned limit. An ended group must be retired before it could be late. */
+const SHORTEST_SILENCE_MS = 15 * MINUTE;
+
+function followWrites(spec: Spec, check: Check<State>, rows: table.Rows, byGroup: Map<Group, number>): Asking<Groups> {
+  const seen = new Map([...byGroup].map(([group, at]) => [group, { firstAt: at, lastAt: at }]));
+  const stepMs = Math.min(DAY, (durationMs(spec.max_staleness) ?? SHORTEST_SILENCE_MS) / 2);
+  return followGroups(spec, check, rows, { seen, stepMs });
+}
+
 function* checkRowTimes(spec: Spec, check: Check<State>, rows: table.TimedRows): Asking<Outcome> {
   const { memory, now, scope } = check;
   const limitMs = limitMsOf(spec, check);
@@ -175,7 +185,11 @@ function* checkRowTimes(spec: Spec, check: Check<State>, rows: table.TimedRows):
       judgeFixed: fixedJudge(spec, check, limitMs, loads),
       dueUntil: loads.outlook.dueUntil,
     };
-    return { points: yield* backtestFreshness(how, scope.range), notes: replayNotes(spec, loads) };
+    const lastWrites = rows.grouped ? (yield* latestWrites(spec, rows, now)).byGroup : new Map<Group, number>();
+    const groups = yield* followWrites(spec, check, rows, lastWrites);
+    const points = yield* backtestFreshness(how, scope.range);
+    const inLife = points.filter(({ at, group }) => at <= (groups.endOf(group) ?? at));
+    return { points: inLife, notes: [...replayNotes(spec, loads), ...groups.notes] };
   }
   const needsLoads = limitMs === undefined || spec.deadline !== undefined;
   // A first look reads history, which the table's other monitors share only if all ask at once.
@@ -185,7 +199,8 @@ function* checkRowTimes(spec: Spec, check: Check<State>, rows: table.TimedRows):
     .map(([key, { at }]): [Group, number | undefined] => [nameOf({ key }).group, at])
     .filter(([group]) => !check.isMuted(group));
   const remembered = known.filter((entry): entry is [Group, number] => entry[1] !== undefined);
-  const incremental = (spec.cdc || rows.partitioned) && remembered.length > 0;
+  const knowsEveryGroup = !rows.grouped || memory.groups !== undefined;
+  const incremental = (spec.cdc || rows.partitioned) && remembered.length > 0 && knowsEveryGroup;
   const watermark = incremental ? Math.min(...remembered.map(([, at]) => at)) : undefined;
   const { byGroup, undated, futureAt } = yield* latestWrites(spec, rows, now, watermark);
   const notes =
@@ -203,12 +218,15 @@ function* checkRowTimes(spec: Spec, check: Check<State>, rows: table.TimedRows):
   table.sawRows(check, now);
 
   // A group whose rows have all gone keeps its last write, and goes stale.
-  const lastWrites = new Map([...remembered, ...byGroup].filter(([group]) => !check.isMuted(group)));
+  const written = new Map([...remembered, ...byGroup]);
+  const groups = yield* followWrites(spec, check, rows, written);
+  const isWatched = (group: Group): boolean => !check.isMuted(group) && groups.endOf(group) === undefined;
+  const lastWrites = new Map([...written].filter(([group]) => isWatched(group)));
   // A scan from a watermark cannot see rows without a time, so their groups are remembered too.
   const timeless = [...new Set([...undated, ...(incremental ? known.map(([group]) => group) : [])])].filter(
-    (group) => !lastWrites.has(group) && !check.isMuted(group),
+    (group) => !lastWrites.has(group) && isWatched(group),
   );
-  if (lastWrites.size > table.MAX_GROUPS) throw table.tooManyGroups(spec);
+  if (lastWrites.size + timeless.length > table.MAX_GROUPS) throw table.tooManyGroups(spec);
   const before = memory.writes ?? {};
   memory.writes = Object.fromEntries(
     [...lastWrites.keys(), ...timeless].map((group) => [seriesKey({ group }), { at: lastWrites.get(group) }]),
@@ -243,7 +261,8 @@ function* checkRowTimes(spec: Spec, check: Check<State>, rows: table.TimedRows):
   const detail = "None of its rows has a time, or one that is not in the future.";
   for (const group of timeless)
     points.push(silence.recordSilence(check, { group }, { at: now, value: null, status: "empty", detail }));
-  notes.push(...table.partitionNotes(spec, check, rows), ...table.silentGroupNotes(spec, points));
+  points.push(...groups.closing({ at: now }));
+  notes.push(...table.partitionNotes(spec, check, rows), ...groups.notes, ...table.silentGroupNotes(spec, points));
   // Where rows are restamped, the writes that are left would show stalls that never were.
   const isRestamped =
     isNamedAsUpdate(spec.time_column ?? "") || (loads && loadingOf(loads.record, spec.loading) === "full_refresh");

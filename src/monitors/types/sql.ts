@@ -4,7 +4,7 @@ import type { ScalarRequest } from "../../queries/requests.ts";
 import type { Point } from "../../series/point.ts";
 import { historyMsOf, judgeBuckets, planBuckets } from "../check-buckets.ts";
 import { BUCKET_WIDTHS, bucketFields, choices, learningFields, limitFields, NONE, typed } from "../fields.ts";
-import { judgeSeries, limitsOf } from "../judge-numbers.ts";
+import { judgeSeries, limitsOf, notANumberNotes } from "../judge-numbers.ts";
 import { bucketKeys, columnName, commonKeys, limitKeys, trainingKey } from "../keys.ts";
 import { ask, askAll, type MonitorType } from "../monitor-type.ts";
 import { withoutTraining, type BucketState } from "../state.ts";
@@ -99,6 +99,6 @@ export const sql: MonitorType<z.output<typeof schema>, BucketState> = {
     const isAllZero = measurements[begins]?.purpose !== "history";
     const measured = [{ ...series, measurements: isAllZero ? measurements : measurements.slice(begins) }];
     const outcome = judgeBuckets(spec, check, plan, measured);
-    return { ...outcome, points: named(outcome.points) };
+    return { ...outcome, points: named(outcome.points), notes: notANumberNotes(measured) };
   },
 };

@@ -1,4 +1,5 @@
 import { CheckError } from "../../queries/errors.ts";
+import { textOf } from "../catalog-rows.ts";
 import type { Result } from "../engine.ts";
 import { FLOAT_NOISE, withoutNoise, type Noise } from "./floats.ts";
 import type { TimeSql } from "./time.ts";
@@ -7,11 +8,13 @@ const [FIRST_MS, LAST_MS] = [Date.parse("0001-01-02T00:00:00Z"), Date.parse("999
 /** Half a microsecond: more than a float's error, less than any stored fraction. */
 const FLOAT_ERROR_MS = 0.0005;
 
+/** NaN stands for the infinities too. It fails only its own point, and not the statement. */
 export function readNumber(value: unknown, subject: string, noise?: Noise): number | null {
   if (value === null || value === undefined) return null;
   const number = value === "" ? NaN : Number(value);
   if (Number.isFinite(number)) return noise ? withoutNoise(number, noise) : number;
-  throw new CheckError("bad_result", `${subject} is not a finite number. Leave such values out, or convert them.`);
+  if (/^[+-]?(nan|inf(inity)?)$/i.test(textOf(value) ?? "")) return NaN;
+  throw new CheckError("bad_result", `${subject} is not a number. Convert it in custom SQL.`);
 }
 
 /** The instants in cells that hold one value for each reading. PostgreSQL's infinities become far dates. */

@@ -1,0 +1,25 @@
+import type { Table } from "../queries/catalog.ts";
+import { underPolicies } from "./hidden-rows.ts";
+import { idleKeys } from "./idle-keys.ts";
+import type { BaseSpec } from "./keys.ts";
+import { ask, type Asking, type Check, type Outcome } from "./monitor-type.ts";
+import { typeOf } from "./registry.ts";
+import { followStrays } from "./strays.ts";
+
+/** The tables whose rows the monitor reads, and in which row-level security may hide some. */
+function* securedTables(spec: BaseSpec, { table }: Check): Asking<Table[]> {
+  const type = typeOf(spec);
+  if (type.fault === "shape" || type.needsStoredTable) return [];
+  const query = type.query?.(spec);
+  const named = query === undefined ? [] : yield* ask({ kind: "secured", query });
+  const all = table?.rowPolicy ? [table, ...named] : named;
+  return [...new Map(all.map((one) => [one.name, one])).values()];
+}
+
+/** A type's own check, with what qualifies the verdict of any type. */
+export function* runCheck(spec: BaseSpec, check: Check): Asking<Outcome> {
+  const secured = yield* securedTables(spec, check);
+  const strays = yield* followStrays(spec, check);
+  const outcome = yield* underPolicies(secured, check, typeOf(spec).check(spec, check));
+  return { ...outcome, notes: [...(outcome.notes ?? []), ...strays, ...idleKeys(spec)] };
+}
