@@ -1,14 +1,8 @@
 import type { Notice } from "../alerts/notices.ts";
 import type { Button, Card } from "../blocks/card.ts";
 import { findingsOf } from "../incidents/findings.ts";
-import {
-  isClosed,
-  isUnresolved,
-  newestSeries,
-  unrepaired,
-  worstFirst,
-  type IncidentWithMonitor,
-} from "../incidents/incident.ts";
+import { isClosed, isUnresolved, newestSeries, unrepaired, worstFirst } from "../incidents/incident.ts";
+import type { IncidentWithMonitor } from "../incidents/incident.ts";
 import { plural, someOf } from "../monitors/words.ts";
 import { failureEndText } from "./failure.ts";
 import { hasFindings } from "./findings.ts";

@@ -1,14 +1,6 @@
 import cronstrue from "cronstrue";
-import {
-  clip,
-  plainText,
-  type Block,
-  type Button,
-  type Card,
-  type Inline,
-  type Line,
-  type Tone,
-} from "../blocks/card.ts";
+import { clip, plainText } from "../blocks/card.ts";
+import type { Block, Button, Card, Inline, Line, Tone } from "../blocks/card.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import { typeOf } from "../monitors/registry.ts";
 import type { Spec } from "../monitors/spec.ts";

@@ -31,7 +31,7 @@ function expiries(now: number): rows.Expiry[] {
   return [
     rows.oldRuns(now - KEEP.runsMs, KEEP.latestRuns),
     ...rows.ofArchivedMonitors(now - KEEP.unusedSeriesMs),
-    rows.unusedArrivals(now - KEEP.unusedSeriesMs),
+    ...rows.ofUnwatchedTables(now - KEEP.unusedSeriesMs),
     ...rows.endedSubjects(now - KEEP.messagesMs),
     ...rows.givenUpDeliveries(now - KEEP.givenUpMs),
     rows.oldDrafts(now - KEEP.draftsMs),

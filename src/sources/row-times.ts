@@ -9,15 +9,8 @@ import type { Scope } from "./sql/aggregate.ts";
 import { limitRows, tableSql, type Dialect } from "./sql/dialect.ts";
 import { formOf, looseTime } from "./sql/loose-time.ts";
 import { loadParser } from "./sql/parser.ts";
-import {
-  epochTime,
-  epochUnitMs,
-  refuseCalendarDigits,
-  typedTime,
-  widen,
-  type TimeSql,
-  type TimeValue,
-} from "./sql/time.ts";
+import { epochTime, epochUnitMs, refuseCalendarDigits, typedTime, widen } from "./sql/time.ts";
+import type { TimeSql, TimeValue } from "./sql/time.ts";
 
 const PROBE_LIFE_MS = 60 * MINUTE;
 const PROBE_ROWS = 25;

@@ -22,7 +22,6 @@ export async function saveRecords(
 ): Promise<void> {
   const rows = records.map(({ record, ...key }) => ({
     ...key,
-    lookedAt: record.lookedAt,
     record: JSON.stringify(record),
   }));
   await putRows(db, "Arrivals", rows);

@@ -50,7 +50,13 @@ export function givenUpDeliveries(before: number): Expiry[] {
   ];
 }
 
-export const unusedArrivals = (before: number): Expiry => ({ table: "Arrivals", where: sql`t."lookedAt" < ${before}` });
+/** What is known of the loads of tables that nothing has watched since an instant. */
+export function ofUnwatchedTables(before: number): Expiry[] {
+  const where = sql`NOT EXISTS (
+    SELECT 1 FROM "MonitorState" s JOIN "Monitor" m ON m."id" = s."monitorId"
+    WHERE s."tableId" = t."tableId" AND (m."archivedAt" IS NULL OR m."archivedAt" >= ${before}))`;
+  return (["Arrivals", "TableChange"] as const).map((table) => ({ table, where }));
+}
 
 export const oldDrafts = (before: number): Expiry => ({ table: "Draft", where: sql`t."touchedAt" < ${before}` });
 

@@ -13,7 +13,8 @@ describe.each(ENGINES)("on %s", (engine) => {
         await warehouse.sql("DELETE FROM orders");
         await warehouse.insert(Array(day === 12 ? 30 : 100).fill(hoursInto(day, 3)));
       };
-      const results = await play(run, { from: 0, until: 13, hours, load });
+      await load(0);
+      const results = await play(run, { from: 1, until: 13, hours, load });
       expect([results["11 06"].status, timesOf(results, "anomaly")]).toEqual(["ok", ["12 06"]]);
       expect(hook.types()).toEqual(["incident.opened"]);
     },

@@ -52,6 +52,8 @@ describe.each(ENGINES)("on %s", (store) => {
     const archived = await contentsOf(world.app.store);
     expect((await sweptAfter(world, "29d")).Series).toEqual(before.Series);
     const emptied = [
+      "Arrivals",
+      "TableChange",
       "Series",
       "SeriesChunk",
       "TrainingOverride",

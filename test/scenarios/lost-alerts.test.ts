@@ -316,14 +316,13 @@ test("a table whose nightly load has stopped is one alert that stands through ea
   const loadDayBefore = (at) => world.warehouse.insert(every("10m", at - ms("27h"), at - ms("3h")));
   await world.warehouse.insert(every("10m", "2026-12-01T00:00Z", "2027-01-11T00:00Z"));
   const statuses: string[] = [];
-  for (const [day, midnight] of every("1d", "2027-01-12T00:00Z", "2027-01-20T00:00Z").entries()) {
-    if (day === 4) statuses.length = world.hook.events.length = 0;
+  for (const [day, midnight] of every("1d", "2027-01-12T00:00Z", "2027-01-24T00:00Z").entries()) {
+    if (day === 8) statuses.length = 0;
     statuses.push((await world.run(midnight))[0].status);
-    if (day < 4) await loadDayBefore(midnight + ms("3h"));
+    if (day < 8) await loadDayBefore(midnight + ms("3h"));
     for (const hours of ["6h", "18h"]) statuses.push((await world.run(midnight + ms(hours)))[0].status);
   }
   expect(statuses.join()).toMatch(/empty,pending.*empty,pending/);
-  // The first night, before it knew when rows land, makes this a table that has been empty lately.
   expect(world.hook.types()).toEqual(["monitor.errored"]);
 });
 

@@ -61,6 +61,8 @@ export async function liveIn(world) {
   await db.teamsRecord.create({ data: { kind: "place", key: "19:a", value: "2027-01-12T06:00:00Z" } });
   await db.slackRequest.create({ data: { id: "press", request: '{"id":"press","repeat":{}}', heldAt: at } });
   await db.requestedRun.create({ data: { id: "requested", request: '{"monitorIds":[]}' } });
+  const { id: tableId } = await db.table.findFirst();
+  await db.tableChange.create({ data: { tableId, mark: "[]", changingSince: at } });
   await db.pace.create({ data: { destination: "slack:C1", at, pauseMs: 0, debtMs: 0.5 } });
   await db.downtime.create({ data: { at: at - 600_000, until: at } });
 }

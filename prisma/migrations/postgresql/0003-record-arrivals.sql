@@ -2,7 +2,6 @@
 CREATE TABLE "Arrivals" (
     "tableId" TEXT NOT NULL,
     "clock" TEXT NOT NULL,
-    "lookedAt" DOUBLE PRECISION NOT NULL,
     "record" TEXT NOT NULL,
 
     CONSTRAINT "Arrivals_pkey" PRIMARY KEY ("tableId","clock")

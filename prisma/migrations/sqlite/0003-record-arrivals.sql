@@ -2,7 +2,6 @@
 CREATE TABLE "Arrivals" (
     "tableId" TEXT NOT NULL,
     "clock" TEXT NOT NULL,
-    "lookedAt" REAL NOT NULL,
     "record" TEXT NOT NULL,
 
     PRIMARY KEY ("tableId", "clock")
