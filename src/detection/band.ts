@@ -1,5 +1,6 @@
 import type { Measurement } from "../series/point.ts";
 import { DAY, HOUR, WEEK } from "../time/duration.ts";
+import { batchBand, learnBatch, startBatches, type Batches } from "./band/batches.ts";
 import { forecast } from "./band/forecast.ts";
 import { learnNormal, learnRepeat, noteMeasurement } from "./band/learn.ts";
 import { startSeasonal, type Seasonal } from "./band/model.ts";
@@ -17,9 +18,11 @@ export interface BandModel {
   count: number;
   streak?: Streak;
   seasonal?: Seasonal;
+  batches?: Batches;
   total?: Total;
 }
 
+/** Fewer say nothing of how much a series varies. */
 const LEAST_MEASUREMENTS = 5;
 
 export function startBand(): BandModel {
@@ -28,7 +31,7 @@ export function startBand(): BandModel {
 
 /** The band for a measurement, or how much longer there is to learn: a whole week, or for a table's total a day. */
 function bandOrWait(model: BandModel, measurement: Measurement, settings: BandSettings): Band | number {
-  const { firstAt = measurement.at, count, total, seasonal, streak } = model;
+  const { firstAt = measurement.at, count, total, seasonal, batches, streak } = model;
   const { quantity, spacingMs } = settings;
   const spanLeftMs = firstAt + (quantity === "total" ? DAY : WEEK) - measurement.at;
   // The slack is for a week that a clock change shortened, and for runs that start a little late.
@@ -38,9 +41,11 @@ function bandOrWait(model: BandModel, measurement: Measurement, settings: BandSe
   );
   if (total && leftMs <= 0) return totalBand(total, measurement, settings);
   if (!seasonal || leftMs > 0) return leftMs;
+  const inBatches = batches && batchBand(batches, firstAt, measurement, settings);
+  if (inBatches) return inBatches;
   const band = forecast(seasonal, streak, measurement, settings);
-  // Holidays or gaps in the first week can leave a time of day unseen.
-  const waits = !band.peers && (spanLeftMs + WEEK > 0 || Object.keys(seasonal.profile.slots).length === 0);
+  // Holidays or gaps in the first week can leave a slot unseen.
+  const waits = !band.peers?.own && (spanLeftMs + WEEK > 0 || Object.keys(seasonal.profile.slots).length === 0);
   return waits ? Math.max(spanLeftMs + WEEK, spacingMs) : band;
 }
 
@@ -83,17 +88,18 @@ function foldSeasonal(model: BandModel, measurement: Measurement, verdict: BandV
   const seasonal = (model.seasonal ??= startSeasonal(settings));
   if (verdict.status !== "anomaly") fitScale(seasonal, measurement.value, settings);
   const seen = forecast(seasonal, model.streak, measurement, settings);
-  noteMeasurement(seasonal, model.streak, measurement, seen, settings);
+  const isLearning = verdict.status === "learning";
+  noteMeasurement(seen, isLearning);
 
   // A point beyond the side that nobody watches raises no alert, but is no more normal for that.
-  const outside = verdict.status === "anomaly" || (verdict.status === "ok" && isOutside(measurement.value, seen));
+  const outside = !isLearning && isOutside(measurement.value, seen);
   if (!outside) {
     const { streak } = model;
     // An empty night ends no incident.
     if (streak && seen.shift === undefined && !streak.stray) return;
     if (!streak || seen.shift === undefined || !belongsTo(streak, seen.shift)) {
       delete model.streak;
-      learnNormal(seasonal, measurement, seen, settings);
+      learnNormal(seen, isLearning);
       return;
     }
   }
@@ -102,7 +108,7 @@ function foldSeasonal(model: BandModel, measurement: Measurement, verdict: BandV
   const shift = median(streak.shifts);
   const alerts = settings.direction !== (shift > 0 ? "down" : "up");
   if ((alerts && isWatched(measurement, settings)) || !hasSettled(streak, measurement, seen)) {
-    if (outside) learnRepeat(seasonal, streak, measurement, seen);
+    if (outside) learnRepeat(seen);
     return;
   }
   if (seasonal.scale.kind === "ratio" && (seen.span.base === 0 || measurement.value < 0))
@@ -110,6 +116,19 @@ function foldSeasonal(model: BandModel, measurement: Measurement, verdict: BandV
   else shiftLevel(seasonal, shift, measurement.at);
   delete model.streak;
 }
+
+function foldCount(model: BandModel, measurement: Measurement, verdict: BandVerdict, settings: BandSettings): void {
+  const batches = (model.batches ??= startBatches());
+  const inBatches = batchBand(batches, model.firstAt, measurement, settings) !== undefined;
+  const isNormal = verdict.status !== "anomaly";
+  learnBatch(batches, measurement, isNormal || !inBatches || !isWatched(measurement, settings));
+  if (!inBatches) return foldSeasonal(model, measurement, verdict, settings);
+  // The weekly shape stays ready to take over, should the batches lose their rhythm.
+  delete model.streak;
+  if (isNormal) foldSeasonal(model, measurement, { status: "learning", remainingMs: 0 }, settings);
+}
+
+const FOLDS = { total: foldTotal, count: foldCount, percent: foldSeasonal, number: foldSeasonal };
 
 /**
  * Changes the model. Flagged points stay out of what is normal. Leave out unknown buckets and one-offs. Gives true
@@ -124,7 +143,7 @@ export function learnBand(
   const levelSince = model.streak?.levelSince;
   model.firstAt ??= measurement.at;
   model.count++;
-  (settings.quantity === "total" ? foldTotal : foldSeasonal)(model, measurement, verdict, settings);
+  FOLDS[settings.quantity](model, measurement, verdict, settings);
   return verdict.status === "ok" && levelSince !== undefined && levelSince === model.streak?.levelSince;
 }
 
@@ -133,6 +152,9 @@ export function rebaseBand(model: BandModel, measurements: readonly Measurement[
   const [first] = measurements;
   if (!first) return;
   if (model.total) moveTotal(model.total, first);
+  // Accepted rows are a batch's new size, and an accepted silence is the end of the batches.
+  const sizes = measurements.map(({ value }) => value).filter(Boolean);
+  if (model.batches) model.batches = sizes.length > 0 ? { ...model.batches, sizes: [median(sizes)] } : startBatches();
   if (model.seasonal) rebaseSeasonal(model.seasonal, measurements, settings);
   delete model.streak;
 }

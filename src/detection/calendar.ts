@@ -4,13 +4,15 @@ import type { Holidays } from "./holidays.ts";
 // Days are whole days of wall time since the epoch, and weekdays run from Monday, 0, to Sunday, 6.
 
 export const WEEKDAYS = ["Mondays", "Tuesdays", "Wednesdays", "Thursdays", "Fridays", "Saturdays", "Sundays"];
+export const DAYS_A_WEEK = 7;
 export const MONDAY = 0;
+const THURSDAY = 3;
 export const SATURDAY = 5;
 export const SUNDAY = 6;
 
 export const modulo = (value: number, divisor: number): number => ((value % divisor) + divisor) % divisor;
 
-export const weekdayOf = (day: number): number => modulo(day + 3, 7);
+export const weekdayOf = (day: number): number => modulo(day + THURSDAY, DAYS_A_WEEK);
 
 export const isWeekend = (day: number): boolean => weekdayOf(day) >= SATURDAY;
 

@@ -1,7 +1,11 @@
 import { quantile } from "simple-statistics";
 
-/** Six significant digits keep a stored model small. */
-export const compact = (value: number, digits = 6): number => Number(value.toPrecision(digits));
+/** Significant digits that a stored model keeps: of a measured value, and of a miss. */
+const [VALUE_DIGITS, MISS_DIGITS] = [5, 2];
+
+export const compact = (value: number): number => Number(value.toPrecision(VALUE_DIGITS));
+
+export const roughly = (value: number): number => Number(value.toPrecision(MISS_DIGITS));
 
 export const clamp = (value: number, low: number, high: number): number => Math.min(high, Math.max(low, value));
 

@@ -1,106 +1,126 @@
-import type { Measurement } from "../../series/point.ts";
-import { DAY } from "../../time/duration.ts";
-import { isWeekend } from "../calendar.ts";
+import { DAY, WEEK } from "../../time/duration.ts";
 import { clamp, compact, median, remember } from "../numbers.ts";
+import { addEvidence, isSuspect } from "./evidence.ts";
 import type { Forecast } from "./forecast.ts";
-import type { Seasonal } from "./model.ts";
-import { learnDispersion, learnExtreme, learnMiss, learnUnrest } from "./noise.ts";
+import { withoutLevel } from "./model.ts";
+import { spansDays } from "./moment.ts";
+import {
+  learnDispersion,
+  learnExtreme,
+  learnMiss,
+  learnSwing,
+  learnUnrest,
+  refreshSpread,
+  startNoise,
+} from "./noise.ts";
 import { learnOccasions } from "./occasions.ts";
-import { keepsLocalTime, learnSlot, resetSlot } from "./profile.ts";
-import { atLevel, gapBetween } from "./scale.ts";
-import type { Streak } from "./streak.ts";
-import { isOutside, type BandSettings } from "./types.ts";
+import { keepsLocalTime, learnSlot, onLikeDays, resetSlot } from "./profile.ts";
+import { gapBetween, isEmpty } from "./scale.ts";
+import { isOutside } from "./types.ts";
+import { chanceVariance, deviationOf, smallness } from "./widths.ts";
 import { learnRows, learnZero } from "./zeros.ts";
 
 /** The share of a miss that the level takes up in a day, and the swing at once. */
 const LEVEL_RATE = 0.15;
-const SWING_RATE = 0.75;
-/** A flagged point this many spreads out was a fault, and says nothing of the noise. */
-const PLAIN_FAULT = 12;
+const SWING_RATE = 0.9;
+/** A bucket with fewer rows than this moves the level less. */
+const TELLING_ROWS = 10;
+/** An incident older than this is one long fault, and says nothing of single weekdays or days of the month. */
+const LONG_INCIDENT_MS = 3 * DAY;
+/** A slot that is flagged so many weeks running at much the same value has changed for good. */
+const WEEKS_TO_RELEARN = 3;
 
-export const withoutLevel = (model: Seasonal, value: number): number => atLevel(value, -model.level, model.scale);
+const inLongIncident = ({ streak, measurement }: Forecast): boolean =>
+  streak !== undefined && measurement.at - streak.since >= LONG_INCIDENT_MS;
 
-/** Keeps the records that every point adds to, flagged or not: empty runs, occasions and bad days. */
-export function noteMeasurement(
-  model: Seasonal,
-  streak: Streak | undefined,
-  { at, value }: Measurement,
-  seen: Forecast,
-  settings: BandSettings,
-): void {
-  const { moment, peers, span, widths, expected } = seen;
-  const { scale } = model;
-  const ratio = scale.kind === "ratio";
-  const gap = gapBetween(value, span.base, scale);
+/** Keeps the records that every point adds to, flagged or not: empty runs, occasions, evidence and bad days. */
+export function noteMeasurement(seen: Forecast, isLearning: boolean): void {
+  const { model, streak, measurement, moment, peers, span, expected } = seen;
+  const [{ scale }, { at, value }] = [model, measurement];
+  if (!peers || (scale.kind === "ratio" && value < 0)) return;
+  if (span.mayHaveMoved && Math.abs(gapBetween(value, span.base, scale)) < Math.LN2)
+    keepsLocalTime(model.profile, at, moment, seen.settings);
+  if (isEmpty(value, scale)) learnZero(model.zeros, { at, weight: seen.zeroWeight, size: expected });
+  else if (scale.kind === "ratio")
+    learnRows(model.zeros, at, span.base === 0 && !streak && !seen.ordinary ? value : 0, scale);
+  if (isLearning || !peers.own) return;
+
+  const { low, high } = seen.ordinary ?? seen;
+  if (!inLongIncident(seen))
+    learnOccasions(model.sightings, moment, withoutLevel(model, value), value - clamp(value, low, high));
+  if (isEmpty(value, scale) || isEmpty(expected, scale)) return;
   const departure = gapBetween(value, clamp(value, span.from, span.to), scale);
-  model.sagging = moment.parts > 1 && departure < -widths.sag;
-  if (!peers || (ratio && value < 0)) return;
-  if (span.mayHaveMoved && Math.abs(gap) < Math.LN2) keepsLocalTime(model.profile, at, moment, settings);
-  if (ratio && value === 0) learnZero(model.zeros, { at, weight: seen.zeroWeight, size: expected });
-  else if (ratio) {
-    const stray = expected === 0 && peers.others.length === 0 && !streak && !seen.ordinary;
-    learnRows(model.zeros, at, stray ? value : 0, 5 * scale.pad);
-  }
-  if (!peers.own) return;
-
-  if (at - (streak?.since ?? at) < 4 * DAY) {
-    // An occasion with a pattern needs to stand out only half as much to keep it.
-    const standsOut = seen.ordinary ? isOutside(2 * value - span.base, seen.ordinary) : isOutside(value, seen);
-    learnOccasions(model.sightings, moment, standsOut ? [moment.day, withoutLevel(model, value), gap] : undefined);
-  }
+  const wasSuspect = isSuspect(model.evidence);
+  model.evidence = addEvidence(model.evidence, departure, deviationOf(seen));
   // An incident counts once, by its first point, so that a long one cannot widen the band.
-  if (streak || widths.spread === 0 || (ratio && (value === 0 || span.base === 0))) return;
-  const spreads = departure / widths.spread;
-  const isPlainFault = Math.abs(spreads) > PLAIN_FAULT && isOutside(value, seen);
-  learnExtreme(model.noise, widths.hours, moment.day, isPlainFault ? 0 : spreads);
-  if (!model.sagging) learnUnrest(model.noise, gapBetween(value, expected, scale) / widths.calmSpread);
+  if (streak || wasSuspect) return;
+  const miss = gapBetween(value, span.filled, scale) / smallness(seen);
+  if (!isOutside(value, seen)) learnMiss(model.noise, miss, moment.parts);
+  learnUnrest(model.noise, miss);
+  learnExtreme(model.noise, moment.day, departure / smallness(seen));
 }
 
-/** Learns from a point that was normal. */
-export function learnNormal(model: Seasonal, { at, value }: Measurement, seen: Forecast, settings: BandSettings): void {
-  const { moment, peers, span } = seen;
-  const { scale, noise } = model;
-  const ratio = scale.kind === "ratio";
+/** The first noise comes from comparing all the points so far with each other, so that an odd one is outvoted. */
+function compareFirstPoints({ model, moment: { day, parts }, measurement, settings }: Forecast): void {
+  const { profile, noise, scale } = model;
+  if (day === noise.day) return;
+  Object.assign(noise, startNoise());
+  for (const [slot, values] of Object.entries(profile.slots)) {
+    const alike = onLikeDays(profile, Number(slot), parts);
+    for (const [index, value] of values.entries()) {
+      if (isEmpty(value, scale)) continue;
+      const others = [...alike, ...values.toSpliced(index, 1)].filter((other) => !isEmpty(other, scale));
+      if (others.length < 2) continue;
+      const usual = median(others);
+      const gap = gapBetween(value, usual, scale);
+      learnMiss(noise, gap, parts);
+      // A day of many buckets has a worst one that the spread does not show.
+      if (parts > 1) learnExtreme(noise, Math.floor(Number(slot) / parts), gap);
+      learnDispersion(noise, value - usual, chanceVariance(model, usual, measurement.rows, settings));
+    }
+  }
+  refreshSpread(noise);
+  noise.day = day;
+}
+
+/** Learns from a point that was normal, or that came before there was a band. */
+export function learnNormal(seen: Forecast, isLearning: boolean): void {
+  const { model, measurement, moment, peers, span, settings } = seen;
+  const [{ scale, noise }, { at, value }] = [model, measurement];
   delete model.repeats[moment.slot];
   model.learnedAt = at;
-  if (seen.ordinary && isOutside(value, seen.ordinary)) return;
-  const ordinary = !moment.holiday || settings.spacingMs >= 2 * DAY;
-  if (ordinary) learnSlot(model.profile, moment, withoutLevel(model, value), ratio);
-  // The first Sunday has only Saturday to go by, which says little about noise.
-  const comparable = ordinary && peers && (peers.own || !isWeekend(moment.day));
-  if (comparable && ratio && span.base > 0) learnDispersion(noise, value, seen.expected || span.base);
-  if (ratio && value === 0) return;
+  if (isSuspect(model.evidence) || (seen.ordinary && isOutside(value, seen.ordinary))) return;
+  const ordinary = !moment.holiday || spansDays(settings);
+  if (ordinary) learnSlot(model.profile, moment, withoutLevel(model, value), scale);
+  if (isLearning) return compareFirstPoints(seen);
+  const usual = seen.expected || span.base;
+  if (ordinary && usual)
+    learnDispersion(noise, value - usual, chanceVariance(model, usual, measurement.rows, settings));
+  if (!peers?.own || isEmpty(value, scale) || isEmpty(seen.expected, scale) || moment.holiday === "on") return;
 
-  const days = Math.min(1, settings.spacingMs / DAY);
-  model.typical += (Math.abs(value) - model.typical) * (model.typical === 0 ? 1 : days / 7);
-  if (!peers || (ratio && span.base === 0) || moment.holiday === "on") return;
-  // While a slot's peers disagree, the nearest of them is taken to be the right one.
-  const gapAt = (level: number): number =>
-    [peers.usual, ...peers.others]
-      .map((peer) => gapBetween(value, atLevel(peer, level, scale), scale))
-      .reduce((nearest, gap) => (Math.abs(gap) < Math.abs(nearest) ? gap : nearest));
-  if (comparable) learnMiss(noise, moment, gapAt(span.level) / seen.widths.quietness);
-  if (!peers.own || model.sagging) return;
-
-  const gap = gapAt(model.level);
-  // A quiet slot, or a handful of rows, says little of the level.
-  const weight = ratio ? Math.min(1, (2 * span.base) / model.typical, span.base / (10 * noise.dispersion + 1e-9)) : 1;
-  const drift = ordinary ? LEVEL_RATE * days * weight * gap : 0;
+  const rows = settings.quantity === "count" ? span.base : (measurement.rows ?? 0);
+  model.usualRows += (rows - model.usualRows) * (model.usualRows ? Math.min(1, settings.spacingMs / WEEK) : 1);
+  const gap = gapBetween(value, span.base, scale);
+  const weight = settings.quantity === "count" ? Math.min(1, span.base / TELLING_ROWS) : 1;
+  const drift = ordinary ? LEVEL_RATE * Math.min(1, settings.spacingMs / DAY) * weight * gap : 0;
+  learnSwing(noise, model.swing, gap);
   model.swing += SWING_RATE * weight * (gap - model.swing) - drift;
   model.level += drift;
 }
 
-/** A slot that is flagged three weeks running at much the same value, while the rest of the week is fine, has changed for good. */
-export function learnRepeat(model: Seasonal, streak: Streak, { at, value }: Measurement, seen: Forecast): void {
-  const { moment, span } = seen;
+/** Learns from a flagged point, if its slot alone has changed while the rest of the week is fine. */
+export function learnRepeat(seen: Forecast): void {
+  const { model, measurement, moment, span } = seen;
+  const { scale } = model;
   const repeats = model.repeats[moment.slot] ?? [];
-  if (at - streak.since >= 3 * DAY || repeats.some(([day]) => day === moment.day)) return;
-  if (model.scale.kind === "ratio" && value < 0) return;
-  remember((model.repeats[moment.slot] = repeats), [moment.day, compact(withoutLevel(model, value))], 3);
+  if (inLongIncident(seen) || repeats.some(([day]) => day === moment.day)) return;
+  if (scale.kind === "ratio" && measurement.value < 0) return;
+  model.repeats[moment.slot] = repeats;
+  remember(repeats, [moment.day, compact(withoutLevel(model, measurement.value))], WEEKS_TO_RELEARN);
   const values = repeats.map(([, each]) => each);
-  const change = gapBetween(median(values), withoutLevel(model, span.base), model.scale);
-  if (values.length < 3 || gapBetween(Math.max(...values), Math.min(...values), model.scale) > Math.abs(change) / 2)
-    return;
+  const change = gapBetween(median(values), withoutLevel(model, span.base), scale);
+  const scatter = gapBetween(Math.max(...values), Math.min(...values), scale);
+  if (values.length < WEEKS_TO_RELEARN || scatter > Math.abs(change) / 2) return;
   resetSlot(model.profile, moment.slot, median(values));
   delete model.repeats[moment.slot];
 }

@@ -1,7 +1,8 @@
+import type { Evidence } from "./evidence.ts";
 import { startNoise, type Noise } from "./noise.ts";
 import type { Sightings } from "./occasions.ts";
 import { startProfile, type Profile } from "./profile.ts";
-import type { Scale } from "./scale.ts";
+import { atLevel, COUNT_SCALE, type Scale } from "./scale.ts";
 import type { BandSettings } from "./types.ts";
 import type { Zeros } from "./zeros.ts";
 
@@ -11,13 +12,12 @@ export interface Seasonal {
   profile: Profile;
   level: number;
   swing: number;
-  /** The size of an average bucket that has rows. */
-  typical: number;
   /** The last point that was normal. */
   learnedAt: number;
-  /** Whether the last point fell most of the way to the bottom of its band. */
-  sagging: boolean;
+  /** The rows in an average bucket, where they are known. */
+  usualRows: number;
   noise: Noise;
+  evidence?: Evidence;
   zeros: Zeros;
   sightings: Sightings;
   /** For each slot, the weeks running in which it was flagged outside any long incident. */
@@ -26,16 +26,17 @@ export interface Seasonal {
 
 export function startSeasonal({ quantity }: BandSettings): Seasonal {
   return {
-    scale: { kind: quantity === "percent" ? "difference" : "ratio", pad: 2 },
+    scale: { ...COUNT_SCALE, kind: quantity === "percent" ? "difference" : "ratio" },
     profile: startProfile(),
     level: 0,
     swing: 0,
-    typical: 0,
     learnedAt: 0,
-    sagging: false,
+    usualRows: 0,
     noise: startNoise(),
     zeros: { lapses: [] },
     sightings: {},
     repeats: {},
   };
 }
+
+export const withoutLevel = (model: Seasonal, value: number): number => atLevel(value, -model.level, model.scale);

@@ -1,6 +1,7 @@
-import { DAY, HOUR } from "../../time/duration.ts";
+import { DAY, MINUTE } from "../../time/duration.ts";
 import { toWall } from "../../time/zone.ts";
-import { clockTime, isWorkday, monthStart, nearestWorkday, weekdayOf, WEEKDAYS } from "../calendar.ts";
+import { clockTime, DAYS_A_WEEK, isWorkday, MONDAY, monthStart, nearestWorkday } from "../calendar.ts";
+import { weekdayOf, WEEKDAYS } from "../calendar.ts";
 import type { Holidays } from "../holidays.ts";
 import { clamp } from "../numbers.ts";
 import type { BandSettings } from "./types.ts";
@@ -15,25 +16,28 @@ export interface Occasion {
 
 interface DayFacts {
   /** The days between two holidays of one week count as holidays; "near" is the day before or after one. */
-  holiday: "on" | "between" | "near" | undefined;
+  holiday?: "on" | "between" | "near";
   occasions: Occasion[];
 }
 
-/** Where a time falls in the calendar. A day is cut into parts of an hour or more; a slot is a part of a weekday. */
+/** Where a time falls in the calendar. A day is cut into parts as wide as its buckets; a slot is a part of a weekday. */
 export interface Moment extends DayFacts {
   day: number;
   weekday: number;
-  hour: number;
   part: number;
   parts: number;
   slot: number;
 }
 
+/** Narrower buckets share a slot, which bounds the size of a model. */
+const NARROWEST_PART_MS = 15 * MINUTE;
+
 function holidayOf(day: number, holidays: Holidays): DayFacts["holiday"] {
   if (holidays(day)) return "on";
-  const distance = (step: number): number => [1, 2, 3, 4, 5, 6].find((days) => holidays(day + step * days)) ?? 7;
+  const distance = (step: number, days = 1): number =>
+    days === DAYS_A_WEEK || holidays(day + step * days) ? days : distance(step, days + 1);
   const [since, until] = [distance(-1), distance(1)];
-  if (since + until <= 7) return "between";
+  if (since + until <= DAYS_A_WEEK) return "between";
   return Math.min(since, until) === 1 ? "near" : undefined;
 }
 
@@ -46,12 +50,11 @@ function monthOccasion(day: number, holidays?: Holidays): Occasion {
   if (day === last || day === nearestWorkday(last, -1, holidays)) {
     return { key: "end", basis: "Last days of the month", certain: certain && day === last };
   }
-  const key = String(last - day < 3 ? day - last : day - first + 1);
-  return { key, basis: "These days of the month", certain };
+  return { key: String(day - first + 1), basis: "These days of the month", certain };
 }
 
 const NO_HOLIDAYS: Holidays = () => undefined;
-const HOLIDAY: Occasion = { key: "holiday", basis: "Public holidays", certain: false };
+export const HOLIDAY: Occasion = { key: "holiday", basis: "Public holidays", certain: false };
 const factsByCalendar = new WeakMap<Holidays, Map<number, DayFacts>>();
 
 function factsOf(day: number, holidays = NO_HOLIDAYS): DayFacts {
@@ -66,22 +69,21 @@ function factsOf(day: number, holidays = NO_HOLIDAYS): DayFacts {
   return facts;
 }
 
-/** Buckets of several days have no occasions, and a holiday inside one only loosens it. */
-function factsOfSpan(day: number, { spacingMs, holidays }: BandSettings): DayFacts {
-  const days = Array.from({ length: Math.round(spacingMs / DAY) }, (_, index) => day + index);
-  return { holiday: days.length < 14 && days.some((each) => holidays?.(each)) ? "near" : undefined, occasions: [] };
-}
+export const spansDays = ({ spacingMs }: BandSettings): boolean => spacingMs >= 2 * DAY;
 
 export function momentOf(at: number, settings: BandSettings): Moment {
+  const { spacingMs, holidays } = settings;
   const wall = toWall(at, settings.zone);
   const day = Math.floor(wall / DAY);
-  const hour = (wall - day * DAY) / HOUR;
-  const parts = clamp(Math.round(DAY / settings.spacingMs), 1, 24);
-  const part = Math.floor((hour * parts) / 24);
-  const weekday = weekdayOf(day);
-  const { holiday, occasions } =
-    settings.spacingMs < 2 * DAY ? factsOf(day, settings.holidays) : factsOfSpan(day, settings);
-  return { day, weekday, hour, part, parts, slot: weekday * parts + part, holiday, occasions };
+  const parts = clamp(Math.round(DAY / spacingMs), 1, DAY / NARROWEST_PART_MS);
+  const part = Math.floor(((wall - day * DAY) * parts) / DAY);
+  // Whole weeks share one slot, whichever day they start on.
+  const weekday = spacingMs >= DAYS_A_WEEK * DAY ? MONDAY : weekdayOf(day);
+  const place = { day, weekday, part, parts, slot: weekday * parts + part };
+  if (!spansDays(settings)) return { ...place, ...factsOf(day, holidays) };
+  // A holiday only loosens a bucket of several days.
+  const hasHoliday = Array.from({ length: spacingMs / DAY }).some((_, index) => holidays?.(day + index));
+  return { ...place, holiday: hasHoliday ? "near" : undefined, occasions: [] };
 }
 
 const hoursByParts: string[][] = [];

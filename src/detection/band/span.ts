@@ -1,12 +1,12 @@
-import { DAY, HOUR } from "../../time/duration.ts";
+import type { Measurement } from "../../series/point.ts";
 import { SATURDAY, SUNDAY } from "../calendar.ts";
-import { clamp, median } from "../numbers.ts";
-import type { Seasonal } from "./model.ts";
-import { describePeers, type Moment } from "./moment.ts";
-import { spreadAt } from "./noise.ts";
+import { median } from "../numbers.ts";
+import { withoutLevel, type Seasonal } from "./model.ts";
+import { describePeers, spansDays, type Moment } from "./moment.ts";
+import { swingKept } from "./noise.ts";
 import { patternOf } from "./occasions.ts";
 import { anyPeers, clockSteps, lengthShare, usualNear, type Peers } from "./profile.ts";
-import { across, atLevel, gapBetween } from "./scale.ts";
+import { atLevel, gapBetween, isEmpty, nearest } from "./scale.ts";
 import type { BandSettings } from "./types.ts";
 import { strayRows } from "./zeros.ts";
 
@@ -24,14 +24,12 @@ export interface Span {
   /** The share of its peers that were empty. */
   emptyShare: number;
   /** Whether this slot's rows may have moved by an hour at a clock change. */
-  mayHaveMoved: boolean;
+  mayHaveMoved?: boolean;
 }
 
-const SWING_KEPT = 0.8;
-/** In spreads. Without a limit, a loss that starts in the loose hours of the night would be followed into the day. */
-const LONGEST_SWING = 7;
-const HOLIDAY_MARGIN = 0.45;
-const NEAR_HOLIDAY_MARGIN = 0.1;
+/** How far a day may go towards a weekend's value, and what it may then lose or gain beyond that. */
+const ON_HOLIDAY = { reach: 1, least: 0.64, most: 1.25 };
+const NEAR_HOLIDAY = { reach: 0.6, least: 0.9, most: 1.05 };
 /** A log ratio between neighbouring slots that no ordinary rise or fall of the day reaches. */
 const SHARP_EDGE = 1.5;
 
@@ -44,63 +42,41 @@ function allow(span: Span, value: number): void {
 function reachTowards(span: Span, { profile, scale }: Seasonal, moment: Moment, steps: number, share: number): void {
   const usual = usualNear(profile, moment, steps);
   if (usual === undefined) return;
-  const [other, { filled }] = [atLevel(usual, span.level, scale), span];
-  // Of a share of the ratio and a share of the difference, the shorter reach.
-  allow(
-    span,
-    other > filled
-      ? across(filled, share * gapBetween(other, filled, scale), scale)
-      : filled + share * (other - filled),
-  );
-  if (share === 1 && other === 0) span.emptyShare = 1;
+  allow(span, span.filled + share * (atLevel(usual, span.level, scale) - span.filled));
+  if (share === 1 && usual === 0) span.emptyShare = 1;
 }
 
 /** A holiday may be like a working day, like a weekend, or somewhat beyond either; its neighbours less so. */
 function allowForHoliday(span: Span, model: Seasonal, moment: Moment): void {
-  const near = moment.holiday === "near";
-  for (const weekday of [SATURDAY, SUNDAY]) {
-    reachTowards(span, model, moment, (weekday - moment.weekday) * moment.parts, near ? 0.6 : 1);
-  }
+  const { reach, least, most } = moment.holiday === "near" ? NEAR_HOLIDAY : ON_HOLIDAY;
+  for (const weekday of [SATURDAY, SUNDAY])
+    reachTowards(span, model, moment, (weekday - moment.weekday) * moment.parts, reach);
   span.basis = describePeers(moment, moment.holiday === "on" ? "Public holidays" : "Days around public holidays");
   if (model.scale.kind !== "ratio") return;
-  const margin = near ? NEAR_HOLIDAY_MARGIN : HOLIDAY_MARGIN;
-  span.from *= Math.exp(-margin);
-  span.to *= Math.exp(margin / 2);
+  span.from *= least;
+  span.to *= most;
 }
 
 /** What the weekly shape, the holidays and the clock changes make of a moment. */
 export function ordinarySpan(
   model: Seasonal,
-  at: number,
+  { at, value }: Measurement,
   moment: Moment,
   peers: Peers | undefined,
   settings: BandSettings,
 ): Span {
   const { scale, profile } = model;
-  const { usual, others, emptyShare } = peers ?? anyPeers(profile);
-  const limit = moment.parts === 1 ? Infinity : LONGEST_SWING * spreadAt(model.noise, moment);
-  const level = model.level + clamp(model.swing * SWING_KEPT, -limit, limit);
+  const { usual: candidates, emptyShare } = peers ?? anyPeers(profile);
+  // A band around them all would let one odd week open it to everything in between.
+  const usual = isEmpty(value, scale) ? median(candidates) : nearest(withoutLevel(model, value), candidates, scale);
+  const level = model.level + model.swing * swingKept(model.noise, settings);
   const [base, filled] = [atLevel(usual, model.level, scale), atLevel(usual, level, scale)];
-  const expected = scale.kind === "ratio" && emptyShare > 0.5 ? 0 : filled;
+  const expected = scale.kind === "ratio" && emptyShare > 1 / 2 ? 0 : filled;
   const basis = describePeers(moment, peers?.own ? undefined : "Recent days");
-  const span: Span = {
-    expected,
-    from: filled,
-    to: filled,
-    basis,
-    level,
-    filled,
-    base,
-    emptyShare,
-    mayHaveMoved: false,
-  };
+  const span: Span = { expected, from: filled, to: filled, basis, level, filled, base, emptyShare };
 
   // A swing may end as suddenly as it began.
   allow(span, base);
-  for (const other of others) allow(span, atLevel(other, level, scale));
-  // The day's rise and fall come a little earlier or later, and a narrow bucket can lie at either end of its hour.
-  const slip = settings.spacingMs < 0.9 * HOUR ? 0.6 : 0.15;
-  if (moment.parts > 12) for (const steps of [-1, 1]) reachTowards(span, model, moment, steps, slip);
   if (scale.kind === "ratio") {
     allow(span, filled * lengthShare(at, settings));
     if (usual === 0) allow(span, strayRows(model.zeros, at));
@@ -110,7 +86,7 @@ export function ordinarySpan(
     if (span.mayHaveMoved) reachTowards(span, model, moment, steps, 1);
   }
   if (moment.holiday) allowForHoliday(span, model, moment);
-  if (settings.spacingMs >= 2 * DAY) span.basis = "Recent periods";
+  if (spansDays(settings)) span.basis = "Recent periods";
   return span;
 }
 
@@ -122,14 +98,12 @@ export function occasionSpan({ sightings, scale }: Seasonal, moment: Moment, ord
     if (!pattern) continue;
     span ??= { ...ordinary };
     span.basis = describePeers(moment, occasion.basis);
-    const values = pattern.seen.map(([, value]) => atLevel(value, ordinary.level, scale));
+    const values = pattern.values.map((value) => atLevel(value, ordinary.level, scale));
     if (occasion.certain && values.length > 1) span.expected = median(values);
     if (pattern.due)
       Object.assign(span, { from: span.expected, to: span.expected, filled: span.expected, emptyShare: 0 });
     if (values.includes(0)) span.emptyShare = 1;
-    // A peak may be a batch of its own, or a multiple of whatever that weekday brings.
     for (const value of values) allow(span, value);
-    for (const [, , gap] of pattern.seen) allow(span, across(ordinary.filled, gap, scale));
   }
   return span;
 }

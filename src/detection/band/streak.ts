@@ -14,14 +14,21 @@ export interface Streak {
   stray: boolean;
 }
 
+/** When a new level is offered to people, and when it is taken where nobody can be asked. */
 const OFFERED_AFTER_MS = 3 * DAY;
 const ADOPTED_AFTER_MS = 14 * DAY;
+/** The points that show a level. */
+const LEVEL_POINTS = { least: 3, most: 12 };
+/** A level is steady if its points, but for this share at either end, lie within this share of its size. */
+const STEADY = { trimmed: 0.15, scatter: 0.6 };
+/** Less than this share of the usual value is an outage, and never a level. */
+const TRICKLE = 0.2;
 
 /** The streak with one more point. */
 export function extendStreak(streak: Streak | undefined, at: number, { shift, expected }: Band): Streak {
   const continues = streak && (streak.shifts.at(-1) ?? 0) * (shift ?? 0) > 0;
   const shifts = continues ? [...streak.shifts] : [];
-  if (shift !== undefined) remember(shifts, compact(shift, 4), 12);
+  if (shift !== undefined) remember(shifts, compact(shift), LEVEL_POINTS.most);
   return { since: streak?.since ?? at, levelSince: continues ? streak.levelSince : at, shifts, stray: expected === 0 };
 }
 
@@ -31,18 +38,19 @@ export function belongsTo({ shifts }: Streak, shift: number): boolean {
 }
 
 const hasLasted = ({ levelSince, shifts }: Streak, at: number, ms: number): boolean =>
-  shifts.length >= 3 && at - levelSince >= ms;
+  shifts.length >= LEVEL_POINTS.least && at - levelSince >= ms;
 
-/** When the streak's level began, if it has lasted and its points lie closer to each other than to the old level. */
+/** When the streak's level began, if it has lasted and is steady. */
 export function steadySince(streak: Streak, at: number, { spacingMs }: BandSettings): number | undefined {
   const { shifts, levelSince } = streak;
   // The hour of slack is for a day that a clock change shortened.
   if (!hasLasted(streak, at + Math.min(spacingMs, DAY), OFFERED_AFTER_MS - HOUR)) return undefined;
-  return rank(shifts, 0.85) - rank(shifts, 0.15) < Math.abs(median(shifts)) * 0.6 ? levelSince : undefined;
+  const scatter = rank(shifts, 1 - STEADY.trimmed) - rank(shifts, STEADY.trimmed);
+  return scatter < Math.abs(median(shifts)) * STEADY.scatter ? levelSince : undefined;
 }
 
-/** Whether a level has lasted long enough to be taken as normal unasked. Nothing, or a trickle, never has. */
+/** Whether a level has lasted long enough to be taken as normal unasked. An outage never has. */
 export function hasSettled(streak: Streak, { at, value }: Measurement, { expected }: Band): boolean {
-  const outage = value === 0 || (value > 0 && value < expected / 5);
+  const outage = value === 0 || (value > 0 && value < TRICKLE * expected);
   return !outage && hasLasted(streak, at, ADOPTED_AFTER_MS);
 }

@@ -49,3 +49,6 @@ export function isOutside(
 
 /** How much each sensitivity stretches a band. */
 export const STRETCH: Record<Sensitivity, number> = { low: 1.5, medium: 1, high: 0.65 };
+
+/** However wild a series, its band ends within this log ratio of its own bad days. */
+export const FURTHEST = Math.log(4);

@@ -1,83 +1,120 @@
 import type { Measurement } from "../../series/point.ts";
 import { DAY } from "../../time/duration.ts";
 import { clamp, median } from "../numbers.ts";
+import { decisiveGap } from "./evidence.ts";
 import type { Seasonal } from "./model.ts";
 import type { Moment } from "./moment.ts";
-import { chanceDispersion, spreadAt, type Hours } from "./noise.ts";
+import { dispersionOf, spreadOf, swingKept, turbulence } from "./noise.ts";
+import { across, gapBetween } from "./scale.ts";
 import type { Span } from "./span.ts";
 import type { Streak } from "./streak.ts";
-import { STRETCH, type BandSettings } from "./types.ts";
+import { FURTHEST, STRETCH, type BandSettings } from "./types.ts";
 
-/** How far a band reaches beyond its span, on the model's scale. */
-export interface Widths {
-  fall: number;
-  rise: number;
-  /** A fall that is an anomaly the second time running. */
-  sag: number;
-  /** The usual miss here in calm times, and now. */
-  calmSpread: number;
-  spread: number;
-  /** Above 1 for quiet slots, which vary more for their size. */
-  quietness: number;
-  hours: Hours;
+/** Changes smaller than these are never news: log ratios for rows, and a share of any other number. */
+const LEAST_COUNT = { fall: 0.24, rise: 0.18 };
+const LEAST_NUMBER = 0.15;
+/** For a percentage it is a point, and this share of the way to the nearer end of the scale. */
+const LEAST_PERCENT = 0.1;
+/** A band is so many usual misses wide, or so many times the gap of a bad day. */
+const SPREADS = 3.5;
+const BAD_DAYS = { fall: 1.6, rise: 1.5 };
+/** The worst of a day's points lies about three standard deviations out, so a deviation is at least this share of it. */
+const BAD_SHARE = 0.3;
+/** Bursts are commoner than slumps, so the top gains a spread for every so many misses known, but a double load must show. */
+const BURST = { missesEach: 3, spreads: 8, gap: 0.4 };
+/** The level drifts unseen during a gap or an incident: by so many spreads times the root of its days, up to a month. */
+const DRIFT = { spreads: 1.5, days: 30 };
+/** A bucket with few rows varies more: by this power of its size, for sizes down to this share of the usual. */
+const SMALLNESS = { power: 0.4, least: 0.02 };
+/** The room for the luck of few rows: standard deviations, and then whole rows. */
+const CHANCE = { deviations: 4, rows: 2 };
+
+/** The top of a percentage. */
+export const ALL = 100;
+
+const SIGN = { fall: -1, rise: 1 };
+type Side = keyof typeof SIGN;
+
+/** A measurement, and what is expected of it. */
+export interface Case {
+  model: Seasonal;
+  streak: Streak | undefined;
+  measurement: Measurement;
+  moment: Moment;
+  span: Span;
+  settings: BandSettings;
 }
 
-/** Changes smaller than these are never news: for rows, about a fifth either way. */
-function leastWidths({ scale }: Seasonal, expected: number, { quantity }: BandSettings): [fall: number, rise: number] {
-  if (scale.kind === "ratio") return quantity === "count" ? [0.24, 0.18] : [0.15, 0.15];
-  const width =
-    quantity === "percent" ? 1 + clamp(Math.min(expected, 100 - expected), 0, 50) / 10 : Math.abs(expected) * 0.15;
-  return [width, width];
+/** The variance of a count or a percentage whose rows come at random. */
+export function chanceVariance(
+  { scale }: Seasonal,
+  value: number,
+  rows: number | undefined,
+  { quantity }: BandSettings,
+): number {
+  if (scale.kind === "ratio") return value;
+  return quantity === "percent" && rows ? Math.max(0, value * (ALL - value)) / rows : 0;
 }
 
-export function widthsOf(
-  model: Seasonal,
-  streak: Streak | undefined,
-  at: number,
-  moment: Moment,
-  span: Span,
-  settings: BandSettings,
-): Widths {
-  const { scale, noise, typical } = model;
-  const ratio = scale.kind === "ratio";
-  const daily = moment.parts === 1;
-  const stretch = STRETCH[settings.sensitivity];
-  const quietness = ratio ? clamp((typical + scale.pad) / (span.base + scale.pad), 1, 50) ** 0.25 : 1;
-  const [leastFall, leastRise] = leastWidths(model, span.filled, settings);
-  const calmSpread = Math.max(spreadAt(noise, moment), leastFall / 25) * quietness;
-  const spread = calmSpread * (0.6 + 0.4 * noise.unrest);
-  const hours = ratio && !daily && span.base < 0.4 * typical ? "quiet" : "busy";
-  const { badFall = 0, badRise = 0 } = noise.extremes[hours] ?? {};
-
-  // Bursts are commoner than slumps, so the top is looser once the spread is well known; but a double load
-  // must show, so not beyond +50%.
-  const looseness = clamp(noise.dispersionPoints / 3, 3, 8);
-  const usualRise = ratio ? Math.min(looseness * spread, Math.max(0.4 * quietness, 2.5 * spread)) : 3 * spread;
-  const fall = stretch * Math.max(leastFall * quietness, 3 * spread, (daily ? 1.4 : 2) * badFall * spread);
-  const rise = stretch * Math.max(leastRise * quietness, usualRise, 1.6 * badRise * spread);
-  const sag = daily ? fall : Math.max(0.6 * fall, stretch * leastFall * quietness);
-
-  // The level drifts unseen during a gap or an incident. Allow for that, but never up to the incident's own level.
-  const drift = 1.5 * spread * Math.sqrt(clamp((at - model.learnedAt - settings.spacingMs) / DAY, 0, 30));
-  const held = median(streak?.shifts ?? []);
-  const drifted = (width: number, side: number): number =>
-    Math.max(width, Math.min(width + drift, held * side > 0 ? 0.6 * Math.abs(held) : Infinity));
-  return {
-    fall: drifted(model.sagging ? sag : fall, -1),
-    rise: drifted(rise, 1),
-    sag,
-    calmSpread,
-    spread,
-    quietness,
-    hours,
-  };
+/** Above 1 for a bucket with fewer rows than most. */
+export function smallness({ model, measurement, span, settings }: Case): number {
+  const rows = settings.quantity === "count" ? span.base : measurement.rows;
+  return rows && model.usualRows ? clamp(rows / model.usualRows, SMALLNESS.least, 1) ** -SMALLNESS.power : 1;
 }
 
-/** How far a value can stray by chance alone, given how few rows it rests on. In the value's own units. */
-export function chanceWidth(model: Seasonal, value: number, { rows }: Measurement, settings: BandSettings): number {
-  const deviations = 4 * STRETCH[settings.sensitivity];
-  if (model.scale.kind === "ratio") return deviations * Math.sqrt(chanceDispersion(model.noise) * value);
-  if (settings.quantity !== "percent" || !rows) return 0;
-  const share = clamp(value / 100, 0, 1);
-  return 100 * (deviations * Math.sqrt((share * (1 - share)) / rows) + Math.min(0.5, deviations / 2 / rows));
+function chanceDeviation({ model, measurement, settings }: Case, value: number): number {
+  return Math.sqrt(dispersionOf(model.noise) * chanceVariance(model, value, measurement.rows, settings));
+}
+
+function leastGap({ model, span, settings }: Case, side: Side): number {
+  if (settings.quantity === "count") return LEAST_COUNT[side];
+  if (settings.quantity === "percent") return 1 + LEAST_PERCENT * Math.max(0, Math.min(span.filled, ALL - span.filled));
+  return model.scale.kind === "ratio" ? LEAST_NUMBER : LEAST_NUMBER * Math.abs(span.filled);
+}
+
+/** What a point's gap is measured in as evidence. Gaps that last by themselves prove less by lasting. */
+export function deviationOf(seen: Case): number {
+  const { noise, scale } = seen.model;
+  const { base } = seen.span;
+  const byChance = gapBetween(base + chanceDeviation(seen, base), base, scale);
+  const byNoise = Math.max(spreadOf(noise), BAD_SHARE * Math.max(noise.fall.bad, noise.rise.bad)) * smallness(seen);
+  return Math.max(Math.max(byNoise, byChance) / (1 - swingKept(noise, seen.settings)), leastGap(seen, "fall"));
+}
+
+/** The gap that the series' own noise explains. */
+function noiseGap(seen: Case, side: Side): number {
+  const { model, streak, measurement, settings } = seen;
+  const { noise, scale } = model;
+  const [spread, { bad }, ratio] = [spreadOf(noise) * turbulence(noise), noise[side], scale.kind === "ratio"];
+  const burst = Math.min(BURST.gap, spread * Math.min(BURST.spreads, noise.misses.length / BURST.missesEach));
+  const usual = Math.max(
+    SPREADS * spread,
+    BAD_DAYS[side] * bad * turbulence(noise),
+    ratio && side === "rise" ? burst : 0,
+  );
+  const gap = Math.max(leastGap(seen, side), usual * smallness(seen));
+
+  const unseenDays = clamp((measurement.at - model.learnedAt - settings.spacingMs) / DAY, 0, DRIFT.days);
+  // Drift never reaches half way to an incident's own level.
+  const held = median(streak?.shifts ?? []) * SIGN[side];
+  const drifted = Math.min(gap + DRIFT.spreads * spread * Math.sqrt(unseenDays), held > 0 ? held / 2 : Infinity);
+  return Math.min(Math.max(gap, drifted), ratio ? bad * smallness(seen) + FURTHEST : Infinity);
+}
+
+/** What one row is worth, where the luck of single rows matters: in a share, and at the top of a count. */
+function oneRow({ measurement, settings }: Case, side: Side): number {
+  if (settings.quantity !== "percent") return Number(settings.quantity === "count" && side === "rise");
+  return ALL / Math.max(2 * CHANCE.rows, measurement.rows ?? Infinity);
+}
+
+/** The bottom or the top of the band, beyond a value at the edge of a span. */
+export function limitBeyond(seen: Case, edge: number, side: Side): number {
+  const { model, settings } = seen;
+  const [stretch, sign] = [STRETCH[settings.sensitivity], SIGN[side]];
+  const roomFor = (gap: number): number => Math.abs(across(edge, sign * gap, model.scale) - edge);
+  const byChance = stretch * (CHANCE.deviations * chanceDeviation(seen, edge) + CHANCE.rows * oneRow(seen, side));
+  const alone = Math.max(roomFor(stretch * noiseGap(seen, side)), byChance);
+  if (!model.evidence || model.evidence.gap * sign < 0) return edge + sign * alone;
+  const decisive = Math.max(stretch * leastGap(seen, side), decisiveGap(model.evidence, deviationOf(seen), stretch));
+  return edge + sign * Math.min(alone, roomFor(decisive));
 }

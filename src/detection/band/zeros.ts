@@ -1,5 +1,6 @@
 import { DAY } from "../../time/duration.ts";
 import { compact, rank, remember } from "../numbers.ts";
+import type { Scale } from "./scale.ts";
 import { STRETCH, type BandSettings } from "./types.ts";
 
 /** A run of empty buckets where rows were expected, or rows in a bucket that is usually empty. */
@@ -17,37 +18,36 @@ export interface Zeros {
   lapses: Lapse[];
 }
 
+/** A run of empty buckets is an anomaly if chance would bring one less often than once in so many days. */
+const DAYS_BETWEEN_FLUKES = 1000;
+/** So many lapses in so long are a habit, and fewer are faults. A habit excuses twice what most of its lapses were. */
+const HABIT = { lapses: 4, days: 40, kept: 12, share: 0.8 };
+/** Rows that are few enough to go missing by chance, in pads of the scale. */
+const HANDFUL = 5;
+
 /** How surprising one empty bucket is, given the log of the odds against it. */
 export function zeroWeight(logOdds: number, { spacingMs, sensitivity }: BandSettings): number {
-  const onceIn300Days = Math.log(300 * Math.max(1, DAY / spacingMs));
-  return Math.min(1, logOdds / (onceIn300Days * STRETCH[sensitivity]));
+  return Math.min(1, logOdds / (Math.log(DAYS_BETWEEN_FLUKES * Math.max(1, DAY / spacingMs)) * STRETCH[sensitivity]));
 }
 
-/** The lapses of a table whose rows come and go as a habit. None, if it has only had the odd fault. */
-function habit(zeros: Zeros, now: number, size = 0): Lapse[] {
-  const at = zeros.run?.at ?? now;
-  // Gaps in the small hours excuse none at noon.
-  const lapses = zeros.lapses.filter((lapse) => 3 * lapse.size >= size);
-  const within = (count: number, days: number): boolean => at - (lapses.at(-count)?.at ?? -Infinity) < days * DAY;
-  return within(4, 28) || within(7, 90) ? lapses : [];
-}
-
-const usual = (lapses: Lapse[], key: "weight" | "size"): number =>
-  rank(
+/** What most lapses stay within, for a table whose rows come and go as a habit. */
+function habitual({ run, lapses }: Zeros, now: number, key: "weight" | "size"): number | undefined {
+  if ((run?.at ?? now) - (lapses.at(-HABIT.lapses)?.at ?? -Infinity) >= HABIT.days * DAY) return undefined;
+  return rank(
     lapses.map((lapse) => lapse[key]),
-    0.8,
+    HABIT.share,
   );
+}
 
 /** How many rows may turn up in a bucket that has always been empty. */
-export const strayRows = (zeros: Zeros, at: number): number => usual(habit(zeros, at), "size");
+export const strayRows = (zeros: Zeros, at: number): number => habitual(zeros, at, "size") ?? 0;
 
-/** Whether one more empty bucket, of that weight and usually of that size, would be an anomaly. */
-export function isZeroAlarming(zeros: Zeros, { at, weight, size }: Lapse): boolean {
-  if (weight === 0) return false;
+/** Whether one more empty bucket, of that weight, would be an anomaly. */
+export function isZeroAlarming(zeros: Zeros, at: number, weight: number): boolean {
   const total = (zeros.run?.weight ?? 0) + weight;
-  if (total < 1) return false;
-  const lapses = habit(zeros, at, size);
-  return lapses.length === 0 || total >= 2 + 2 * usual(lapses, "weight");
+  if (weight === 0 || total < 1) return false;
+  const usual = habitual(zeros, at, "weight");
+  return usual === undefined || total >= 1 + 2 * usual;
 }
 
 export function learnZero(zeros: Zeros, lapse: Lapse): void {
@@ -58,13 +58,13 @@ export function learnZero(zeros: Zeros, lapse: Lapse): void {
 
 /**
  * Rows have come, which ends any run of empty buckets. `stray` is how many, if none were expected. A run counts
- * as a lapse if it was surprising, or if more than a `handful` of rows were missing.
+ * as a lapse if it was half way to an alert, or if more than a handful of rows were missing.
  */
-export function learnRows(zeros: Zeros, at: number, stray: number, handful: number): void {
+export function learnRows(zeros: Zeros, at: number, stray: number, { pad }: Scale): void {
   const { run } = zeros;
-  const lapse =
-    run && run.size > 0 && (run.weight >= 0.5 || run.size > handful) ? run : stray && { at, weight: 0, size: stray };
+  const counts = run && run.size > 0 && (run.weight >= 1 / 2 || run.size > HANDFUL * pad);
+  const lapse = counts ? run : stray && { at, weight: 0, size: stray };
   if (lapse)
-    remember(zeros.lapses, { at: lapse.at, weight: compact(lapse.weight, 3), size: compact(lapse.size, 3) }, 12);
+    remember(zeros.lapses, { at: lapse.at, weight: compact(lapse.weight), size: compact(lapse.size) }, HABIT.kept);
   delete zeros.run;
 }
