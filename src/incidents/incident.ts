@@ -1,12 +1,14 @@
 import { SEVERITIES, type Severity } from "../monitors/keys.ts";
 import type { Monitor } from "../monitors/monitor.ts";
-import { seriesKey, type Point } from "../series/point.ts";
+import type { Point } from "../series/point.ts";
 
 export type IncidentState = "open" | "acknowledged" | "resolved";
 
 export interface Anomaly extends Point {
   /** `passed`: later points were healthy, but this bucket itself never was. `dropped`: no run will judge it again. */
   state: "standing" | "passed" | "repaired" | "dropped";
+  /** The incident's `newsCount` when its series began to fail, if that was after the incident opened. */
+  newsCount?: number;
 }
 
 /** How an incident can end, and on whose word. What is `closed` was never found healthy. */
@@ -121,9 +123,9 @@ export function leadAnomaly(incident: Incident): Anomaly | undefined {
   return worstOf(standing(incident)) ?? worstOf(unrepaired(incident)) ?? worstOf(incident.anomalies);
 }
 
-/** The latest anomaly of the group or column that was the last to start failing. */
+/** The worst anomaly of the groups or columns that were the last to start failing. */
 export function newestSeries(incident: Incident): Anomaly | undefined {
-  return [...new Map(standing(incident).map((anomaly) => [seriesKey(anomaly), anomaly])).values()].at(-1);
+  return worstOf(standing(incident).filter(({ newsCount }) => newsCount === incident.newsCount));
 }
 
 /** How far outside its bounds a point is, as a share of the bound. */

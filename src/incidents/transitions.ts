@@ -41,7 +41,8 @@ export function remeasure(anomalies: readonly Anomaly[], points: readonly Point[
     if (exact?.status === "anomaly") {
       // A state keeps the time at which it was first seen, for as long as it lasts.
       const at = anomaly.state === "standing" ? anomaly.at : exact.at;
-      return { ...toPoint(exact), at, state: anomaly.state === "passed" && exact.until ? "passed" : "standing" };
+      const state = anomaly.state === "passed" && exact.until ? "passed" : "standing";
+      return { ...toPoint(exact), at, state, newsCount: anomaly.newsCount };
     }
     if (anomaly.state === "dropped") return anomaly;
     const same = exact
@@ -138,10 +139,14 @@ export function applyRun(before: Incident | undefined, run: RunVerdicts): Incide
   const awake = flagged.filter(({ group }) => !((before.snoozedGroups[JSON.stringify(group)] ?? 0) > now));
   const news = newsOf(before, awake);
   if (!news) return JSON.stringify(anomalies) === JSON.stringify(before.anomalies) ? undefined : incident;
+  const newsCount = before.newsCount + 1;
+  const failing = new Set(standing(before).map(seriesKey));
+  const fresh = new Set(awake.filter((point) => !failing.has(seriesKey(point))).map(anomalyKey));
   return {
     ...incident,
+    anomalies: anomalies.map((anomaly) => (fresh.has(anomalyKey(anomaly)) ? { ...anomaly, newsCount } : anomaly)),
     news,
-    newsCount: before.newsCount + 1,
+    newsCount,
     worsened: before.worsened || news === "worse",
     offeredNewNormal: before.offeredNewNormal || news === "new_level",
     // Nobody has snoozed a failure that is new.
