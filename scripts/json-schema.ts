@@ -65,6 +65,7 @@ export function configJsonSchema(): Json {
       ...Object.fromEntries(types.map(([name, { required, ...keys }]) => [name, keys])),
       rule: {
         ...rule,
+        required: rule.required?.filter((key) => key !== "monitors"),
         properties: {
           ...rule.properties,
           monitors: listOf(monitorWith((name) => requiredOf(name).filter((key) => key !== "name" && key !== "table"))),

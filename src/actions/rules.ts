@@ -1,7 +1,7 @@
 import { clip, type Block, type Card } from "../blocks/card.ts";
 import { button, buttons, say } from "../cards/wording.ts";
 import { fileOwner } from "../config/config.ts";
-import type { Rule } from "../config/schema.ts";
+import { DEFAULT_RULE_TYPES, type Rule } from "../config/schema.ts";
 import { storeChanges } from "../definitions/change.ts";
 import { endRuleFailure } from "../definitions/rule-failures.ts";
 import { ruleOwner } from "../definitions/wanted.ts";
@@ -90,7 +90,8 @@ const openRule: Action = {
     }
     const values = firstValues(config, call.thread.destination);
     if (!values.source) throw new UserError("The config file has no source yet. Add one, and run tablewatch apply.");
-    return { dialog: "rule", state: {}, values: { ...values, table_stats: true, "match.tables": text.slice(0, 500) } };
+    const ticked = Object.fromEntries(DEFAULT_RULE_TYPES.map((type) => [type, true]));
+    return { dialog: "rule", state: {}, values: { ...values, ...ticked, "match.tables": text.slice(0, 500) } };
   },
 };
 

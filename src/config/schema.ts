@@ -105,6 +105,8 @@ const monitorKeys = z.record(z.string(), z.unknown());
 
 const IMPORT_TYPES = ["dbt_source", "dbt_model", "coalesce_source", "sqlmesh_external"] as const;
 
+export const DEFAULT_RULE_TYPES = ["table_stats", "profile"];
+
 export const ruleSchema = z.strictObject({
   name: value.text(100),
   source: value.text(100).optional(),
@@ -122,7 +124,11 @@ export const ruleSchema = z.strictObject({
       path: ["environment"],
       error: "Only coalesce_source takes an environment.",
     }),
-  monitors: z.array(monitorKeys).min(1, "Give at least one monitor.").max(20, "A rule has at most 20 monitors."),
+  monitors: z
+    .array(monitorKeys)
+    .min(1, "Give at least one monitor.")
+    .max(20, "A rule has at most 20 monitors.")
+    .default(() => DEFAULT_RULE_TYPES.map((type) => ({ type }))),
   /** Keys that replace the rule's own, by table pattern. */
   overrides: z.record(z.string(), monitorKeys).optional(),
 });

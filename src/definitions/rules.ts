@@ -1,12 +1,14 @@
 import { resolve } from "node:path";
+import { hasFindings } from "../cards/findings.ts";
 import { settleSpec, type Settings } from "../config/config.ts";
 import { ruleInputs, sourceOfRule } from "../config/rule-specs.ts";
 import type { Rule } from "../config/schema.ts";
 import { dbtProjectAt } from "../imports/dbt-cache.ts";
 import type { ImportedTable } from "../imports/imported.ts";
 import { findType, type Spec } from "../monitors/spec.ts";
+import { habitsByName } from "../monitors/time-columns.ts";
 import { someOf } from "../monitors/words.ts";
-import type { TableRef } from "../queries/catalog.ts";
+import type { Table, TableRef } from "../queries/catalog.ts";
 import { tableMatcher } from "../queries/patterns.ts";
 import { paced } from "../runs/pace.ts";
 import type { Uses } from "../services.ts";
@@ -38,9 +40,20 @@ export interface RuleMatches {
   notes: string[];
 }
 
+/** Without a row time, a monitor of every column would read its whole table at each run, and have no history. */
+function needsRowTime(input: Record<string, unknown>): boolean {
+  const [type] = findType(input.type) ?? [];
+  return type !== undefined && hasFindings({ type }) && (input.time_column ?? input.expression) === undefined;
+}
+
+function withRowTime(input: Record<string, unknown>, table: Table | undefined): Record<string, unknown> {
+  const suggested: Partial<Spec> = (table && findType(input.type)?.[1].suggest?.(habitsByName(table))) || {};
+  return { ...input, time_column: suggested.time_column };
+}
+
 /** The monitors that a rule gives, for the tables that its source has now. */
 export async function matchRule(
-  app: Uses<"config">,
+  app: Uses<"config" | "sources">,
   settings: Settings,
   rule: Rule,
   listTables: (source: string) => Promise<readonly TableRef[]>,
@@ -56,13 +69,19 @@ export async function matchRule(
   const specs: Spec[] = [];
   const invalid = new Map<string, string>();
   const views: string[] = [];
-  for (const { name, kind } of matches) {
+  const planned = matches.map(({ name, kind }) => ({
+    name,
     // A view has no stats, and a rule over a schema should not raise an error for each.
-    const inputs = inputsFor({ ...declared?.get(name.toLowerCase()), table: name }).filter(
+    inputs: inputsFor({ ...declared?.get(name.toLowerCase()), table: name }).filter(
       ({ type }) => kind === "table" || !findType(type)?.[1].needsStoredTable,
-    );
+    ),
+  }));
+  const untimed = planned.filter(({ inputs }) => inputs.some(needsRowTime)).map(({ name }) => name);
+  const described = untimed.length ? await app.sources.get(source).describe(untimed) : undefined;
+  for (const { name, inputs } of planned) {
     if (!inputs.length) views.push(name);
-    for (const input of inputs) {
+    for (const given of inputs) {
+      const input = needsRowTime(given) ? withRowTime(given, described?.get(name)) : given;
       const { value, problems } = await paced(() => settleSpec(settings, input));
       if (value) specs.push(value);
       else invalid.set(String(input.name), `On ${name}, ${problems[0]?.path.join(".")}: ${problems[0]?.message}`);

@@ -16,6 +16,7 @@ describe.each(CHATS)("in $platform, on $engine", ({ driver, engine }) => {
 
   async function saveRule(editor, command) {
     const form = await editor.openForm(command);
+    await form.fill("Profile", false);
     await form.submit();
     await form.submit();
     expect(form.closed).toBe(true);
@@ -35,9 +36,10 @@ describe.each(CHATS)("in $platform, on $engine", ({ driver, engine }) => {
     await form.fill("Volume", true);
     await form.fill("Time column", "made_at");
     await form.submit();
-    expect(form.text).toMatch(/matches 3 tables[^]*raw_tmp[^]*time column is missing[^]*6 monitors created/);
+    expect(form.text).toMatch(/matches 3 tables[^]*raw_tmp[^]*time column is missing[^]*9 monitors created/);
     await form.submit("Back");
     await form.fill("Volume", false);
+    await form.fill("Profile", false);
     await form.fill("Exclude", "*_tmp, *_old");
     await form.submit();
     expect(await namesOf(world)).toEqual([]);

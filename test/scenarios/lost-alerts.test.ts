@@ -146,6 +146,7 @@ onBothPlatforms((stage) => {
     await saveRule("rule main.raw_*", {
       Name: "raw",
       "Table stats": false,
+      Profile: false,
       Freshness: true,
       "Time column": "t",
       "Max staleness": "1h",

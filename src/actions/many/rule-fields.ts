@@ -1,10 +1,10 @@
 import type { Field, Values } from "../../blocks/form.ts";
 import type { Settings } from "../../config/config.ts";
 import { ruleProblems } from "../../config/rule-specs.ts";
-import { keysAt, ruleSchema, type Rule } from "../../config/schema.ts";
+import { DEFAULT_RULE_TYPES, keysAt, ruleSchema, type Rule } from "../../config/schema.ts";
 import { DELAY_MODEL_FIELD, typed } from "../../monitors/fields.ts";
-import { typeOf } from "../../monitors/registry.ts";
-import { parseWith, type Problem, type Spec } from "../../monitors/spec.ts";
+import { MONITOR_TYPES, typeOf } from "../../monitors/registry.ts";
+import { parseSpec, parseWith, type Problem, type Spec } from "../../monitors/spec.ts";
 import { SEVERITY_FIELD, sourceField } from "../monitor-form/fields.ts";
 import { notifyValues } from "../monitor-form/values.ts";
 import { NOTIFY_FIELDS, notifyValuesOf, readNotify } from "./notify.ts";
@@ -20,12 +20,14 @@ const PROJECTS = [
   { value: "coalesce_source", label: "Coalesce sources" },
 ];
 
-/** The types that need nothing but a table. */
-const TYPES = {
+/** The types that need nothing but a table, with those that a new rule has first. */
+const TYPES = [...new Set([...DEFAULT_RULE_TYPES, ...Object.keys(MONITOR_TYPES)])].filter(
+  (type) => parseSpec({ type, name: type, table: "any" }).value,
+);
+const HINTS: Record<string, string> = {
   table_stats: "Row count and write delay, from metadata alone: one query for all the tables.",
+  profile: "What every column holds. It reads each table's history once, and then its new rows.",
   schema: "Added, removed and retyped columns.",
-  freshness: "Queries each table.",
-  volume: "Queries each table.",
 };
 const SHARED_KEYS = ["time_column", "max_staleness", "delay_model", "schedule", "timezone", "severity"];
 
@@ -40,17 +42,17 @@ export function ruleFields(settings: Settings, isNew: boolean): Field[] {
     { kind: "text", id: "match.tables", label: "Tables", multiline: true, placeholder: "raw.*", hint: patterns },
     { kind: "text", id: "match.exclude", label: "Exclude", multiline: true, placeholder: "raw.tmp_*" },
     { kind: "select", id: "match.type", label: "Among", value: ANY_TABLE, choices: PROJECTS },
-    ...Object.entries(TYPES).map(([id, hint]): Field => ({
+    ...TYPES.map((id): Field => ({
       kind: "toggle",
       id,
       label: typeOf({ type: id }).label,
-      hint,
+      hint: HINTS[id] ?? "Queries each table.",
     })),
     {
       kind: "text",
       id: "time_column",
       label: "Time column",
-      hint: "For freshness and volume. Blank: dbt's loaded_at_field, or else the whole table's row count.",
+      hint: "If this is blank, dbt's loaded_at_field is used. Without that, a profile finds each table's own, and freshness and volume use the whole table's row count.",
     },
     { kind: "text", id: "max_staleness", label: "Max staleness", hint: "Blank: dbt's limit, or else learned." },
     DELAY_MODEL_FIELD,
@@ -69,7 +71,7 @@ export function ruleValues(settings: Settings, { name, source = "", match, monit
     "match.tables": (match.tables ?? []).join("\n"),
     "match.exclude": (match.exclude ?? []).join("\n"),
     "match.type": match.type ?? ANY_TABLE,
-    ...Object.fromEntries(Object.keys(TYPES).map((id) => [id, monitors.some(({ type }) => type === id)])),
+    ...Object.fromEntries(TYPES.map((id) => [id, monitors.some(({ type }) => type === id)])),
     ...Object.fromEntries(SHARED_KEYS.flatMap((key) => (shared[key] ? [[key, shared[key]]] : []))),
     ...notifyValuesOf(notifyValues(settings, shared.notify)),
   };
@@ -92,13 +94,11 @@ export function readRule(
   original?: Rule,
 ): { rule: Rule; errors?: undefined } | { rule?: undefined; errors: Record<string, string> } {
   const { holidays, sensitivity, owners } = original?.monitors[0] ?? settings.defaults;
-  const monitors = Object.keys(TYPES)
-    .filter((type) => values[type] === true)
-    .map((type) => {
-      const keys = SHARED_KEYS.filter((key) => key in typeOf({ type }).schema.shape);
-      const entered = Object.fromEntries(keys.map((key) => [key, typed(values, key)]));
-      return { type, ...entered, notify: readNotify(values), holidays, sensitivity, owners, use_defaults: false };
-    });
+  const monitors = TYPES.filter((type) => values[type] === true).map((type) => {
+    const keys = SHARED_KEYS.filter((key) => key in typeOf({ type }).schema.shape);
+    const entered = Object.fromEntries(keys.map((key) => [key, typed(values, key)]));
+    return { type, ...entered, notify: readNotify(values), holidays, sensitivity, owners, use_defaults: false };
+  });
   const [tables, among] = [patternsIn(typed(values, "match.tables")), typed(values, "match.type")];
   const type = among === ANY_TABLE ? undefined : among;
   const derived = (tables?.[0] ?? type ?? "").replace(/[^\p{L}\p{N}]+/gu, " ").trim();
