@@ -67,7 +67,13 @@ function partsOf({ incident, monitor: { spec } }: IncidentWithMonitor): Part[] {
   const byColumn = groupBy(findingsOf(unrepaired(incident)), ({ lead }) => lead.column ?? "");
   return [...byColumn].flatMap(([column, findings]) => [
     ...(column && findings.length > 1
-      ? [{ value: `column ${column}`, label: `all of ${column}`, anomalies: findings.flatMap(({ points }) => points) }]
+      ? [
+          {
+            value: `column ${column}`,
+            label: `the findings in ${column}`,
+            anomalies: findings.flatMap(({ points }) => points),
+          },
+        ]
       : []),
     ...findings.map(({ key, lead, points }) => ({ value: key, label: findingLabel(spec, lead), anomalies: points })),
   ]);

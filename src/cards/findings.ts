@@ -11,32 +11,16 @@ import { listOf, noteBlock, pointWords, rangeLine, seriesLabel, textBlock } from
 
 const OTHERS_LISTED = 4;
 const SHARES_LISTED = 5;
+/** Of the largest. A smaller one is likely to be chance. */
+const NOTABLE_SHIFT = 1 / 3;
 
-export function hasFindings(spec: { type: string }): boolean {
-  return typeOf(spec).fault === "values" && typeOf(spec).detailNamesColumn === true;
-}
+export const hasFindings = (spec: { type: string }): boolean => typeOf(spec).measureName !== undefined;
 
 export const canLeaveOut = (spec: Spec): boolean => "exclude" in typeOf(spec).schema.shape;
 
-const MEASURES: Record<string, string> = {
-  null: "NULL values",
-  blank: "blank values",
-  placeholder: "placeholders",
-  repeats: "repeated values",
-  copies: "repeated rows",
-  mix: "mix of values",
-  new_values: "new values",
-  one_value: "commonest value",
-  negative: "negative values",
-  zero: "zeros",
-  size: "size, in times the usual",
-  length: "length, in times the usual",
-  spread: "spread, in times the usual",
-};
-
-/** What a series measures, as in "country = DE, email: blank values". Nothing for a monitor's only series. */
+/** What a series measures, as in "country = DE, email: share that is blank". Nothing for a monitor's only series. */
 export function findingLabel(spec: Spec, name: SeriesName): string {
-  const measure = name.statistic && hasFindings(spec) ? (MEASURES[name.statistic] ?? "shape of text") : "";
+  const measure = typeOf(spec).measureName?.(name.statistic);
   return [seriesLabel(spec, name), measure].filter(Boolean).join(": ");
 }
 
@@ -67,25 +51,17 @@ export const findingsText = (spec: Spec, findings: readonly Finding[]): string =
 /** Which buckets show a finding. */
 function spanLine({ lead, points }: Finding): Inline[] {
   if (lead.until === undefined) return ["It was first seen at ", { time: lead.at }, "."];
-  const own = rangeLine({ at: lead.at, until: lead.until });
-  const at = points.reduce((first, point) => Math.min(first, point.at), lead.at);
-  if (points.length === 1) return ["This is in the rows from ", ...own, "."];
-  return [
-    `This is the worst of ${plural(points.length, "bucket")} since `,
-    { time: at },
-    ": the rows from ",
-    ...own,
-    ".",
-  ];
+  const buckets = points.length > 1 ? `It shows in ${plural(points.length, "bucket")}. ` : "";
+  return [`${buckets}The figures are for the bucket from `, ...rangeLine({ at: lead.at, until: lead.until }), "."];
 }
 
-export type MixPoint = Point & { mix?: { label: string; before: number; after: number }[] };
-
 /** Mail and pagers get no chart, so a mix is spelt out too. */
-function mixBlocks({ mix = [] }: MixPoint): Block[] {
+function mixBlocks({ mix = [] }: Point): Block[] {
+  const shift = ({ before, after }: (typeof mix)[number]): number => Math.abs(after - before);
+  const largest = Math.max(...mix.map(shift));
   const moved = mix
-    .filter(({ before, after }) => Math.abs(after - before) >= 1)
-    .toSorted((a, b) => Math.abs(b.after - b.before) - Math.abs(a.after - a.before))
+    .filter((share) => shift(share) > NOTABLE_SHIFT * largest)
+    .toSorted((a, b) => shift(b) - shift(a))
     .slice(0, SHARES_LISTED)
     .map(({ label, before, after }) => `${clip(label, 60)} from ${formatShare(before)} to ${formatShare(after)}`);
   return moved.length ? [noteBlock(`These shares changed: ${moved.join("; ")}.`)] : [];

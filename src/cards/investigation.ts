@@ -5,6 +5,7 @@ import type { Quantity } from "../monitors/monitor-type.ts";
 import { typeOf } from "../monitors/registry.ts";
 import { findByName } from "../queries/catalog.ts";
 import type { Range } from "../time/ranges.ts";
+import { hasFindings } from "./findings.ts";
 import { incidentText, shortName } from "./incident.ts";
 import { heading, listOf, noteBlock, rangeLine, seriesLabel, textBlock } from "./wording.ts";
 
@@ -21,6 +22,8 @@ export interface InvestigationResult {
   writers?: { column: string; stopped: Writer[] }[];
   /** By column, the values that a channel may see. */
   common?: ReadonlyMap<string, ReadonlySet<string | null>>;
+  /** The anomaly is no amount that some rows could account for. */
+  isIndivisible?: boolean;
   sql?: string;
   error?: string;
 }
@@ -84,8 +87,14 @@ function writerBlocks(writers: NonNullable<InvestigationResult["writers"]>, valu
   ];
 }
 
-function valueBlocks({ buckets, writers, error }: InvestigationResult, valueLabel: ValueLabel): Block[] {
+function valueBlocks({ buckets, writers, isIndivisible, error }: InvestigationResult, valueLabel: ValueLabel): Block[] {
   if (error) return [textBlock(`The warehouse could not be asked: ${error}`)];
+  if (isIndivisible)
+    return [
+      textBlock(
+        "This kind of finding cannot be broken down by other columns. Values, on the incident, shows what the column holds.",
+      ),
+    ];
   if (buckets) return bucketBlocks(buckets, valueLabel);
   return writers
     ? writerBlocks(writers, valueLabel)
@@ -122,7 +131,8 @@ export function investigationBlocks(
     reader === "editor" || value === null || isGroup(column) || result.common?.get(column)?.has(value)
       ? seriesLabel({ group_by: column }, { group: value })
       : `one value of ${column}`;
-  const sql = result.sql ?? one.monitor.state.progress.cost?.sql;
+  // A profile's own statement is pages long, and shows no row.
+  const sql = result.sql ?? (hasFindings(one.monitor.spec) ? undefined : one.monitor.state.progress.cost?.sql);
   return [
     textBlock([{ bold: shortName(one.monitor) }, `: ${incidentText(one)}`]),
     heading("What changed"),

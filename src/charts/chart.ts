@@ -25,6 +25,6 @@ export interface MixChart {
   title: string;
   /** Names the flagged bucket. */
   flagged: string;
-  /** In percent. */
+  /** In percent. Up to ten fit. */
   shares: readonly { label: string; before: number; after: number }[];
 }

@@ -37,7 +37,8 @@ function bandName({ points, unit }: Chart): string | undefined {
   const bounded = points.filter(({ low, high }) => (low ?? high) !== undefined);
   const [first] = bounded;
   if (!first) return undefined;
-  if (bounded.some(({ low, high }) => low !== first.low || high !== first.high)) return "expected";
+  const isLone = bounded.length === 1 && points.length > 1;
+  if (isLone || bounded.some(({ low, high }) => low !== first.low || high !== first.high)) return "expected";
   const [low, high] = [first.low, first.high].map((bound) => (bound === undefined ? "" : formatValue(bound, unit)));
   if (low && high) return low === high ? `expected ${low}` : `${low} to ${high}`;
   return low ? `at least ${low}` : `at most ${high}`;

@@ -4,26 +4,14 @@ import { drawable, label, shorten, textWidth } from "./text.ts";
 import { COLOURS, HEIGHT, MARGIN, WIDTH } from "./theme.ts";
 
 const ROWS = { headings: 76, top: 90, bottom: HEIGHT - MARGIN };
-const MOST_SHARES = 8;
 const TALLEST_ROW = 64;
 const WIDEST_LABEL = 220;
 
 const percent = (share: number): string => (share > 0 && share < 1 ? "<1%" : `${Math.round(share)}%`);
 
-/** The shares that moved most, in their own order, with the rest as one. */
-function shown(shares: MixChart["shares"]): MixChart["shares"] {
-  if (shares.length <= MOST_SHARES) return shares;
-  const rest = shares
-    .toSorted((a, b) => Math.abs(b.after - b.before) - Math.abs(a.after - a.before))
-    .slice(MOST_SHARES - 1);
-  const total = (side: "before" | "after"): number => rest.reduce((sum, share) => sum + share[side], 0);
-  const others = { label: `${rest.length} more`, before: total("before"), after: total("after") };
-  return [...shares.filter((share) => !rest.includes(share)), others];
-}
-
 /** Two panels of bars on one scale, with a row for each value. */
 export function drawMix(chart: MixChart): string {
-  const shares = shown(chart.shares).map((share) => ({
+  const shares = chart.shares.map((share) => ({
     ...share,
     label: shorten(drawable(share.label), WIDEST_LABEL),
   }));

@@ -177,8 +177,10 @@ export interface MonitorType<Spec extends BaseSpec = BaseSpec, State = object> {
   describe(spec: Spec): string;
   /** A point's `detail` names its column, so cards put no label before it. */
   detailNamesColumn?: true;
+  /** What a `statistic` measures, in a few words. With this, cards tell of findings, and not of single buckets. */
+  measureName?(statistic: string | undefined): string;
   /** The user's own query, which its card and Investigate show. */
   query?(spec: Spec): string;
-  /** With neither this nor `query`, its incidents have no Investigate. */
-  investigates?(spec: Spec, column?: string): Quantity;
+  /** With neither this nor `query`, its incidents have no Investigate. Undefined where nothing can be broken down. */
+  investigates?(spec: Spec, column?: string, statistic?: string): Quantity | undefined;
 }

@@ -5,6 +5,7 @@ import type { Aggregate } from "../queries/requests.ts";
 import { seriesKey } from "../series/point.ts";
 import { nameOf, type Series } from "../series/series.ts";
 import { bucketEdges } from "../time/buckets.ts";
+import { filledOf, type Missing } from "./filled.ts";
 import type { BaseSpec } from "./keys.ts";
 import type { Asking, Check } from "./monitor-type.ts";
 import { askGrouped, groupOf, rowsOf, tableOf } from "./rows.ts";
@@ -12,23 +13,11 @@ import type { BucketState } from "./state.ts";
 
 /* When what counts as missing changes, a completeness series is restated in the new terms, so that it does not jump. */
 
-/** The placeholders that are missing besides NULL and blank text, or null where only NULL is. */
-export type Missing = readonly string[] | null;
-
 export interface FilledState extends BucketState {
   /** What the stored series count as missing. Series without this count only NULL. */
   missing?: Missing;
   /** Columns that still count only NULL, since blank text would break the limits that were set without it. */
   nullsOnly?: { columns: string[]; threshold: BaseSpec["threshold"] };
-}
-
-/** What to ask of a column, and how many filled rows the answer stands for. */
-export function filledOf(
-  column: string,
-  missing: Missing,
-): { aggregate: Aggregate; rowsIn: (rows: number, counted: number) => number } {
-  const aggregate: Aggregate = missing ? { fn: "missing", column, placeholders: missing } : { fn: "count", column };
-  return { aggregate, rowsIn: (rows, counted) => (missing ? rows - counted : counted) };
 }
 
 const BUCKETS_READ = { least: 30, most: 900 };

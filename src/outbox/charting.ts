@@ -1,5 +1,6 @@
 import type { Block } from "../blocks/card.ts";
-import { findingLabel, formatShare, hasFindings, type MixPoint } from "../cards/findings.ts";
+import { findingLabel, formatShare, hasFindings } from "../cards/findings.ts";
+import { seriesLabel } from "../cards/wording.ts";
 import type { Chart, ChartPoint, MixChart } from "../charts/chart.ts";
 import { groupBy } from "../lists.ts";
 import { isWritesSeries } from "../monitors/judge-silence.ts";
@@ -33,15 +34,15 @@ async function toImage(chart: Chart | MixChart, alt: string): Promise<Image> {
 
 function titleOf(spec: Spec, name: SeriesName): string {
   const label = findingLabel(spec, name);
-  if (!hasFindings(spec)) return [spec.name, label].filter(Boolean).join(": ");
-  return name.statistic === undefined ? `${label || spec.name}: findings` : label;
+  // A finding's own words take all the room.
+  return name.statistic !== undefined && hasFindings(spec) ? label : [spec.name, label].filter(Boolean).join(": ");
 }
 
 function drawMix(spec: Spec, point: Point, shares: MixChart["shares"]): Promise<Image> {
   const { zone, spacingMs } = timingOf(spec);
   const start = formatLocal(point.at, zone);
   const flagged = point.until === undefined ? "Now" : spacingMs >= DAY ? start.replace(/ \S+$/, "") : start;
-  const title = titleOf(spec, point);
+  const title = `${seriesLabel(spec, point)}: mix of values`;
   const told = shares.map(
     ({ label, before, after }) => `${label} ${formatShare(after)}, usually ${formatShare(before)}`,
   );
@@ -69,7 +70,7 @@ async function draw(
   return toImage(chart, alt);
 }
 
-async function drawStored(app: Uses<"store">, monitor: Monitor, focus?: MixPoint): Promise<Image | undefined> {
+async function drawStored(app: Uses<"store">, monitor: Monitor, focus?: Point): Promise<Image | undefined> {
   const { id: monitorId, spec, state } = monitor;
   if (focus?.mix?.length) return drawMix(spec, focus, focus.mix);
   const { measure, coverage } = state.progress;

@@ -119,11 +119,10 @@ export async function startCatchUp(
   await outgoing.show({ kind: "catchup", id: catchUp.id }, [thread]);
 }
 
-/** Findings are listed once each, the strongest first, in sentences that need no label. */
+/** Findings count once each, the strongest first, in sentences that need no label. */
 function toList(spec: Spec, anomalies: Point[]): Point[] {
   if (!hasFindings(spec)) return anomalies;
-  const strongest = findingsOf(anomalies).slice(0, FINDINGS_LISTED);
-  return strongest.map(({ lead: { at, value, status }, lead }) => ({
+  return findingsOf(anomalies).map(({ lead: { at, value, status }, lead }) => ({
     at,
     value,
     status,
@@ -135,16 +134,15 @@ function tally(catchUp: CatchUp, results: readonly RunResult[]): void {
   const goingOn = new Set(catchUp.chunks.map(({ monitorId }) => monitorId));
   for (const { monitor, points, repaired, error } of results) {
     const judged = points.filter(({ until }) => until !== undefined || !goingOn.has(monitor.id));
-    const anomalies = judged.filter(({ status }) => status === "anomaly");
+    const anomalies = toList(
+      monitor.spec,
+      judged.filter(({ status }) => status === "anomaly"),
+    );
     catchUp.points += judged.length;
     catchUp.repaired += repaired;
     catchUp.anomalyCount += anomalies.length;
-    const room = LISTED - catchUp.anomalies.length;
-    catchUp.anomalies.push(
-      ...toList(monitor.spec, anomalies)
-        .slice(0, room)
-        .map((point) => ({ ...point, monitor: monitor.spec.name })),
-    );
+    const room = Math.min(LISTED - catchUp.anomalies.length, hasFindings(monitor.spec) ? FINDINGS_LISTED : LISTED);
+    catchUp.anomalies.push(...anomalies.slice(0, room).map((point) => ({ ...point, monitor: monitor.spec.name })));
     const failure = error ?? pointErrors(monitor.spec, points);
     if (failure && !catchUp.failures.some((one) => one.monitor === monitor.spec.name))
       catchUp.failures.push({ monitor: monitor.spec.name, error: failure });

@@ -3,7 +3,7 @@ import type { InvestigationResult } from "../cards/investigation.ts";
 import * as explaining from "../incidents/explain.ts";
 import type { Anomaly, IncidentWithMonitor } from "../incidents/incident.ts";
 import { typeOf } from "../monitors/registry.ts";
-import { columnOf, ROW_COUNT } from "../monitors/rows.ts";
+import { columnOf } from "../monitors/rows.ts";
 import type { Spec } from "../monitors/spec.ts";
 import type { Column } from "../queries/catalog.ts";
 import type { Aggregate, AggregateRequest } from "../queries/requests.ts";
@@ -68,9 +68,13 @@ async function compareBuckets(
   const { spec } = one.monitor;
   const bucket = { at: lead.at, until: lead.until };
   const column = lead.column === undefined ? undefined : columnOf(inquiry.table, lead.column).name;
-  const quantity = typeOf(spec).investigates?.(spec, column) ?? ROW_COUNT;
+  const quantity = typeOf(spec).investigates?.(spec, column, lead.statistic);
+  // The size of text is its length, which cannot be summed as the column itself can.
+  const sumsText =
+    quantity?.aggregates.some(({ fn }) => fn === "sum") && columnOf(inquiry.table, column ?? "").kind === "text";
+  if (!quantity || sumsText) return { isIndivisible: true };
   const { aggregates, read, comparison } = quantity;
-  const candidates = candidatesIn(inquiry, spec);
+  const candidates = candidatesIn(inquiry, spec).filter((name) => name !== column);
   let earlier: Profile[] = [];
   for (const windows of comparableTo(bucket, one)) {
     const profiles = await Promise.all(windows.map((window) => profile(inquiry, candidates, window)));

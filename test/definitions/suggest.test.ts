@@ -101,6 +101,6 @@ test.each(CHATS)("in $platform, an editor reviews pages and creates those ticked
   expect(monitors["t10-volume"].state.lastRunAt).not.toBeNull();
   expect(chat.messages()[0].text).toMatch(/created 2 suggested monitors/);
   expect((await editor.pressForDialog(answer, "Review")).text).toMatch(/used, expired/);
-  expect((await answerTo(world, editor, "suggest t10")).text).toMatch(/5 monitors suggested for 1 table/);
+  expect((await answerTo(world, editor, "suggest t10")).text).toMatch(/4 monitors suggested for 1 table/);
   expect(chat.violations()).toEqual([]);
 });

@@ -2,15 +2,15 @@ import * as z from "zod";
 import { findByName } from "../../queries/catalog.ts";
 import { AGGREGATE_HOOKS, checkAggregates, type Measure } from "../check-aggregates.ts";
 import { aggregateFields } from "../fields.ts";
+import { filledOf, filledShare, type Missing } from "../filled.ts";
 import { limitsOf } from "../judge-numbers.ts";
 import { aggregateKeys, columnName, percentLimitKeys, rowTimeConflicts } from "../keys.ts";
-import type { MonitorType, Quantity } from "../monitor-type.ts";
+import type { MonitorType } from "../monitor-type.ts";
 import { PLACEHOLDERS_FIELD, placeholdersKey } from "../placeholders.ts";
-import { filledOf, restate, type FilledState, type Missing } from "../restate-filled.ts";
+import { restate, type FilledState } from "../restate-filled.ts";
 import { columnOf, ROW_COUNT, tableOf } from "../rows.ts";
-import { suggestBuckets } from "../time-columns.ts";
 import { flag, listOf } from "../values.ts";
-import { describeLimits, formatValue, someOf } from "../words.ts";
+import { describeLimits, someOf } from "../words.ts";
 
 const schema = z.strictObject({
   type: z.literal("completeness"),
@@ -22,22 +22,9 @@ const schema = z.strictObject({
 });
 type Spec = z.output<typeof schema>;
 
-const KEY_COLUMN = /^(id|uuid|ID|UUID)$|_(id|key|uuid|ID|KEY|UUID)$|[a-z]I[dD]$/;
-const MAX_KEY_COLUMNS = 10;
-
 const missingOf = (spec: Spec): Missing => (spec.blank_is_missing === false ? null : (spec.placeholders ?? []));
 
 const isExplicit = (spec: Spec): boolean => (spec.blank_is_missing ?? spec.placeholders) !== undefined;
-
-function filledShare(column: string, missing: Missing): Quantity {
-  const { aggregate, rowsIn } = filledOf(column, missing);
-  return {
-    aggregates: [{ fn: "rows" }, aggregate],
-    read: (rows, counted) => ({ rows, amount: 100 * rowsIn(rows, counted) }),
-    comparison: "rate",
-    describe: (now, usual) => [`${formatValue(now, "percent")} filled`, usual?.toFixed(1).replace(/(\.0)?$/, "%")],
-  };
-}
 
 function describe(spec: Spec): string {
   const missing = missingOf(spec);
@@ -57,11 +44,6 @@ export const completeness: MonitorType<Spec, FilledState> = {
     spec.blank_is_missing === false && spec.placeholders?.length
       ? [["placeholders", "Placeholders count as missing only where blank text does. Remove them, or turn that on."]]
       : rowTimeConflicts(spec),
-  suggest(table) {
-    const keys = table.columns.map(({ name }) => name).filter((name) => KEY_COLUMN.test(name));
-    const buckets = suggestBuckets(table);
-    return buckets && keys.length > 0 && { ...buckets, columns: keys.slice(0, MAX_KEY_COLUMNS) };
-  },
   fields: (context) => [
     { kind: "search_many", id: "columns", label: "Columns" },
     {

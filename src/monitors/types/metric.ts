@@ -54,7 +54,7 @@ function measureOf(kind: Kind, column: string): Omit<Measure, "limits" | "wordin
 
 const isCount = (kind: Kind): boolean => kind.endsWith("_count");
 
-function quantityOf(kind: Kind, column: string): Quantity {
+export function columnQuantity(kind: Kind, column: string): Quantity {
   const [comparison, noun] = kind === "sum" ? (["total", "a sum"] as const) : (["rate", "an average"] as const);
   return {
     aggregates: (["count", "sum"] as const).map((fn) => ({ fn, column })),
@@ -84,7 +84,8 @@ export const metric: MonitorType<z.output<typeof schema>, BucketState> = {
   measures: ({ aggregate, column }) => [aggregate, column],
   unit: ({ aggregate }) => (isCount(aggregate) ? "count" : "number"),
   describe: (spec) => `${LABELS[spec.aggregate]} of ${spec.column}: ${describeLimits(spec, "number")}`,
-  investigates: ({ aggregate }, column) => (column && !isCount(aggregate) ? quantityOf(aggregate, column) : ROW_COUNT),
+  investigates: ({ aggregate }, column) =>
+    column && !isCount(aggregate) ? columnQuantity(aggregate, column) : ROW_COUNT,
   check(spec, check) {
     const column = columnOf(tableOf(spec, check), spec.column);
     const counts = isCount(spec.aggregate);

@@ -8,14 +8,16 @@ import { bucketFields, filterFields, formHasRowTime, learningFields, rowTimeFiel
 import { aggregateKeys, columnName } from "../keys.ts";
 import type { Check, MonitorType } from "../monitor-type.ts";
 import { PLACEHOLDERS_FIELD, placeholdersKey } from "../placeholders.ts";
-import { columnOf, partitionNotes, ROW_COUNT, rowsOf, tableOf } from "../rows.ts";
+import { columnOf, partitionNotes, rowsOf, tableOf } from "../rows.ts";
 import type { BucketState } from "../state.ts";
 import { suggestBuckets } from "../time-columns.ts";
 import { listOf } from "../values.ts";
 import { someOf } from "../words.ts";
 import { ProfileRun } from "./profile/check.ts";
 import { learnedBuckets } from "./profile/learning.ts";
+import { quantityOf } from "./profile/quantity.ts";
 import { profileRequests, type Scan } from "./profile/read.ts";
+import { measureName } from "./profile/wording.ts";
 
 const schema = z.strictObject({
   type: z.literal("profile"),
@@ -83,7 +85,9 @@ export const profile: MonitorType<ProfileSpec, BucketState> = {
     return `The values in ${which}${but}: learned limits (${sensitivity} sensitivity)`;
   },
   detailNamesColumn: true,
-  investigates: () => ROW_COUNT,
+  measureName,
+  investigates: (spec, column, statistic) =>
+    quantityOf(column, statistic, [...PLACEHOLDERS, ...(spec.placeholders ?? [])]),
   trainingRead(spec, check) {
     const { timing, now } = check;
     const scan = scanOf(spec, check);
