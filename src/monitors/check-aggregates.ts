@@ -129,6 +129,11 @@ function totalsOf(cells: Cells, buckets: readonly Bucket[]): Totals {
   return Object.fromEntries(buckets.flatMap(({ at, purpose }) => (purpose === "history" ? [] : [[at, rowsAt(at)]])));
 }
 
+function addsUp({ countsRows, measures }: Scan): boolean {
+  const asked = measures.flatMap(({ aggregates }) => aggregates);
+  return countsRows === true || asked.some(({ fn }) => fn === "sum" || fn === "distinct");
+}
+
 function* checkByBucket(scan: Scan, rows: table.TimedRows, scanning: Scanning): Asking<Outcome> {
   const { spec, check } = scan;
   const { memory } = check;
@@ -166,10 +171,12 @@ function* checkByBucket(scan: Scan, rows: table.TimedRows, scanning: Scanning): 
     const storedSince = stored?.checkpoint === undefined ? stored?.points[0]?.at : -Infinity;
     // A group's buckets before its first row are unknown, as a table's are.
     const since = group === undefined ? -Infinity : Math.min(storedSince ?? Infinity, ...(values?.keys() ?? []));
-    const endAt = groups.endOf(group);
-    const own = known.filter(({ at }) => at >= since && at <= (endAt ?? at));
-    if (endAt !== undefined && own.every(({ purpose }) => purpose === "history")) return [];
-    return readSeries(scan, group, own, (at) => values?.get(at));
+    // A learned total cannot be told from a part of a bucket.
+    const partial = !spec.threshold && addsUp(scan) ? groups.passing(group) : undefined;
+    const endAt = groups.endOf(group) ?? Infinity;
+    const own = known.filter(({ at }) => at >= since && (partial ? at < endAt : at <= endAt));
+    if (endAt < Infinity && own.every(({ purpose }) => purpose === "history")) return [];
+    return readSeries(scan, group, own, (at) => values?.get(at)).map((series) => ({ ...series, partial }));
   });
 
   const totals = totalsOf(cells, known);

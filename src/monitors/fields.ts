@@ -55,8 +55,8 @@ export function rowTimeFields(context: FormContext, job?: TimeJob): (Field | Blo
   if (formHasRowTime(context) && (context.advanced || partition)) {
     // It has no default: a range on a column that does not follow row time would lose rows.
     const hint = partition
-      ? `Choose ${partition} if it stays within a day of row time. Otherwise each query reads every partition.`
-      : "Gets a range in every query, so that partitions prune. It must stay within a day of row time.";
+      ? `Choose ${partition} if it stays within two weeks of row time. Otherwise each query reads every partition.`
+      : "Gets a range in every query, so that partitions prune. It must stay within two weeks of row time.";
     fields.push({ kind: "search", id: "partition_column", label: "Partition column", hint, redraws: true });
   }
   if (formHasRowTime(context) && context.advanced) fields.push(LOADING_FIELD);
@@ -138,7 +138,13 @@ export function limitFields({ advanced }: FormContext, unit: string): Field[] {
   return [
     ...fields,
     { kind: "text", id: "threshold.change", label: "Largest change", placeholder: "20%", hint },
-    { kind: "select", id: "direction", label: "Direction", hint: "For learned limits.", choices: directions },
+    {
+      kind: "select",
+      id: "direction",
+      label: "Direction",
+      hint: "For learned limits, and a largest change.",
+      choices: directions,
+    },
   ];
 }
 

@@ -36,12 +36,14 @@ export interface Sightings {
 export interface Groups {
   /** The last row of a group that has ended. */
   endOf(group: Group): number | undefined;
+  /** The life of a group that has ended, or is young enough to end as a matter of course. */
+  passing(group: Group): Life | undefined;
   /** Healthy points for the ended groups that an incident still waits for. */
   closing(when: Pick<Point, "at" | "until">): Point[];
   notes: string[];
 }
 
-const NO_GROUPS: Groups = { endOf: () => undefined, closing: () => [], notes: [] };
+const NO_GROUPS: Groups = { endOf: () => undefined, passing: () => undefined, closing: () => [], notes: [] };
 /** Ended groups are kept for a while, since a sparse one may come back. */
 const ENDED_KEPT = ENDS_WEIGHED + 10;
 
@@ -96,11 +98,8 @@ export function* followGroups(
     known.routineAgeMs = routineAgeMs([...lives.values()], stepMs) ?? known.routineAgeMs;
 
   const { routineAgeMs: ageMs = 0 } = known;
-  const ended = new Map(
-    [...lives]
-      .filter(([, life]) => hasStopped(life) && life.lastAt - life.firstAt + stepMs < ageMs)
-      .sort(([, a], [, b]) => b.lastAt - a.lastAt),
-  );
+  const young = new Map([...lives].filter(([, life]) => life.lastAt - life.firstAt + stepMs < ageMs));
+  const ended = new Map([...young].filter(([, life]) => hasStopped(life)).sort(([, a], [, b]) => b.lastAt - a.lastAt));
   const endOf = (group: Group): number | undefined => ended.get(keyOf(group))?.lastAt;
   const live = [...lives.keys()].filter((key) => !ended.has(key) && !check.isMuted(JSON.parse(key) as Group));
   if (live.length > MAX_GROUPS) throw tooManyGroups(spec);
@@ -118,6 +117,7 @@ export function* followGroups(
   const note = `Values of ${spec.group_by} come and go, so one that stops within ${formatDuration(ageMs)} of its first row is retired.`;
   return {
     endOf,
+    passing: (group) => young.get(keyOf(group)),
     closing: (when) =>
       [...waiting.values()].map(({ group, column, statistic }) => ({
         ...{ ...when, group, column, statistic },

@@ -38,10 +38,11 @@ export function idleKeys(spec: AnySpec, defaults: Shared = spec): string[] {
     ignore_last_partition: spec.ignore_last_partition === true && noBuckets,
     continuous_scan: spec.continuous_scan === false && noBuckets,
     offset: Boolean(durationMs(spec.offset)) && schedule === ON_DEMAND && noBuckets && `${noBuckets} and no schedule`,
+    loading: spec.loading !== undefined && !hasRowTime(spec) && "without row time, loads are not followed",
     direction: directionProblem(spec),
     training: trainingProblem(spec),
     sensitivity: isOwn("sensitivity", "medium") && learnsNothing,
-    holidays: isOwn("holidays", "none") && !("deadline" in spec) && learnsNothing,
+    holidays: isOwn("holidays", "none") && !typeOf(spec).keepsHolidays?.(spec) && learnsNothing,
     max_staleness: spec.max_staleness !== undefined && spec.lookback !== undefined && "lookback takes its place",
     delay_model: spec.delay_model === "DAILY" && !learnsDelay && "no delay is learned",
   };

@@ -8,6 +8,7 @@ import type { BaseSpec } from "./keys.ts";
 import type { Check } from "./monitor-type.ts";
 import type { TrainingState } from "./state.ts";
 import { hasValue, trainerOf } from "./trainer.ts";
+import type { Life } from "./turnover.ts";
 import { EMPTIED, explainNumber, NO_ROWS, NOT_A_NUMBER, someOf, type Wording } from "./words.ts";
 
 /** One series' new measurements, and how they are judged. */
@@ -16,6 +17,8 @@ export interface MeasuredSeries {
   limits: Limits;
   wording: Wording;
   measurements: readonly Measurement<number | null>[];
+  /** The first and the latest bucket of a group that may have had rows for only a part of them. */
+  partial?: Life;
 }
 
 function oneSided(limits: Limits, direction: BaseSpec["direction"] = "both"): Limits {
@@ -68,7 +71,7 @@ function verdictFields(
  */
 export function judgeSeries(
   check: Check<TrainingState>,
-  { name, limits, wording, measurements }: MeasuredSeries,
+  { name, limits, wording, measurements, partial }: MeasuredSeries,
   { keepFrom = check.now, hold }: { keepFrom?: number; hold?: Hold } = {},
 ): Point[] {
   const explain = (value: number, verdict: Verdict): string =>
@@ -97,7 +100,8 @@ export function judgeSeries(
     let inconclusive = false;
     if (hasValue(point)) {
       verdict = limits.judge(model, point);
-      if (!measurement?.emptied) inconclusive = trainer.learn(model, point, verdict, isJudgedNow || was !== undefined);
+      if (!measurement?.emptied && point.at !== partial?.firstAt)
+        inconclusive = trainer.learn(model, point, verdict, isJudgedNow || was !== undefined);
     }
     if (!measurement) return;
     if (verdict && verdict.status !== "learning") {
@@ -112,6 +116,9 @@ export function judgeSeries(
       Object.assign(judged, { status: "ok", detail: "Marked as expected." });
     } else if (was !== "anomaly" && judged.status !== "error" && !measurement.emptied)
       Object.assign(judged, hold?.(judged, measurement));
+    const isLow = judged.status === "anomaly" && (judged.value ?? 0) < (judged.low ?? -Infinity);
+    if (isLow && was !== "anomaly" && point.at === partial?.lastAt)
+      Object.assign(judged, { status: "pending", detail: "Low, but the group may have ended in this bucket." });
     if (inconclusive) judged.inconclusive = true;
     const recheck = measurement.purpose === "recheck";
     // Only a healthy verdict clears a flagged point, so that it is never announced a second time.

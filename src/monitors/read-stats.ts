@@ -27,7 +27,7 @@ const MOST_ROWS_READ = 1_000_000;
 /** Where the metadata lags behind the writes, a small table is read itself. */
 function* currentStats(table: Table): Asking<Stats> {
   const told = yield* ask({ kind: "stats", table });
-  if (!told.isStale || table.rowPolicy || (told.rowCount ?? 0) > MOST_ROWS_READ) return told;
+  if (!told.isStale || table.rowPolicy || isTooLargeToCount(told)) return told;
   const [read] = yield* ask({ kind: "aggregate", table, aggregates: [{ fn: "rows" }, { fn: "checksum" }] });
   return { rowCount: read?.values[0] ?? 0, checksum: read?.values[1] ?? undefined, generation: told.generation };
 }
@@ -50,20 +50,28 @@ export function wasWritten(before: Stats, now: Stats): boolean {
   return moved("writeCounter") > 0 && !wereRolledBack(before, now);
 }
 
+export function* countAll(table: Table): Asking<number> {
+  if (table.rowPolicy) throw hiddenRowsError([table], "keeps its rows from being counted");
+  return (yield* ask({ kind: "aggregate", table, aggregates: [{ fn: "rows" }] }))[0]?.values[0] ?? 0;
+}
+
+export function isTooLargeToCount({ rowCount = 0 }: TableStats): boolean {
+  return rowCount > MOST_ROWS_READ;
+}
+
 /**
  * What to add to the metadata's row count. An engine that loses its counters may lose that count with them, so a drop
- * that comes with a reset, or that reads as an emptied table, is confirmed by counting.
+ * that comes with a reset, or that reads as an emptied table, is confirmed by counting. So is each new rough estimate.
  */
 function* correctionOf(table: Table, memory: StatsState, stats: TableStats, reset: boolean): Asking<number> {
   const { stats: before, rowsSince, emptied } = memory;
-  if (!before || rowsSince === undefined) return 0;
-  const [was, is] = [before.rowCount ?? 0, stats.rowCount ?? 0];
-  if (is === 0 ? !emptied : reset && is < was) {
-    if (table.rowPolicy)
-      throw hiddenRowsError([table], "keeps its rows from being counted, and their estimate has fallen");
-    const [counted] = yield* ask({ kind: "aggregate", table, aggregates: [{ fn: "rows" }] });
-    return (counted?.values[0] ?? 0) - is;
+  const [was, is] = [before?.rowCount ?? 0, stats.rowCount ?? 0];
+  if (stats.isRough && !isTooLargeToCount(stats)) {
+    const isSame = before?.isRough && is === was && stats.lastWriteAt === before.lastWriteAt;
+    return isSame ? (before.correction ?? 0) : (yield* countAll(table)) - is;
   }
+  if (!before || rowsSince === undefined) return 0;
+  if (is === 0 ? !emptied : reset && is < was) return (yield* countAll(table)) - is;
   // A move that writes cannot explain is the engine's own recount.
   const writes = (stats.writeCounter ?? 0) - (before.writeCounter ?? 0);
   return is > 0 && Math.abs(is - was) <= writes ? (before.correction ?? 0) : 0;

@@ -45,6 +45,8 @@ export interface TableStats {
   rowCount?: number;
   /** The row count also moves when the engine takes a new sample, with no write. */
   isEstimate?: boolean;
+  /** The estimate is often off by a tenth or more. */
+  isRough?: boolean;
   /** The last write of data; DDL and upkeep do not count. */
   lastWriteAt?: number;
   /** Where there is no write time: grows with each write, and may be reset to a lower value. */

@@ -138,6 +138,8 @@ describe.each(REAL_ENGINES)("$name", (engine) => {
         { DE: "ok", FR: "empty", null: "anomaly" },
         { DE: "ok", FR: "anomaly", null: "ok" },
       ]);
+      // Only the first run that finds a group stopped reads the groups' ages.
+      await runAll("2027-01-12T07:00Z");
       expect(statements).toHaveLength(2);
     });
 

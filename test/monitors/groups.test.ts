@@ -46,6 +46,23 @@ test("values that come and go are judged while they last, and leave nothing behi
   expect(statusesOf(await runAll(morningAfter(40))).slice(0, 4)).toEqual(["ok", "anomaly", "anomaly", "ok"]);
 }, 120_000);
 
+test("a low bucket is no anomaly if its group ended in it, and is one if the group went on", async () => {
+  const { insert, run } = await shop(LEARNED[0]);
+  const isLow = (day, born) => day === born + 19 || (day === 2 && born === -12);
+  const rows = (day) =>
+    days(day - 19, day + 1)
+      .filter((born) => born % 4 === 0)
+      .flatMap((born) => Array(isLow(day, born) ? 5 : 60).fill({ at: noon(day), country: `release ${born}` }));
+  await insert(days(-50, -1).flatMap(rows));
+  const flagged: unknown[] = [];
+  for (const day of days(-1, 5)) {
+    await insert(rows(day));
+    const { points } = await run(morningAfter(day));
+    flagged.push(...points.filter(({ status }) => status === "anomaly").map(({ at, group }) => [day, at, group]));
+  }
+  expect(flagged).toEqual([[3, "2027-01-14T00:00:00Z", "release -12"]]);
+});
+
 test("a steady group that stops among them is still news", async () => {
   const { insert, runAll } = await shop([...FIXED, LEARNED[0]]);
   await insert(days(-30, 0).flatMap((day) => batches(day, ...Array(40).fill("web"))));

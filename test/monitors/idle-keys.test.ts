@@ -14,6 +14,7 @@ test.each([
   ["recheck", { type: "sql", query: "SELECT 1", recheck: "2d" }, { query: "SELECT :window_end" }],
   ["training", { type: "volume", training: "30d" }, timed],
   ["training", { type: "volume", ...timed, training: "30d", threshold: { min: 1 } }, { group_by: "g" }],
+  ["loading", { type: "volume", loading: "static" }, timed],
   ["offset", { type: "volume", schedule: "on_demand", offset: "1h" }, timed],
   ["sensitivity", { type: "freshness", ...timed, max_staleness: "1h", sensitivity: "high" }, { max_staleness: null }],
   ["holidays", { type: "schema", holidays: "US" }, { type: "volume" }],

@@ -1,15 +1,18 @@
 import * as z from "zod";
 import type { Field } from "../../blocks/form.ts";
+import type { Table } from "../../queries/catalog.ts";
 import type { ScalarRequest } from "../../queries/requests.ts";
 import type { Point } from "../../series/point.ts";
 import { historyMsOf, judgeBuckets, planBuckets } from "../check-buckets.ts";
 import { BUCKET_WIDTHS, bucketFields, choices, learningFields, limitFields, NONE, typed } from "../fields.ts";
 import { judgeSeries, limitsOf, notANumberNotes } from "../judge-numbers.ts";
 import { bucketKeys, columnName, commonKeys, limitKeys, trainingKey } from "../keys.ts";
-import { ask, askAll, type MonitorType } from "../monitor-type.ts";
+import { ask, askAll, orNothing, type Asking, type Check, type MonitorType, type Outcome } from "../monitor-type.ts";
+import { countAll } from "../read-stats.ts";
+import { missingTable } from "../rows.ts";
 import { withoutTraining, type BucketState } from "../state.ts";
 import * as value from "../values.ts";
-import { describeLimits } from "../words.ts";
+import { describeLimits, EMPTIED } from "../words.ts";
 
 const schema = z.strictObject({
   type: z.literal("sql"),
@@ -21,6 +24,11 @@ const schema = z.strictObject({
   query: value.sql,
   column: columnName.optional(),
 });
+type Spec = z.output<typeof schema>;
+
+interface State extends BucketState {
+  hadRows?: boolean;
+}
 
 // Each bucket of history is a query of its own, so less is read unless `training` asks for more.
 const DEFAULT_HISTORY_BUCKETS = 400;
@@ -38,7 +46,46 @@ const UNUSED_BUCKET: Field = {
   choices: choices(NONE, ...BUCKET_WIDTHS),
 };
 
-export const sql: MonitorType<z.output<typeof schema>, BucketState> = {
+function* runQuery(spec: Spec, check: Check<BucketState>): Asking<Outcome> {
+  const { query, column } = spec;
+  const { scanning, spacingMs, zone } = check.timing;
+  const series = {
+    name: {},
+    limits: limitsOf(spec, check, "number"),
+    wording: { unit: "number", suffix: "" },
+  } as const;
+  const named = (points: Point[]): Point[] => points.map((point) => ({ ...point, column }));
+  if (!scanning) {
+    const measurements = [{ at: check.now, value: yield* ask({ kind: "scalar", query }) }];
+    return { points: named(judgeSeries(check, { ...series, measurements })) };
+  }
+  const affordableMs = spec.training ? Infinity : DEFAULT_HISTORY_BUCKETS * spacingMs;
+  const plan = planBuckets(check, scanning, Math.min(historyMsOf(spec, check), affordableMs));
+  const buckets = plan.stretches.flat().filter(({ purpose }) => purpose !== "history" || plan.historyMs);
+  const values = yield* askAll(
+    buckets.map(({ at, until }): ScalarRequest => ({ kind: "scalar", query, window: { at, until }, zone })),
+  );
+  const measurements = buckets.map((bucket, index) => ({ ...bucket, value: values[index] ?? null }));
+  // A query answers 0 for the time before its table began, which would be learned as normal.
+  const begins = measurements.findIndex(({ value, purpose }) => value || purpose !== "history");
+  const isAllZero = measurements[begins]?.purpose !== "history";
+  const measured = [{ ...series, measurements: isAllZero ? measurements : measurements.slice(begins) }];
+  const outcome = judgeBuckets(spec, check, plan, measured);
+  return { ...outcome, points: named(outcome.points), notes: notANumberNotes(measured) };
+}
+
+/** For such a query, as of a queue of failed jobs, an empty table is the answer. */
+const COUNTS_ALL = /^\s*select\s+count\((\*|1)\)[\w\s]*\sfrom\s+\S+\s*;?\s*$/i;
+
+/** A count of bad rows is 0 in an emptied table too. Metadata tells cheaply, and is confirmed by counting. */
+function* hasLostItsRows({ memory }: Check<State>, table: Table): Asking<boolean> {
+  if (table.kind === "view") return false;
+  const { rowCount } = yield* ask({ kind: "stats", table });
+  if (rowCount) memory.hadRows = true;
+  return rowCount === 0 && memory.hadRows === true && (yield* countAll(table)) === 0;
+}
+
+export const sql: MonitorType<Spec, State> = {
   label: "Custom SQL",
   fault: "values",
   schema,
@@ -75,30 +122,13 @@ export const sql: MonitorType<z.output<typeof schema>, BucketState> = {
   describe: (spec) =>
     `The query's result${spec.column ? ` for ${spec.column}` : ""}: ${describeLimits(spec, "number")}`,
   *check(spec, check) {
-    const { query, column } = spec;
-    const { scanning, spacingMs, zone } = check.timing;
-    const series = {
-      name: {},
-      limits: limitsOf(spec, check, "number"),
-      wording: { unit: "number", suffix: "" },
-    } as const;
-    const named = (points: Point[]): Point[] => points.map((point) => ({ ...point, column }));
-    if (!scanning) {
-      const measurements = [{ at: check.now, value: yield* ask({ kind: "scalar", query }) }];
-      return { points: named(judgeSeries(check, { ...series, measurements })) };
-    }
-    const affordableMs = spec.training ? Infinity : DEFAULT_HISTORY_BUCKETS * spacingMs;
-    const plan = planBuckets(check, scanning, Math.min(historyMsOf(spec, check), affordableMs));
-    const buckets = plan.stretches.flat().filter(({ purpose }) => purpose !== "history" || plan.historyMs);
-    const values = yield* askAll(
-      buckets.map(({ at, until }): ScalarRequest => ({ kind: "scalar", query, window: { at, until }, zone })),
+    const outcome = yield* runQuery(spec, check);
+    if (spec.table === undefined) return outcome;
+    if (!check.table) return { ...outcome, notes: [...(outcome.notes ?? []), missingTable(spec.table).message] };
+    if (COUNTS_ALL.test(spec.query) || !(yield* orNothing(hasLostItsRows(check, check.table)))) return outcome;
+    const points = outcome.points.map((point): Point =>
+      point.status === "ok" && point.value === 0 ? { ...point, status: "empty", detail: EMPTIED } : point,
     );
-    const measurements = buckets.map((bucket, index) => ({ ...bucket, value: values[index] ?? null }));
-    // A query answers 0 for the time before its table began, which would be learned as normal.
-    const begins = measurements.findIndex(({ value, purpose }) => value || purpose !== "history");
-    const isAllZero = measurements[begins]?.purpose !== "history";
-    const measured = [{ ...series, measurements: isAllZero ? measurements : measurements.slice(begins) }];
-    const outcome = judgeBuckets(spec, check, plan, measured);
-    return { ...outcome, points: named(outcome.points), notes: notANumberNotes(measured) };
+    return { ...outcome, points: points.filter(({ status, recheck }) => status !== "empty" || !recheck) };
   },
 };

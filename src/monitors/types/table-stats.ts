@@ -7,7 +7,7 @@ import { judgeSeries, limitsOf } from "../judge-numbers.ts";
 import * as silence from "../judge-silence.ts";
 import { commonKeys, limitKeys, maxStaleness } from "../keys.ts";
 import type { Check, MonitorType } from "../monitor-type.ts";
-import { readStats, type Stats, type StatsState } from "../read-stats.ts";
+import { isTooLargeToCount, readStats, type Stats, type StatsState } from "../read-stats.ts";
 import { reloadGrace, ROW_COUNT, sawRows, tableOf } from "../rows.ts";
 import { durationMs, keyword, listOf } from "../values.ts";
 import { EMPTIED, ROWS } from "../words.ts";
@@ -32,6 +32,8 @@ const STATIC_AFTER_MS = 14 * DAY;
 
 const REBUILT =
   "This table gets rebuilt, which counts as a write. The age of its data is unchecked: a freshness monitor checks that.";
+
+const ROUGH = "The row count is the engine's estimate, which can be off by a tenth or more. A volume monitor counts.";
 
 const isDelay = (metric: Metric): boolean => metric !== "row_count";
 
@@ -148,6 +150,7 @@ export const tableStats: MonitorType<Spec, StatsState> = {
     // An emptied table is an anomaly, whichever metrics are watched.
     if (memory.emptied && !metrics.includes("row_count"))
       points.push({ at: now, value: null, status: "anomaly", detail: EMPTIED });
+    if (stats.isRough && isTooLargeToCount(stats) && metrics.includes("row_count")) notes.push(ROUGH);
     if (memory.rebuilt) notes.push(REBUILT);
     return { points, notes };
   },

@@ -33,7 +33,7 @@ ORDER BY place`);
     // restart; a counter that never moves says that writes are told all the same.
     stats: (read, tables) =>
       read(`SELECT table_schema, table_name, table_rows, UNIX_TIMESTAMP(update_time) * 1000,
-  IF(engine = 'InnoDB', 0, NULL)
+  IF(engine = 'InnoDB', 0, NULL), NULL, IF(engine = 'InnoDB', '{"isRough":true}', NULL)
 FROM information_schema.tables WHERE ${IS_USERS} AND ${namedAs(dialect, "table_name", tables)}`),
     hasEstimates: true,
 
