@@ -153,8 +153,6 @@ export interface MonitorType<Spec extends BaseSpec = BaseSpec, State = object> {
   /** Whether holidays matter to it though it learns nothing. */
   keepsHolidays?(spec: Spec): boolean;
   defaultSchedule?(spec: Spec): string;
-  /** Its verdict depends on the time between runs, so a load must not bring one forward. */
-  countsRuns?(spec: Spec): boolean;
   /** A fixed limit on the time since a write, which adds to how late a fault may be noticed. */
   maxStaleness?(spec: Spec): string | undefined;
   /** Set where a run may be given a lookback. `fallback` is the one that the definition has. */

@@ -1,7 +1,6 @@
 import type { Config } from "../config/config.ts";
 import { keepsPace } from "../detection/loads/outlook.ts";
 import { idsOf } from "../lists.ts";
-import { typeOf } from "../monitors/registry.ts";
 import type { TableRecord } from "../monitors/table-record.ts";
 import { identify } from "../queries/tables.ts";
 import { findEngine } from "../sources/engines.ts";
@@ -22,7 +21,7 @@ export function loadsAreSeenBy({ sources }: Config, source: string): "looks" | "
 /** Makes the checks of these tables due. Schedules that people wrote are left alone. */
 export async function followLoads(db: Db, tableIds: readonly string[], now: number): Promise<void> {
   const monitors = await monitorsById(db, await followerIds(db, tableIds, now));
-  const followers = monitors.filter(({ spec }) => spec.offset === undefined && !typeOf(spec).countsRuns?.(spec));
+  const followers = monitors.filter(({ spec }) => spec.offset === undefined);
   await makeDue(db, idsOf(followers), now);
 }
 

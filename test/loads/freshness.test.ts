@@ -121,3 +121,35 @@ test("a backtest of row times says that it cannot show late loads, and does not 
   expect(points.filter(({ status }) => status === "anomaly")).toEqual([]);
   expect(notes).toEqual([expect.stringContaining("no late loads")]);
 });
+
+test("with no row time and a default schedule, the bot learns when the table changes", async () => {
+  const { world, warehouse, hook } = await watching(freshness({ time_column: undefined }), { at: hoursInto(0, 1) });
+  await warehouse.insert([0]);
+  await world.start();
+  for (let day = 0; day < 10; day++) {
+    await world.advance(hoursInto(day, 2));
+    if (day < 9) await warehouse.insert([0]);
+    expect(hook.types()).toEqual([]);
+    for (const hour of [3, 6]) await world.advance(hoursInto(day, hour));
+  }
+  expect(hook.types()).toEqual(["incident.opened"]);
+});
+
+test.skipIf(!ENGINES.includes("postgres"))(
+  "with no row time, an update and a reload of the same size are writes",
+  async () => {
+    const { warehouse, run } = await watching(freshness({ time_column: undefined }), { engine: "postgres" });
+    const write = (sql) => warehouse.sql(`${sql}; SELECT pg_stat_force_next_flush()`);
+    await write("INSERT INTO orders (id) VALUES (1), (2)");
+    const statuses = [(await run(hoursInto(0, 1))).status];
+    for (const sql of [
+      "UPDATE orders SET id = 3",
+      "SELECT 1",
+      "TRUNCATE orders; INSERT INTO orders (id) VALUES (1), (2)",
+    ]) {
+      await write(sql);
+      statuses.push((await run(hoursInto(0, statuses.length + 1))).status);
+    }
+    expect(statuses).toEqual(["learning", "ok", "anomaly", "ok"]);
+  },
+);

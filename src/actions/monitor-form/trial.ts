@@ -118,7 +118,7 @@ const MAX_HINT_BYTES = 1e9;
 /** Proposes an offset from how far the table's newest row lags behind now. */
 export async function offsetHint(
   app: RunServices,
-  { source, table = "", time_column, expression, partition_column, timezone }: Spec,
+  { source, table = "", time_column, expression, partition_column, timezone, threshold }: Spec,
   described: Table | undefined,
 ): Promise<string | undefined> {
   const rowTime = { source, table, time_column, expression, partition_column, timezone };
@@ -133,6 +133,7 @@ export async function offsetHint(
   if (Number.isNaN(lagMs)) return undefined;
   const age = `The table is ${formatDuration(lagMs)} behind`;
   if (lagMs < 5 * MINUTE) return "The table is up to date, so it needs no offset.";
+  if (!threshold) return `${age}. Learned limits wait for its loads, so it needs no offset.`;
   const stepMs = lagMs < HOUR ? 15 * MINUTE : lagMs < DAY ? HOUR : DAY;
   return `${age}. If it usually lags this much, use ${formatDuration(Math.ceil(lagMs / stepMs) * stepMs)}.`;
 }

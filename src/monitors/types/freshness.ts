@@ -4,9 +4,10 @@ import { keepsPace } from "../../detection/loads/outlook.ts";
 import { CheckError } from "../../queries/errors.ts";
 import { seriesKey, type Group, type Point } from "../../series/point.ts";
 import { nameOf } from "../../series/series.ts";
-import { DAY, formatDuration, HOUR, MINUTE, SECOND } from "../../time/duration.ts";
+import { DAY, HOUR, MINUTE } from "../../time/duration.ts";
 import { toIso } from "../../time/instants.ts";
 import { ON_DEMAND } from "../../time/schedule.ts";
+import { checkAllRecords, noRowsLeft, type AllRecordsState } from "../check-all-records.ts";
 import { deadlineJudge, deadlineKey, describeDeadline, parseDeadline } from "../deadline.ts";
 import { filterFields, formHasRowTime, learningFields, rowTimeFields, typed } from "../fields.ts";
 import { followGroups, type Groups, type GroupsState } from "../groups.ts";
@@ -18,11 +19,10 @@ import type { Asking, Check, MonitorType, Outcome } from "../monitor-type.ts";
 import { backtestFreshness, pastStalls, type Replay } from "../replay-freshness.ts";
 import * as table from "../rows.ts";
 import { staticPoint } from "../silence-point.ts";
-import { withoutTraining, type WritesState } from "../state.ts";
+import { withoutTraining } from "../state.ts";
 import { clockOf, loadingOf } from "../table-record.ts";
 import { isNamedAsUpdate } from "../time-columns.ts";
 import { durationMs, flag, normaliseKeyword } from "../values.ts";
-import { EMPTIED, NO_ROWS } from "../words.ts";
 import { latestWrites, writesIn } from "../write-times.ts";
 
 const schema = z.strictObject({
@@ -36,10 +36,7 @@ const schema = z.strictObject({
 });
 type Spec = z.output<typeof schema>;
 
-interface State extends WritesState, GroupsState {
-  /** The two latest runs that no person asked for, older first. */
-  routineRunsAt?: number[];
-}
+type State = AllRecordsState & GroupsState;
 
 // Writers' clocks drift, and rows land while a run is on its way.
 const CLOCK_SKEW_MS = 5 * MINUTE;
@@ -74,47 +71,6 @@ function limitMsOf(spec: Spec, { scope }: Check): number | undefined {
   const limitMs = asked ?? durationMs(spec.lookback ?? spec.max_staleness);
   if (limitMs !== undefined) return limitMs;
   throw new CheckError("failed", "An on-demand check needs a lookback: give one for this run, or set lookback.");
-}
-
-function noRows(spec: Spec, check: Check<State>): Outcome {
-  const grace = table.reloadGrace(check);
-  if (grace) return grace;
-  const { emptied } = check.memory;
-  const detail = !emptied ? NO_ROWS : spec.where ? "Rows used to pass the filter, and now none does." : EMPTIED;
-  return { points: [{ at: check.now, value: null, status: emptied ? "anomaly" : "empty", detail }] };
-}
-
-/** With no row time, a change in the row count is the only sign of a write. */
-function* checkAllRecords(spec: Spec, check: Check<State>, rows: table.Rows): Asking<Outcome> {
-  const { memory, now } = check;
-  const count = yield* table.countRows(rows);
-  const before = memory.writes?.[seriesKey({})];
-  if (!count) {
-    memory.writes = { [seriesKey({})]: { ...before, count } };
-    return noRows(spec, check);
-  }
-  table.sawRows(check, now);
-  const changedAt = before && before.count !== count ? now : before?.at;
-  memory.writes = { [seriesKey({})]: { at: changedAt, count } };
-  const lastWriteAt = changedAt ?? (memory.watchedSince ??= now);
-  // A click just after a run would always find the count unchanged, so it compares with the run before.
-  const runsAt = memory.routineRunsAt ?? [];
-  const lastRunAt = runsAt.at(check.trigger === "person" ? -2 : -1);
-  if (check.trigger !== "person") memory.routineRunsAt = [...runsAt.slice(-1), now];
-
-  const limitMs = durationMs(spec.max_staleness);
-  const overdue =
-    limitMs === undefined ? lastRunAt !== undefined && lastWriteAt <= lastRunAt : now - lastWriteAt > limitMs;
-  const status = overdue ? "anomaly" : changedAt === undefined ? "learning" : "ok";
-  const details = {
-    anomaly: `The row count has not changed for ${changedAt === undefined ? "at least " : ""}${formatDuration(now - lastWriteAt)}.`,
-    learning: "Waiting to see the row count change.",
-    ok: undefined,
-  };
-  const point = { at: now, value: (now - lastWriteAt) / SECOND, high: limitMs && limitMs / SECOND };
-  return {
-    points: [silence.recordSilence(check, {}, { ...point, status, detail: details[status], silence: { lastWriteAt } })],
-  };
 }
 
 /** The writes that the model has not seen: on the first run the table's history, and then those since the last. */
@@ -213,7 +169,7 @@ function* checkRowTimes(spec: Spec, check: Check<State>, rows: table.TimedRows):
   }
   if (!byGroup.size) {
     yield* table.firstRowAt(spec, rows);
-    return noRows(spec, check);
+    return noRowsLeft(spec, check);
   }
   table.sawRows(check, now);
 
@@ -296,7 +252,7 @@ export const freshness: MonitorType<Spec, State> = {
     const timed = formHasRowTime(context);
     const hint = timed
       ? "Leave blank to learn when writes arrive."
-      : "Leave blank to expect a change in the row count at every run.";
+      : "Leave blank to learn when it changes. With a schedule that you set, it must then change between runs.";
     const cdcHint = "Read only rows past the last scan's watermark.";
     return [
       ...rowTimeFields(context, "arrival"),
@@ -310,13 +266,12 @@ export const freshness: MonitorType<Spec, State> = {
     ];
   },
   learns: (spec) => hasRowTime(spec) && !spec.max_staleness && !spec.deadline && spec.schedule !== ON_DEMAND,
-  keepsHolidays: ({ deadline }) => deadline !== undefined,
+  keepsHolidays: (spec) => spec.deadline !== undefined || (!hasRowTime(spec) && !spec.max_staleness),
   defaultSchedule(spec) {
     const usual = silence.SILENCE_HOOKS.defaultSchedule(spec);
     const minute = spec.deadline && usual === "hourly" ? (parseDeadline(spec.deadline).timeMs % HOUR) / MINUTE : 0;
     return minute ? `${minute} * * * *` : usual;
   },
-  countsRuns: (spec) => !hasRowTime(spec) && !spec.max_staleness,
   modelSettings: (spec) => [null, spec.max_staleness],
   forgetTraining: withoutTraining,
   investigates: () => table.ROW_COUNT,
@@ -326,7 +281,7 @@ export const freshness: MonitorType<Spec, State> = {
     if (spec.schedule === ON_DEMAND)
       return `A row newer than the lookback${spec.lookback ? ` (${spec.lookback})` : ""}`;
     if (!hasRowTime(spec))
-      return `The row count changes ${spec.max_staleness ? `within ${spec.max_staleness}` : "between runs"}`;
+      return `The table changes ${spec.max_staleness ? `within ${spec.max_staleness}` : spec.schedule ? "between runs" : "as often as it usually does"}`;
     if (spec.deadline)
       return `${describeDeadline(spec.deadline)}${spec.max_staleness ? `, and a write comes at least every ${spec.max_staleness}` : ""}`;
     if (spec.max_staleness) return `A write at least every ${spec.max_staleness}`;
