@@ -155,13 +155,16 @@ describe("late rows", () => {
     expect((await run(dayAt(39))).status).toBe("anomaly");
   });
 
-  test("custom SQL learns them from its first late bucket", async () => {
+  test.each([
+    [{ table: "orders" }, ["38 06", "38 12"]],
+    [{}, ["31 00", "38 12"]],
+  ])("custom SQL with %j is an anomaly at %j", async (keys, times) => {
     const query = "SELECT count(*) FROM orders WHERE created_at >= :window_start AND created_at < :window_end";
-    const { warehouse, run } = await watching({ name: "q", type: "sql", query });
+    const { warehouse, run } = await watching({ name: "q", type: "sql", query, ...keys });
     await warehouse.insert(days(near(100, 30)));
-    const load = (day) => day === 37 || warehouse.insert(rows("1d", dayAt(day - 1), dayAt(day), 100));
-    const results = await play(run, { from: 31, until: 38, hours: [0, 6, 12], load });
-    expect(timesOf(results, "anomaly")).toEqual(["31 00", "37 12"]);
+    const load = (day) => day === 38 || warehouse.insert(rows("1d", dayAt(day - 1), dayAt(day), 100));
+    const results = await play(run, { from: 31, until: 39, hours: [0, 6, 12], load });
+    expect(timesOf(results, "anomaly")).toEqual(times);
   });
 });
 

@@ -1,7 +1,15 @@
 import { DAY, MINUTE } from "../../time/duration.ts";
 import { toWall } from "../../time/zone.ts";
-import { clockTime, DAYS_A_WEEK, isWorkday, MONDAY, monthStart, nearestWorkday } from "../calendar.ts";
-import { weekdayOf, WEEKDAYS } from "../calendar.ts";
+import {
+  clockTime,
+  DAYS_A_WEEK,
+  isWorkday,
+  MONDAY,
+  monthStart,
+  nearestWorkday,
+  weekdayOf,
+  WEEKDAYS,
+} from "../calendar.ts";
 import type { Holidays } from "../holidays.ts";
 import { clamp } from "../numbers.ts";
 import type { BandSettings } from "./types.ts";

@@ -3,14 +3,16 @@ import type { Field } from "../../blocks/form.ts";
 import type { Table } from "../../queries/catalog.ts";
 import type { ScalarRequest } from "../../queries/requests.ts";
 import type { Point } from "../../series/point.ts";
-import { historyMsOf, judgeBuckets, planBuckets } from "../check-buckets.ts";
+import { historyMsOf, judgeBuckets, planBuckets, waitsForLoads } from "../check-buckets.ts";
 import { BUCKET_WIDTHS, bucketFields, choices, learningFields, limitFields, NONE, typed } from "../fields.ts";
 import { judgeSeries, limitsOf, notANumberNotes } from "../judge-numbers.ts";
 import { bucketKeys, columnName, commonKeys, limitKeys, trainingKey } from "../keys.ts";
+import { readLoads, type Loads } from "../loads.ts";
 import { ask, askAll, orNothing, type Asking, type Check, type MonitorType, type Outcome } from "../monitor-type.ts";
 import { countAll } from "../read-stats.ts";
 import { missingTable } from "../rows.ts";
 import { withoutTraining, type BucketState } from "../state.ts";
+import { timeColumns } from "../time-columns.ts";
 import * as value from "../values.ts";
 import { describeLimits, EMPTIED } from "../words.ts";
 
@@ -46,6 +48,16 @@ const UNUSED_BUCKET: Field = {
   choices: choices(NONE, ...BUCKET_WIDTHS),
 };
 
+/** The loads of `table`, by the one of its time columns that the query names. */
+function* loadsOfQuery(spec: Spec, check: Check): Asking<Loads | undefined> {
+  const words = new Set(spec.query.toLowerCase().split(/\W+/));
+  const named = check.table ? timeColumns(check.table).filter(({ name }) => words.has(name.toLowerCase())) : [];
+  if (named.length !== 1) return undefined;
+  const timed = { ...spec, time_column: named[0]?.name };
+  const { time, ...rows } = rowsOf(timed, check);
+  return time && (yield* readLoads(timed, check, { ...rows, time }));
+}
+
 function* runQuery(spec: Spec, check: Check<BucketState>): Asking<Outcome> {
   const { query, column } = spec;
   const { scanning, spacingMs, zone } = check.timing;
@@ -59,6 +71,7 @@ function* runQuery(spec: Spec, check: Check<BucketState>): Asking<Outcome> {
     const measurements = [{ at: check.now, value: yield* ask({ kind: "scalar", query }) }];
     return { points: named(judgeSeries(check, { ...series, measurements })) };
   }
+  const loads = waitsForLoads(spec) ? yield* orNothing(loadsOfQuery(spec, check)) : undefined;
   const affordableMs = spec.training ? Infinity : DEFAULT_HISTORY_BUCKETS * spacingMs;
   const plan = planBuckets(check, scanning, Math.min(historyMsOf(spec, check), affordableMs));
   const buckets = plan.stretches.flat().filter(({ purpose }) => purpose !== "history" || plan.historyMs);
@@ -70,7 +83,7 @@ function* runQuery(spec: Spec, check: Check<BucketState>): Asking<Outcome> {
   const begins = measurements.findIndex(({ value, purpose }) => value || purpose !== "history");
   const isAllZero = measurements[begins]?.purpose !== "history";
   const measured = [{ ...series, measurements: isAllZero ? measurements : measurements.slice(begins) }];
-  const outcome = judgeBuckets(spec, check, plan, measured);
+  const outcome = judgeBuckets(spec, check, plan, measured, { loads });
   return { ...outcome, points: named(outcome.points), notes: notANumberNotes(measured) };
 }
 
