@@ -1,11 +1,9 @@
 import { max, min, sum } from "simple-statistics";
 import { chunks } from "../lists.ts";
-import { CheckError } from "../queries/errors.ts";
 import type { Aggregate, AggregateRow } from "../queries/requests.ts";
 import { seriesKey, type Group, type Measurement, type SeriesName } from "../series/point.ts";
 import { nameOf } from "../series/series.ts";
 import { bucketStart } from "../time/buckets.ts";
-import { DAY } from "../time/duration.ts";
 import { newestBucket, type Scanning } from "../time/windows.ts";
 import { historyMsOf, judgeBuckets, landedEarly, planBuckets, waitsForLoads, type Bucket } from "./check-buckets.ts";
 import { findFirstRow, findRows, unlessUnmatched, type FilterState } from "./first-row.ts";
@@ -137,10 +135,7 @@ function addsUp({ countsRows, measures }: Scan): boolean {
 function* checkByBucket(scan: Scan, rows: table.TimedRows, scanning: Scanning): Asking<Outcome> {
   const { spec, check } = scan;
   const { memory } = check;
-  if ("column" in rows.time && table.isDateColumn(rows.time) && scanning.grid.widthMs < DAY) {
-    const message = `"${rows.time.column.name}" holds dates without a time of day, so its bucket must be whole days.`;
-    throw new CheckError("bad_result", message);
-  }
+  table.requireWholeDays(rows.time, scanning.grid.widthMs);
   // Looking comes first, so that a load which lands meanwhile is not taken to be in the counts.
   let loads = needsLoads(spec, check, rows) ? yield* readLoads(spec, check, rows) : undefined;
   const plan = planBuckets(check, scanning, memory.rewritesPast ? 0 : historyMsOf(spec, check, scan.trains));

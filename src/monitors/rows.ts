@@ -2,6 +2,7 @@ import { findByName, type Column, type Table } from "../queries/catalog.ts";
 import { CheckError } from "../queries/errors.ts";
 import type { Aggregate, AggregateRequest, AggregateRow, RowTime, Window } from "../queries/requests.ts";
 import type { Group, Point } from "../series/point.ts";
+import { DAY } from "../time/duration.ts";
 import type { BaseSpec } from "./keys.ts";
 import { ask, askAll, type Asking, type Check, type Outcome, type Quantity } from "./monitor-type.ts";
 import type { RowsState } from "./state.ts";
@@ -95,6 +96,12 @@ export function* askGrouped(spec: BaseSpec, requests: readonly AggregateRequest[
 
 export function isDateColumn(time: RowTime): boolean {
   return "column" in time && time.column.kind === "date";
+}
+
+export function requireWholeDays(time: RowTime, bucketMs: number): void {
+  if (!("column" in time) || !isDateColumn(time) || bucketMs >= DAY) return;
+  const message = `"${time.column.name}" holds dates without a time of day, so its bucket must be whole days.`;
+  throw new CheckError("bad_result", message);
 }
 
 export function groupOf(rows: Rows, row: AggregateRow): Group {

@@ -1,6 +1,6 @@
 import { clamp, median } from "../numbers.ts";
-import { forecast, shareDistance, type Forecast, type PastReading, type Reading } from "./forecast.ts";
-import { keyMeasures, MISSING, shapeMeasures, sizeMeasures, valueMeasures } from "./measures.ts";
+import { forecast, shareDistance, type Forecast, type PastReading, type Reading, type Scale } from "./forecast.ts";
+import { keyMeasures, missingMeasures, shapeMeasures, sizeMeasures, valueMeasures } from "./measures.ts";
 import type { LevelMeasure, Measure, ShareMeasure } from "./measures.ts";
 import { rowsSized, type Summary } from "./summary.ts";
 
@@ -14,8 +14,10 @@ export interface Seen extends Pick<PastReading, "phase" | "accepted"> {
 }
 
 export interface Subject extends Seen {
-  /** For a bucket that is still filling: how many times its rows so far it usually gets. */
-  growth?: number;
+  /** It is still filling. */
+  isPartial: boolean;
+  /** A usual bucket's rows, as a multiple of this one's. */
+  usualRows: number;
 }
 
 export interface Test {
@@ -29,7 +31,21 @@ export interface Test {
   valueAt(score: number): number;
 }
 
-export const RULES = { fewestRows: 4, leastSeen: 5 };
+/** No fewer rows than this make a finding. */
+const FEWEST_ROWS = 4;
+/** Rows beyond the usual number may be one big order, up to this share of a bucket. */
+const MOST_SURPLUS = 0.5;
+/** What happens in more than this share of buckets is a part of the business. */
+const HAPPENS = 0.1;
+/** Business moves a share far, but seldom to exactly none or all. */
+const TOTAL_WEIGHT = 1.3;
+/** Within this many standard deviations of the last bucket, and of its weekday's last, no forecast is needed. */
+const PLAINLY_USUAL = 1.5;
+/** Until it has this many buckets, a column with one value may be one that moves on. */
+const LEAST_FOR_VALUES = 5;
+const HALVINGS = 20;
+
+type Read = (summary: Summary) => Reading | undefined;
 
 function shareReading(measure: ShareMeasure, summary: Summary): Reading | undefined {
   const [rows, of] = measure.count(summary);
@@ -42,7 +58,7 @@ export function valueIn(measure: Measure, summary: Summary): number | undefined 
   return rowsSized(summary) ? measure.read(summary) : undefined;
 }
 
-function readAll(past: readonly Seen[], read: (summary: Summary) => Reading | undefined): PastReading[] {
+function readAll(past: readonly Seen[], read: Read): PastReading[] {
   const readings: PastReading[] = [];
   for (const { summary, phase, accepted } of past) {
     const reading = read(summary);
@@ -51,66 +67,83 @@ function readAll(past: readonly Seen[], read: (summary: Summary) => Reading | un
   return readings;
 }
 
+function isPlainlyUsual(
+  { value, noise }: Reading,
+  phase: number,
+  past: readonly Seen[],
+  read: Read,
+  scale: Scale,
+): boolean {
+  return [past.at(-1), past.findLast((one) => one.phase === phase)].every((one) => {
+    const earlier = one && read(one.summary);
+    return earlier && scale.distance(value, earlier.value) ** 2 <= PLAINLY_USUAL ** 2 * (noise + scale.leastDrift);
+  });
+}
+
 function scoreOf({ expected, former }: Forecast, away: (level: number) => number): number {
   return Math.min(away(expected), former === undefined ? Infinity : away(former));
 }
 
-const HALVINGS = 20;
-
-function testShare(
-  measure: ShareMeasure,
-  { summary, phase, growth }: Subject,
-  past: readonly Seen[],
-): Test | undefined {
-  const [rows, of] = measure.count(summary);
-  if (!of || (growth && measure.needsAllRows)) return undefined;
-  const value = rows / of;
-  const isSettled = !rows && measure.onlyRises;
-  const readings = isSettled ? [] : readAll(past, (earlier) => shareReading(measure, earlier));
-  const due = readings.some((one) => one.value !== value)
-    ? forecast(readings, phase, { distance: shareDistance, leastDrift: measure.leastDrift })
-    : undefined;
-  if (!due) return { measure, value, expected: value, score: 0, valueAt: () => value };
-  const whole = of * (growth ?? 1);
-  const deviation = due.deviation(1 / whole);
-  const score = scoreOf(due, (level) => {
-    // Part of a day differs from a whole one, so the rows still to come are taken to be as favourable as they can be.
-    const best = clamp(level, rows / whole, 1 - (of - rows) / whole);
-    const isTrifle = Math.abs(best - level) * whole < RULES.fewestRows || (measure.onlyRises && best < level);
-    return isTrifle ? 0 : Math.abs(shareDistance(best, level)) / deviation;
-  });
-  const valueAt = (wanted: number): number => {
-    let [near, far] = [due.expected, value > due.expected ? 1 : 0];
-    for (let step = 0; step < HALVINGS; step++) {
-      const middle = (near + far) / 2;
-      if (Math.abs(shareDistance(middle, due.expected)) < wanted * deviation) near = middle;
-      else far = middle;
-    }
-    return near;
-  };
-  return { measure, value, expected: due.expected, score, valueAt };
+/** The share that lies at a distance from the expected one, on the side of `end`. */
+function shareAt(distance: number, expected: number, end: 0 | 1): number {
+  let [near, far] = [expected, end as number];
+  for (let step = 0; step < HALVINGS; step++) {
+    const middle = (near + far) / 2;
+    if (Math.abs(shareDistance(middle, expected)) < distance) near = middle;
+    else far = middle;
+  }
+  return near;
 }
 
-function testLevel(
-  measure: LevelMeasure,
-  { summary, phase, growth }: Subject,
-  past: readonly Seen[],
-): Test | undefined {
-  // A few rows say little of their own spread, so the column's usual one stands in for it.
-  const usualSpread = median(past.map((one) => one.summary.spread));
-  const read = (one: Summary): Reading | undefined => {
-    const rows = rowsSized(one);
-    return rows ? { value: measure.read(one), noise: usualSpread ** 2 / rows } : undefined;
+function testShare(measure: ShareMeasure, subject: Subject, past: readonly Seen[]): Test | undefined {
+  const { summary, phase, isPartial, usualRows } = subject;
+  const [rows, of] = measure.count(summary);
+  if (!of || (isPartial && measure.needsAllRows)) return undefined;
+  const value = rows / of;
+  const read: Read = (one) => shareReading(measure, one);
+  const scale = { distance: shareDistance, leastDrift: measure.leastDrift };
+  if ((!rows && measure.onlyRises) || isPlainlyUsual({ value, noise: 1 / of }, phase, past, read, scale))
+    return { measure, value, expected: value, score: 0, valueAt: () => value };
+  const readings = readAll(past, read);
+  const due = forecast(readings, phase, scale);
+  if (!due) return undefined;
+
+  // Part of a day differs from a whole one, and a big order from other rows. So the rows that are still to come are
+  // added, or those beyond the usual number are taken away, in the way that brings the share nearest to its usual.
+  const happens = readings.filter((one) => one.value > 0 && one.value < 1).length > HAPPENS * readings.length;
+  const whole = of * clamp(usualRows, measure.isBusiness && happens ? 1 - MOST_SURPLUS : 1, isPartial ? Infinity : 1);
+  const [least, most] = [rows + Math.min(0, whole - of), rows + Math.max(0, whole - of)];
+  const isTotal = whole <= of && (rows === 0 || rows === of);
+  const deviation = due.deviation(1 / Math.max(whole, of)) / (isTotal ? TOTAL_WEIGHT : 1);
+  const score = scoreOf(due, (level) => {
+    const best = clamp(level, least / whole, most / whole);
+    const isTrifle = Math.abs(best - level) * whole < FEWEST_ROWS || (measure.onlyRises && best < level);
+    return isTrifle ? 0 : Math.abs(shareDistance(best, level)) / deviation;
+  });
+  const { expected } = due;
+  return {
+    measure,
+    value,
+    expected,
+    score,
+    valueAt: (at) => shareAt(at * deviation, expected, value > expected ? 1 : 0),
   };
-  const reading = growth ? undefined : read(summary);
+}
+
+function testLevel(measure: LevelMeasure, subject: Subject, past: readonly Seen[]): Test | undefined {
+  const read: Read = (one) => {
+    const rows = rowsSized(one);
+    return rows ? { value: measure.read(one), noise: Math.max(measure.variance, one.spread ** 2) / rows } : undefined;
+  };
+  const reading = subject.isPartial ? undefined : read(subject.summary);
   const scale = { distance: (value: number, level: number) => value - level, leastDrift: measure.leastDrift };
-  const due = reading && forecast(readAll(past, read), phase, scale);
+  const due = reading && forecast(readAll(past, read), subject.phase, scale);
   if (!due) return undefined;
   const { value, noise } = reading;
   const deviation = due.deviation(noise);
   const score = scoreOf(due, (level) => Math.abs(value - level) / deviation);
-  const valueAt = (wanted: number): number => due.expected + Math.sign(value - due.expected) * wanted * deviation;
-  return { measure, value, expected: due.expected, score, valueAt };
+  const { expected } = due;
+  return { measure, value, expected, score, valueAt: (at) => expected + Math.sign(value - expected) * at * deviation };
 }
 
 /** A calendar column or a batch number has one value at a time, or two across a zone's midnight, and moves on. */
@@ -135,12 +168,11 @@ export function examine(subject: Subject, history: readonly Seen[]): Test[] {
   const start = history.findIndex((one) => one.summary.filled);
   const past = history.slice(Math.max(0, start));
   const summaries = past.flatMap((one) => (one.summary.filled ? one.summary : []));
-  const measures: Measure[] = [...MISSING];
+  const measures: Measure[] = missingMeasures();
   if (summaries.length && !movesOn([...past, subject])) {
-    measures.push(...keyMeasures(summary, summaries), ...shapeMeasures(summary));
-    // Until then, a column with one value may be one that moves on.
-    if (summaries.length >= RULES.leastSeen) measures.push(...valueMeasures(summary, summaries));
-    if (summaries.length >= RULES.leastSeen || summaries.some(({ distinct }) => distinct > 2))
+    measures.push(...keyMeasures(summary, summaries), ...shapeMeasures(summary, summaries));
+    if (summaries.length >= LEAST_FOR_VALUES) measures.push(...valueMeasures(summary, summaries));
+    if (summaries.length >= LEAST_FOR_VALUES || summaries.some(({ distinct }) => distinct > 2))
       measures.push(...sizeMeasures(summary, summaries));
   }
   return measures.flatMap(

@@ -33,20 +33,20 @@ export interface Forecast {
   deviation(noise: number): number;
 }
 
-export const TUNE = {
-  rarest: 0.001,
-  early: 8,
-  tail: 2.5,
-  margin: 0.75,
-  slow: 0.93,
-  fast: 0.6,
-  byPhase: 0.85,
-  robust: 3,
-};
+/** No history shows a share to be rarer than this. */
+const RAREST_SHARE = 0.001;
+/** Real movement has heavier tails than chance has, so its variance counts this many times. */
+const HEAVY_TAILS = 3;
+/** The worst miss that was learned counts as no more standard deviations than this, which widens the band. */
+const WORST_MISS = 2.5;
+/** With this many misses to go by, the variance is doubled for being uncertain itself. */
+const FEW_MISSES = 8;
+/** A method replaces the first if its squared misses are under this share of the first's, over enough of them. */
+const BETTER = { loss: 0.75, leastMisses: 5 };
 
 /** The signed root of a binomial's deviance for one row: it tells 0.1% from 5% far better than 50% from 55%. */
 export function shareDistance(share: number, expected: number): number {
-  const usual = clamp(expected, TUNE.rarest, 1 - TUNE.rarest);
+  const usual = clamp(expected, RAREST_SHARE, 1 - RAREST_SHARE);
   if ((share - usual) * (share - expected) <= 0) return 0;
   const term = (seen: number, due: number): number => (seen > 0 ? seen * Math.log(seen / due) : 0);
   return Math.sign(share - usual) * Math.sqrt(2 * Math.max(0, term(share, usual) + term(1 - share, 1 - usual)));
@@ -58,6 +58,13 @@ interface Method {
   byPhase: boolean;
 }
 
+/** A steady level, one that moves with the season, and one for each weekday. */
+const METHODS: readonly Method[] = [
+  { decay: 0.93, byPhase: false },
+  { decay: 0.6, byPhase: false },
+  { decay: 0.85, byPhase: true },
+];
+
 /** A reading that far from the level, in standard deviations, has left it. */
 const LEFT_LEVEL = 3;
 
@@ -66,6 +73,7 @@ interface Level {
   weight: number;
 }
 
+/** Forecasts each reading from those before it, and keeps the misses. */
 function follow(past: readonly PastReading[], { decay, byPhase }: Method, scale: Scale) {
   const levels = new Map<number, Level>();
   const misses: { distance: number; noise: number }[] = [];
@@ -99,24 +107,20 @@ function follow(past: readonly PastReading[], { decay, byPhase }: Method, scale:
 
 /** Undefined where there is nothing to go by yet. */
 export function forecast(past: readonly PastReading[], phase: number, scale: Scale): Forecast | undefined {
-  const methods = [
-    { decay: TUNE.slow, byPhase: false },
-    { decay: TUNE.fast, byPhase: false },
-    { decay: TUNE.byPhase, byPhase: true },
-  ];
-  const [plain, ...others] = methods.map((method) => ({ ...method, ...follow(past, method, scale) }));
+  const [plain, ...others] = METHODS.map((method) => ({ ...method, ...follow(past, method, scale) }));
   if (!plain) return undefined;
   const best = others.reduce(
     (chosen, other) =>
-      other.misses.length >= 5 && other.loss < Math.min(chosen.loss, TUNE.margin * plain.loss) ? other : chosen,
+      other.misses.length >= BETTER.leastMisses && other.loss < Math.min(chosen.loss, BETTER.loss * plain.loss)
+        ? other
+        : chosen,
     plain,
   );
   const level = best.levels.get(best.byPhase ? phase : 0);
   if (!level) return undefined;
-  const drift = best.drift + scale.leastDrift;
-  // Real columns have heavy tails, so the worst miss that was learned widens the band if the variance understates it.
+  const drift = HEAVY_TAILS * best.drift + scale.leastDrift;
   const worst = Math.max(0, ...best.misses.map(({ distance, noise }) => distance ** 2 / (noise + drift)));
-  const widening = Math.max(1, worst / TUNE.tail ** 2) * (1 + TUNE.early / (best.misses.length + 1));
+  const widening = Math.max(1, worst / WORST_MISS ** 2) * (1 + FEW_MISSES / (best.misses.length + 1));
   return {
     expected: level.value,
     former: best.former,

@@ -9,6 +9,8 @@ export interface Summary {
   filled: number;
   distinct: number;
   traits: Partial<Record<Trait, number>>;
+  /** Those that have letters of either case. */
+  lettered: number;
   /** By salted hash, the commonest first. */
   values: [hash: string, rows: number][];
   /** The most rows that a value which is not in `values` can have. */
@@ -60,6 +62,7 @@ export function summarize(parts: readonly Part[], oneIn: number, hash?: (value: 
   const isNumber = low <= high;
   return {
     ...{ rows: rowsIn(parts), filled, distinct, traits, unlisted, isNumber },
+    lettered: rowsIn(present.filter((part) => part.traits.some((trait) => trait.endsWith("_case")))),
     values: ranked.filter(([, rows]) => rows > unlisted),
     sizes: [...sizes].sort((a, b) => a[0] - b[0]),
     mean: rounded(mean),

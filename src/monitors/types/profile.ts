@@ -13,8 +13,10 @@ import type { BucketState } from "../state.ts";
 import { suggestBuckets } from "../time-columns.ts";
 import { listOf } from "../values.ts";
 import { someOf } from "../words.ts";
-import { ProfileRun } from "./profile/check.ts";
-import { learnedBuckets } from "./profile/learning.ts";
+import { checkByBucket, MOST_BUCKETS } from "./profile/by-bucket.ts";
+import { checkByLoad } from "./profile/by-load.ts";
+import { ProfileRun } from "./profile/run.ts";
+import { trainingBuckets } from "./profile/learning.ts";
 import { quantityOf } from "./profile/quantity.ts";
 import { profileRequests, type Scan } from "./profile/read.ts";
 import { measureName } from "./profile/wording.ts";
@@ -76,7 +78,7 @@ export const profile: MonitorType<ProfileSpec, BucketState> = {
   ],
   measures: (spec) => spec.placeholders,
   watches,
-  mostBuckets: { aCatchUpChunk: 100, aBacktest: 1000 },
+  mostBuckets: { aCatchUpChunk: 100, aBacktest: MOST_BUCKETS },
   unit: (_, column, statistic) =>
     !(column ?? statistic) ? "count" : RATIOS.has(statistic ?? "") ? "number" : "percent",
   describe({ columns, exclude, sensitivity = "medium" }) {
@@ -91,7 +93,7 @@ export const profile: MonitorType<ProfileSpec, BucketState> = {
   trainingRead(spec, check) {
     const { timing, now } = check;
     const scan = scanOf(spec, check);
-    const backMs = Math.min(timing.trainingMs, 2 * learnedBuckets(timing) * timing.spacingMs);
+    const backMs = Math.min(timing.trainingMs, trainingBuckets(timing) * timing.spacingMs);
     const range = { at: scan.grid ? bucketStart(now - backMs, scan.grid) : now, until: now + 1 };
     return profileRequests(scan, [range])[0] ?? scan.rows.request([{ fn: "rows" }]);
   },
@@ -106,7 +108,9 @@ export const profile: MonitorType<ProfileSpec, BucketState> = {
     if (!columns.length) throw new CheckError("column_missing", `Table ${table.name} has no column left to profile.`);
 
     const { scanning } = check.timing;
-    const outcome = yield* scanning && rows.time ? run.byBucket({ ...rows, time: rows.time }, scanning) : run.whole();
+    const outcome = yield* scanning && rows.time
+      ? checkByBucket(run, { ...rows, time: rows.time }, scanning)
+      : checkByLoad(run);
     const isThere = (column = ""): boolean => !column || columns.some(({ name }) => name === column);
     const retired = check.standing
       .filter(({ column }) => !isThere(column))

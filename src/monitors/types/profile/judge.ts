@@ -5,7 +5,7 @@ import { summarize } from "../../../detection/profile/summary.ts";
 import type { Check } from "../../monitor-type.ts";
 import type { TrainingState } from "../../state.ts";
 import type { Entry, History } from "./history.ts";
-import type { Learning } from "./learning.ts";
+import { recursMonthly, type Learning } from "./learning.ts";
 import { nameOfValue, updateNames } from "./names.ts";
 import type { Parts, Slice } from "./read.ts";
 import type { Described } from "./wording.ts";
@@ -53,11 +53,11 @@ function earlySpanOf(before: Entry | undefined, { summary }: Entry): number | un
   return span > summary.span ? Math.round(span) : undefined;
 }
 
-/** How many times its rows so far a bucket may yet have, by the larger of the usual and its weekday's last. */
-function growthOf({ at, rows }: Entry, earlier: readonly Entry[], learning: Learning): number {
+/** A usual bucket's rows as a multiple of this one's: the larger of the recent median and its weekday's last. */
+function usualRowsOf({ at, rows }: Entry, earlier: readonly Entry[], learning: Learning): number {
   const whole = earlier.filter(({ isPartial }) => !isPartial);
   const alike = whole.findLast((one) => learning.placeOf(one.at).phase === learning.placeOf(at).phase);
-  return Math.max(rows, alike?.rows ?? 0, median(whole.slice(-COMPARED_SIZES).map((one) => one.rows))) / rows;
+  return Math.max(alike?.rows ?? 0, median(whole.slice(-COMPARED_SIZES).map((one) => one.rows))) / rows;
 }
 
 export function judgeEntries(
@@ -79,10 +79,13 @@ export function judgeEntries(
     bucketsToLearn = Math.min(bucketsToLearn, least - past.length);
     if (past.length < least) return [];
 
-    const growth = entry.isPartial ? growthOf(entry, earlier, learning) : undefined;
+    const size = {
+      isPartial: !!entry.isPartial,
+      usualRows: timing.scanning ? usualRowsOf(entry, earlier, learning) : 1,
+    };
     const mayBeLate =
       timing.scanning && Math.abs(at - (memory.watchedSince ?? now)) <= LATE_ROW_BUCKETS * timing.spacingMs;
-    const tests = examine({ at, summary, growth, ...learning.placeOf(at) }, past).filter(
+    const tests = examine({ at, summary, ...size, ...learning.placeOf(at) }, past).filter(
       ({ measure }) => !(mayBeLate && measure.statistic === "gaps"),
     );
     const previous = earlier.at(-1);
@@ -90,7 +93,7 @@ export function judgeEntries(
     const flag = before?.flag ?? goingOn;
     return {
       ...{ name: column, entry, entries: [...earlier, entry], summary, past, tests, parts: parts.get(column) ?? [] },
-      ...{ flagged: flag?.statistic, goesOn: !!goingOn, led: flag?.lead === column },
+      ...{ flagged: flag?.statistic, isPartial: size.isPartial, goesOn: !!goingOn, led: flag?.lead === column },
       nameOf: (hash) => nameOfValue(history, column, hash),
     };
   });
@@ -100,5 +103,5 @@ export function judgeEntries(
     for (const { column, test } of [finding, ...finding.others])
       column.entry.flag = { statistic: test.measure.statistic, lead: finding.column.name };
   }
-  return { columns, findings, bucketsToLearn };
+  return { columns, findings: findings.filter(({ column }) => !recursMonthly(column.entries)), bucketsToLearn };
 }

@@ -12,16 +12,26 @@ import type { Entry } from "./history.ts";
 
 /* Which of a column's entries a verdict goes by. */
 
-export const LEARN = { buckets: 56, lasting: 3 };
+/** Eight of each weekday. */
+const LEARNED_BUCKETS = 56;
+/** In history, a change is the new level from this flagged bucket in a row on. */
+const LASTING_BUCKETS = 3;
+/** How far back the same day of an earlier month lies, give or take a weekend. */
+const MONTH = { ms: 30.5 * DAY, slackMs: 3 * DAY };
 /** Narrow buckets need a week and a day, for the weekend. */
 const MOST_LEARNED = { ms: WEEK + DAY, buckets: 200 };
 /** Kept besides, for buckets that are judged again. */
-const SPARE_BUCKETS = 14;
+export const SPARE_BUCKETS = 14;
 
 /** How many healthy buckets a verdict goes by. */
-export function learnedBuckets({ scanning }: Timing): number {
+function learnedBuckets({ scanning }: Timing): number {
   const wanted = scanning ? Math.min(MOST_LEARNED.ms / scanning.grid.widthMs, MOST_LEARNED.buckets) : 0;
-  return Math.max(LEARN.buckets, Math.ceil(wanted));
+  return Math.max(LEARNED_BUCKETS, Math.ceil(wanted));
+}
+
+/** A first run reads the buckets that a verdict goes by, and as many before them to screen those. */
+export function trainingBuckets(timing: Timing): number {
+  return 2 * learnedBuckets(timing);
 }
 
 /** Flagged entries never push out healthy ones, so a fault does not become normal by lasting. */
@@ -31,6 +41,17 @@ export function worthKeeping(entries: readonly Entry[], timing: Timing): Entry[]
   const kept = new Set([...newest(false), ...newest(true)]);
   const firstAt = newest(false)[0]?.at ?? -Infinity;
   return entries.filter((entry) => kept.has(entry) && entry.at >= firstAt);
+}
+
+/** Whether the last entry's flag came and went on about the same day of each of the two months before: a billing run. */
+export function recursMonthly(entries: readonly Entry[]): boolean {
+  const last = entries.at(-1);
+  return [1, 2].every((months) => {
+    const dueAt = (last?.at ?? 0) - months * MONTH.ms;
+    const near = entries.filter(({ at }) => Math.abs(at - dueAt) <= MONTH.slackMs);
+    const isAlike = ({ flag }: Entry): boolean => flag?.statistic === last?.flag?.statistic;
+    return near.some(isAlike) && near.filter(({ flag }) => !flag).length > near.length / 2;
+  });
 }
 
 /** What people have told the model, and where its buckets lie in the calendar. */
@@ -92,7 +113,7 @@ export class Learning {
       if (at >= until || at < forgetBefore) continue;
       streak = flag ? streak + 1 : 0;
       const said = this.verdictOn(group, entry);
-      const hasLasted = at < watchedSince && streak >= LEARN.lasting;
+      const hasLasted = at < watchedSince && streak >= LASTING_BUCKETS;
       const accepted = !flag ? undefined : said === "new_normal" ? "person" : hasLasted ? "lasted" : undefined;
       if (said === "one_off" || (flag && !accepted) || (isPartial && !accepted)) continue;
       seen.push({ at, summary: earlySpan ? { ...summary, span: earlySpan } : summary, accepted, ...this.placeOf(at) });

@@ -2,6 +2,7 @@ import { valueIn, type Test } from "../../../detection/profile/examine.ts";
 import type { Finding } from "../../../detection/profile/findings.ts";
 import { seriesKey, type Group, type Point, type PointStatus, type SeriesName } from "../../../series/point.ts";
 import { nameOf, putPoints, seriesIn, type SeriesStatus } from "../../../series/series.ts";
+import { HOUR } from "../../../time/duration.ts";
 import { formatLocal, withZone } from "../../../time/instants.ts";
 import type { Check } from "../../monitor-type.ts";
 import { plural } from "../../words.ts";
@@ -75,7 +76,7 @@ function steadySince({ column: { entries, entry } }: Finding<JudgedColumn>): num
 function sinceText(finding: Finding<JudgedColumn>, zone: string): string {
   const onset = onsetOf(finding);
   const firstAt = Math.min(...finding.column.parts.map((part) => part.firstAt ?? Infinity));
-  const isLater = onset !== undefined && onset - firstAt >= 3_600_000 && !finding.column.goesOn;
+  const isLater = onset !== undefined && onset - firstAt >= HOUR && !finding.column.goesOn;
   return isLater ? ` The first such row is from ${withZone(formatLocal(onset, zone).slice(-5), zone)}.` : "";
 }
 
@@ -87,7 +88,7 @@ function findingPoint({ check, learning }: Judging, place: Place, finding: Findi
   const point = { ...place, ...name, ...bound, value: inUnits(test, test.value), rows: column.entry.rows };
   if (learning.verdictOn(place.group, column.entry))
     return record(check, { ...point, status: "ok", detail: "Marked as expected." });
-  const soFar = column.entry.isPartial ? ` That is of the ${plural(column.entry.rows, "row")} so far.` : "";
+  const soFar = column.entry.isPartial ? ` This counts the ${plural(column.entry.rows, "row")} so far.` : "";
   return record(check, {
     ...point,
     status: "anomaly",

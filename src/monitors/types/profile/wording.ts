@@ -86,6 +86,9 @@ function times(logRatio: number): string {
   return ratio < 5 ? `about ${percent(1 / ratio)} of` : `about 1/${roughly(ratio)} of`;
 }
 
+/** Changes that differ by less than this share are told as one. */
+const ALIKE = 0.2;
+const HINTING_SCORE = 2;
 const MIX = { buckets: 14, values: 6 };
 
 /** The shares of the commonest values, before and now. */
@@ -137,12 +140,11 @@ function newValuesSentence(column: Described, { value, expected }: Test): string
   const what = isOne
     ? `one new value${named ? `, ${named}` : ""}`
     : `${column.summary.unlisted ? "" : `${fresh.length} `}new values${named ? `, such as ${named}` : ""}`;
-  const gone = shares
-    .filter(({ before, after }) => !after && before > value / 3)
-    .sort((a, b) => b.before - a.before)[0];
+  const [gone, alsoGone] = shares.filter(({ before, after }) => !after && before > value / 4);
   const start = `${all(value)} of ${code(column.name)} is ${what}`;
-  if (!isOne || !gone || column.summary.unlisted) return `${start}; ${usually(expected)}`;
-  const old = quoted(column, gone.hash) ?? "a usual one";
+  if (!isOne || !gone || alsoGone || column.summary.unlisted || column.summary.isNumber)
+    return `${start}; ${usually(expected)}`;
+  const old = quoted(column, gone.hash) ?? "one of its usual values";
   return `${start}, and ${old} (${usually(gone.before)}) is gone: it may have been renamed`;
 }
 
@@ -158,17 +160,19 @@ function tailSentence({ name, summary, past, parts }: Described, { measure, valu
   const ratio = times(mean(beyond.map(({ size, rows }) => [size?.logSum ?? 0, rows])) - usual);
   const isOne = beyond.some(({ distinct, rows }) => distinct === 1 && rows > 0.9 * value * rowsSized(summary));
   const what = `${isOne ? "one value, " : ""}${ratio} its usual ${summary.isNumber ? "size" : "length"}`;
-  return `${all(value)} of ${code(name)} is ${what}; ${usually(expected)} is that far out`;
+  return `${all(value)} of ${code(name)} is ${what}; ${usually(expected)} of it is`;
 }
 
-function sentenceOf({ column, test }: Flagged<Described>): string {
+function sentenceOf(column: Described, test: Test): string {
   const { measure, value, expected } = test;
   const { statistic } = measure;
   const name = code(column.name);
   if (isTrait(statistic)) {
     const [has, lacks] = TRAITS[statistic];
-    if (value > expected) return `${all(value)} of ${name} ${has}; ${usually(expected)}`;
-    return `${all(1 - value)} of ${name} ${lacks}; ${usually(1 - expected)}`;
+    const isOfLettered = "count" in measure && measure.count(column.summary)[1] < 0.9 * column.summary.filled;
+    const whole = isOfLettered ? `the part of ${name} with letters` : name;
+    if (value > expected) return `${all(value)} of ${whole} ${has}; ${usually(expected)}`;
+    return `${all(1 - value)} of ${whole} ${lacks}; ${usually(1 - expected)}`;
   }
   switch (statistic) {
     case "repeats":
@@ -225,17 +229,27 @@ export function onsetOf({ column, test }: Flagged<Described>): number | undefine
   return Number.isFinite(firstAt) ? firstAt : undefined;
 }
 
+/** One sentence is true of both. */
+function isAlike(a: Test, b: Test): boolean {
+  const [first = 0, second = 0] = [a, b].map(({ value, expected }) => value - expected);
+  const isNear = Math.abs(first - second) < ALIKE * Math.abs(first);
+  return isNear && a.measure.statistic === b.measure.statistic && a.measure.statistic !== "mix";
+}
+
 export function describeFinding(finding: Finding<Described>): string {
-  const { column, test, others } = finding;
+  const { column, test, clearest, others } = finding;
   const swapped = others.find((one) => holdsValuesOf(column, one.column) || holdsValuesOf(one.column, column));
   const skipped = isGone(test) && others.find((one) => one.test.measure.statistic === "gaps");
   const rest = others.filter((one) => one !== swapped && one !== skipped && one.column.name);
-  const alike = rest.filter((one) => one.test.measure.statistic === test.measure.statistic && !isGone(test));
+  const alike = rest.filter((one) => isAlike(one.test, test));
   const listed = (some: typeof rest): string => someOf(some.map((one) => code(one.column.name)));
+  // Other units are the usual cause of new decimals, also where the size alone is not out of bounds.
+  const size = column.tests.find(({ measure, score }) => measure.statistic === "size" && score > HINTING_SCORE);
+  const told = new Set([clearest, test, ...(clearest.measure.statistic === "fraction" && size ? [size] : [])]);
   const sentences = [
     ...(swapped ? [`${code(column.name)} and ${code(swapped.column.name)} seem to be swapped`] : []),
-    sentenceOf(finding),
-    ...(skipped ? [sentenceOf(skipped)] : []),
+    ...[...told].map((one) => sentenceOf(column, one)),
+    ...(skipped ? [sentenceOf(skipped.column, skipped.test)] : []),
     ...(rest.length && alike.length === rest.length ? [`The same goes for ${listed(rest)}`] : []),
     ...(alike.length < rest.length ? [`${listed(rest)} changed with it`] : []),
   ];
