@@ -24,14 +24,14 @@ test("each type keeps its measure, its model key and the keys of its memory", as
   );
   expect(stored.sort()).toMatchInlineSnapshot(`
     [
-      "completeness 4b28dc60ccbe 7c04cf22d472 fills missing pending rowsSince trainedMs watchedSince",
-      "freshness 1f0065ab110c 46ea00f8ea68 rowsSince trainedMs writes",
-      "freshness 2f0a486e60b0 4f30dff8e1eb routineRunsAt rowsSince watchedSince writes",
-      "metric fc28eb721952 01feb6749aca fills pending rowsSince trainedMs watchedSince",
-      "schema bb343aa2ff29 e6d054b4a59a columns",
-      "sql 938fa7e088fc 01feb6749aca fills pending trainedMs watchedSince",
-      "table_stats 196c11bd55d7 83feda69feac rowsSince stats watchedSince writes",
-      "volume c7acf1692a27 01feb6749aca fills pending rowsSince trainedMs watchedSince",
+      "completeness 4b28dc60ccbe 893d11085a9a landed late measuredAt missing pending rowsSince totals trainedMs watchedSince",
+      "freshness 1f0065ab110c 26a68b411810 rowsSince trainedMs writes",
+      "freshness 2f0a486e60b0 9ec41c514a7b routineRunsAt rowsSince stats wasScheduled watchedSince writes",
+      "metric fc28eb721952 3731c7196c64 landed late measuredAt pending rowsSince totals trainedMs watchedSince",
+      "schema bb343aa2ff29 8daadd25429b columns",
+      "sql 938fa7e088fc 3731c7196c64 landed late pending trainedMs watchedSince",
+      "table_stats 196c11bd55d7 0348a0692c11 rowsSince stats watchedSince writes",
+      "volume c7acf1692a27 3731c7196c64 groups landed late measuredAt pending rowsSince totals trainedMs watchedSince",
     ]
   `);
 });

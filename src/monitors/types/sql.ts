@@ -10,7 +10,7 @@ import { bucketKeys, columnName, commonKeys, limitKeys, trainingKey } from "../k
 import { readLoads, type Loads } from "../loads.ts";
 import { ask, askAll, orNothing, type Asking, type Check, type MonitorType, type Outcome } from "../monitor-type.ts";
 import { countAll } from "../read-stats.ts";
-import { missingTable } from "../rows.ts";
+import { missingTable, rowsOf } from "../rows.ts";
 import { withoutTraining, type BucketState } from "../state.ts";
 import { timeColumns } from "../time-columns.ts";
 import * as value from "../values.ts";
