@@ -181,8 +181,10 @@ function* checkByBucket(scan: Scan, rows: table.TimedRows, scanning: Scanning): 
   const outcome = judgeBuckets(spec, check, plan, measured, { loads, hasMovedOn });
   const notes = [...(memory.rewritesPast ? [rewriteNote(spec)] : []), ...groups.notes, ...notANumberNotes(measured)];
   if (check.window) outcome.points.push(...groups.closing(newestBucket(scanning, check.now)));
-  const detail = "The table's first row is later than the buckets that were due.";
-  if (!known.length) outcome.points.push({ at: check.now, value: null, status: "pending", detail });
+  if (!known.length) {
+    notes.push("The table's first row is later than the buckets that were due.");
+    outcome.isTooEarly = true;
+  }
   return { ...outcome, notes };
 }
 

@@ -67,6 +67,8 @@ export interface Outcome {
   notes?: string[];
   /** No verdict yet: the table may be in the middle of a reload. */
   lookAgain?: boolean;
+  /** No verdict yet: the table has rows, but none in a bucket that has ended. */
+  isTooEarly?: boolean;
   /** When something that it waits for becomes overdue. A default schedule runs it then. */
   overdueAt?: number;
 }

@@ -104,7 +104,7 @@ export function advance(checked: Checked, now: number, trigger: Trigger, inciden
   const { monitor, outcome, error } = checked;
   const points = outcome?.points ?? [];
   const reported = points.filter(isReported).map(toPoint);
-  const status = error ? "error" : outcome.lookAgain ? "pending" : worstStatus(reported);
+  const status = error ? "error" : outcome.lookAgain || outcome.isTooEarly ? "pending" : worstStatus(reported);
   const present = presentStatus(checked, status, now, incident);
   const progress = progressAfter(checked, now, present);
   const state: Monitor["state"] = {

@@ -80,7 +80,7 @@ test("buckets before the first row are unknown, and a later one without rows is 
   ]);
   await insert(daily("2027-01-12", "2027-01-13", 50));
   expect((await runAll("2027-01-12T18:00Z")).map(({ status, points }) => [status, points])).toEqual(
-    Array(2).fill(["empty", []]),
+    Array(2).fill(["pending", []]),
   );
   expect(statusesOf(await runAll("2027-01-13T18:00Z"))).toEqual(["learning", "ok"]);
   expect((await runAll("2027-01-14T18:00Z"))[1].points).toMatchObject([{ value: 0, status: "anomaly" }]);

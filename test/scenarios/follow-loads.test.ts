@@ -58,7 +58,7 @@ test("on default schedules the bot is quiet for a week of batch loads, and repor
   expect(firstByTable).toEqual({
     "main.nightly": "10-13T03:10",
     "main.weekdays": "10-14T05:00",
-    "main.orders": "10-15T11:00",
+    "main.orders": "10-15T10:00",
   });
   expect(chat.messages()).toHaveLength(3);
 }, 180_000);

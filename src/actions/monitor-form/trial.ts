@@ -133,7 +133,9 @@ export async function offsetHint(
   if (Number.isNaN(lagMs)) return undefined;
   const age = `The table is ${formatDuration(lagMs)} behind`;
   if (lagMs < 5 * MINUTE) return "The table is up to date, so it needs no offset.";
-  if (!threshold) return `${age}. Learned limits wait for its loads, so it needs no offset.`;
   const stepMs = lagMs < HOUR ? 15 * MINUTE : lagMs < DAY ? HOUR : DAY;
-  return `${age}. If it usually lags this much, use ${formatDuration(Math.ceil(lagMs / stepMs) * stepMs)}.`;
+  const advice = threshold
+    ? "If it usually lags this much"
+    : "Leave this blank to wait for its loads. For a fixed wait";
+  return `${age}. ${advice}, use ${formatDuration(Math.ceil(lagMs / stepMs) * stepMs)}.`;
 }

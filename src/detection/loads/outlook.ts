@@ -17,7 +17,7 @@ export interface Outlook {
   dueUntil: number;
   /** Rows dated before this have had their load. */
   landedUntil: number;
-  /** Rows land somewhere between two looks, so they may have waited this much longer than any look saw. */
+  /** Rows that wait land somewhere between two looks, so they may have waited this much longer than any look saw. */
   unseenWaitMs?: number;
   /** For batches: the next load. */
   next?: Due;
@@ -71,7 +71,12 @@ function promptOutlook({ loads, reach = -Infinity }: Arrivals, now: number, isSt
   // Rare looks do not show how soon rows land, so rows get as long as those did.
   const isEarlyLook = last && lookGapMs > DAY / 2 && now - last.at < SAME_GAP_SHARE * lookGapMs;
   const dueUntil = (isEarlyLook ? last.at : now) - usualWaitMs(loads);
-  return { state: "prompt", dueUntil, landedUntil: reach, unseenWaitMs: isStamp ? 0 : Math.min(lookGapMs, HOUR) / 2 };
+  return {
+    state: "prompt",
+    dueUntil,
+    landedUntil: reach,
+    unseenWaitMs: isStamp || usualWaitMs(loads) < MINUTE ? 0 : Math.min(lookGapMs, HOUR) / 2,
+  };
 }
 
 export function outlookOf(arrivals: Arrivals, now: number, settings: ArrivalSettings, isStamp = false): Outlook {

@@ -15,10 +15,10 @@ import { listOf } from "../values.ts";
 import { someOf } from "../words.ts";
 import { checkByBucket, MOST_BUCKETS } from "./profile/by-bucket.ts";
 import { checkByLoad } from "./profile/by-load.ts";
-import { ProfileRun } from "./profile/run.ts";
 import { trainingBuckets } from "./profile/learning.ts";
 import { quantityOf } from "./profile/quantity.ts";
 import { profileRequests, type Scan } from "./profile/read.ts";
+import { ProfileRun } from "./profile/run.ts";
 import { measureName } from "./profile/wording.ts";
 
 const schema = z.strictObject({
