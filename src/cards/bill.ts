@@ -1,9 +1,11 @@
 import { plural } from "../monitors/words.ts";
 import { formatBytes } from "./monitor.ts";
 
-/** What it costs to learn from some tables' history once, in a backtest or in their monitors' first runs. */
+/** What it costs, at most, to read some tables' history. */
 export interface Bill {
-  bytes: number;
+  backtestBytes: number;
+  /** For the monitors' first runs. */
+  trainingBytes: number;
   tables: number;
   /** The tables that cost most, the dearest first. */
   largest: { table: string; bytes: number }[];
@@ -11,13 +13,13 @@ export interface Bill {
   unknown: number;
 }
 
-export function billText({ bytes, tables, unknown }: Bill): string {
+export function billText({ trainingBytes, tables, unknown }: Bill): string {
   const left = unknown ? ` That leaves out ${plural(unknown, "table")}, for which the warehouse gave no estimate.` : "";
-  return `Learning from the history of ${plural(tables, "table")} reads up to about ${formatBytes(bytes)}, which the warehouse bills.${left}`;
+  return `First training on ${plural(tables, "table")} reads up to about ${formatBytes(trainingBytes)}, which the warehouse bills.${left}`;
 }
 
 export const suggestBillText = (bill: Bill): string =>
-  `${billText(bill)} The backtests read that once, and the first runs of the monitors that you accept read it again.`;
+  `${billText(bill)} Before that, the backtests read up to about ${formatBytes(bill.backtestBytes)}.`;
 
 /** Empty for one table, whose figure has been given. */
 export function largestText({ largest, tables }: Bill): string {

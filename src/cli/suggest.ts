@@ -30,7 +30,7 @@ export function suggest(schema: string | undefined, options: SuggestOptions): Pr
   return withApp(options, async (app) => {
     const { config } = app;
     const skipped: string[] = [];
-    let bytes: number | undefined;
+    let bytes: { backtests: number; training: number } | undefined;
     const suggestions = await suggestMonitors(
       app,
       options.source ?? defaultSource(config),
@@ -38,7 +38,7 @@ export function suggest(schema: string | undefined, options: SuggestOptions): Pr
       (done, total) => progress(`Backtested ${done} of ${plural(total, "table")}`),
       (reason) => skipped.push(reason),
       (bill) => {
-        bytes = bill.bytes;
+        bytes = { backtests: bill.backtestBytes, training: bill.trainingBytes };
         return requireConsent(bill, options);
       },
     ).finally(progress);
@@ -47,7 +47,7 @@ export function suggest(schema: string | undefined, options: SuggestOptions): Pr
 
     const entries = suggestions.map(({ spec, backtest }) => ({ monitor: monitorEntry(config, spec), backtest }));
     if (options.json)
-      printJson({ suggestions: entries, skipped, created: options.accept ? specs.length : 0, training_bytes: bytes });
+      printJson({ suggestions: entries, skipped, created: options.accept ? specs.length : 0, estimated_bytes: bytes });
     else if (options.accept) {
       const rows = suggestions.map(({ spec, backtest }) => [spec.name, backtest]);
       if (rows.length) printTable(["MONITOR", "BACKTEST"], rows);

@@ -37,6 +37,7 @@ describe.each(CHATS)("in $platform, on $engine", ({ driver, engine }) => {
     await form.fill("Time column", "made_at");
     await form.submit();
     expect(form.text).toMatch(/matches 3 tables[^]*raw_tmp[^]*time column is missing[^]*9 monitors created/);
+    expect(form.text).not.toContain("bills");
     await form.submit("Back");
     await form.fill("Volume", false);
     await form.fill("Profile", false);

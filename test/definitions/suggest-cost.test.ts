@@ -1,9 +1,10 @@
 // suggest on a warehouse that bills by bytes.
 import { describe, expect, test } from "vitest";
+import { acceptSuggestions, suggestMonitors } from "../../src/definitions/suggest.ts";
 import { partitionedBigQuery } from "../monitors/bigquery.ts";
 import { stayOnLoopback } from "../sources/cloud/stand-in.ts";
 import { tablewatch } from "../support/cli.ts";
-import { createWorld } from "../support/world.ts";
+import { createWorld, every, ms } from "../support/world.ts";
 import { answerTo, CHATS } from "./support.ts";
 
 stayOnLoopback();
@@ -20,11 +21,13 @@ async function billing(bytes, chat?) {
 test("the command says what it will read, and reads much only with --yes", async () => {
   const { world, statementsRun } = await billing(LARGE);
   const stopped = await tablewatch(world.folder, ["suggest", "shop", "--accept"]);
-  expect(stopped.stderr).toMatch(/history of 1 table reads up to about \d+ GB[^]*No rows were read. Add --yes/);
+  expect(stopped.stderr).toMatch(
+    /First training on 1 table reads up to about [\d.]+ GB[^]*No rows were read. Add --yes/,
+  );
   expect([stopped.code, stopped.stdout, statementsRun()]).toEqual([2, "", 0]);
 
   const agreed = await tablewatch(world.folder, ["suggest", "shop", "--yes", "--json"]);
-  expect(agreed.json().training_bytes).toBeGreaterThan(LARGE);
+  expect(agreed.json().estimated_bytes.training).toBeGreaterThan(LARGE);
   expect(agreed.json().suggestions).not.toEqual([]);
   expect(statementsRun()).toBeGreaterThan(0);
 });
@@ -34,10 +37,41 @@ test("the command goes ahead with a small read, and says nothing of bytes where 
   expect(await tablewatch(world.folder, ["suggest", "shop"])).toMatchObject({
     code: 0,
     stdout: expect.stringContaining("events-volume"),
-    stderr: expect.stringMatching(/reads up to about \d+ MB/),
+    stderr: expect.stringMatching(/reads up to about [\d.]+ MB/),
   });
   const free = await createWorld();
   expect((await tablewatch(free.folder, ["suggest"])).stderr).not.toMatch(/reads up to/);
+});
+
+test("the estimate is no less than what suggest and the first runs then read", async () => {
+  const world = await createWorld();
+  await world.warehouse.insert(every("1h", "2025-11-01", "2027-01-12"));
+  const app = await world.open();
+  const source = app.sources.get("warehouse");
+  // As BigQuery bills a table that is partitioned by day, at a byte for each column and day.
+  const bytesOf = ({ window, aggregates, profile }) => {
+    const days = Math.min(440, ((window?.until ?? world.now()) - (window?.at ?? 0)) / ms("1d"));
+    return days * (1 + (profile?.columns.length ?? new Set(aggregates.flatMap(({ column }) => column ?? [])).size));
+  };
+  let [bill, read] = [undefined as any, 0];
+  const { aggregate } = source;
+  source.estimateBytes = (request) => Promise.resolve(bytesOf(request));
+  source.aggregate = (request, asker) => ((read += bytesOf(request)), aggregate(request, asker));
+
+  const found = await suggestMonitors(app, "warehouse", "", undefined, undefined, (given) => {
+    bill = given;
+    return Promise.resolve(read === 0);
+  });
+  expect(found.map(({ spec }) => spec.type)).toContain("profile");
+  expect(read / bill.backtestBytes).toSatisfy((share) => share > 0.25 && share <= 1);
+  read = 0;
+  await acceptSuggestions(
+    app,
+    found.map(({ spec }) => spec),
+    null,
+  );
+  await world.run();
+  expect(read / bill.trainingBytes).toSatisfy((share) => share > 0.15 && share <= 1);
 });
 
 describe.each(CHATS)("in $platform", ({ driver }) => {
@@ -47,7 +81,7 @@ describe.each(CHATS)("in $platform", ({ driver }) => {
     const { world, statementsRun } = await billing(LARGE, chat);
     await world.start();
     const question = await answerTo(world, editor, "suggest shop");
-    expect(question.text).toMatch(/reads up to about \d+ GB[^]*No rows have been read yet/);
+    expect(question.text).toMatch(/reads up to about [\d.]+ GB[^]*No rows have been read yet/);
     expect(question.text).not.toContain("events");
     if (chat.platform === "teams")
       expect((await answerTo(world, member, () => member.press(question, "Read it"))).text).toMatch(/Only editors/);
@@ -60,5 +94,15 @@ describe.each(CHATS)("in $platform", ({ driver }) => {
     expect((await answerTo(world, editor, () => editor.press(question, "Read it"))).text).toMatch(/used, expired/);
     expect(statementsRun()).toBe(0);
     expect(chat.violations()).toEqual([]);
+  });
+
+  test("a rule's preview says what its first training will read", async () => {
+    const chat = await driver();
+    const { world, statementsRun } = await billing(LARGE, chat);
+    await world.start();
+    const form = await chat.people.editor.openForm("rule shop.*");
+    await form.submit();
+    expect(form.text).toMatch(/First training on 1 table reads up to about [\d.]+ GB/);
+    expect(statementsRun()).toBe(0);
   });
 });
