@@ -58,6 +58,7 @@ export async function runDemo(options: { port?: number; folder?: string } = {}):
     const switches: Switches = {
       stall: () => change(() => warehouse.stall(), "payments-fresh"),
       lose: () => change(() => warehouse.loseHours(), "orders-volume"),
+      rename: () => change(() => warehouse.renameValue(), "page-views-columns"),
       // No run follows, so that there is something left for Rerun to find.
       backfill: () => change(() => warehouse.backfill()),
       restart: restartBot,
@@ -66,7 +67,8 @@ export async function runDemo(options: { port?: number; folder?: string } = {}):
     cleanUps.push(page.stop);
 
     // A first run judges only the newest hour, and only judged hours are measured again when rows go missing.
-    await bot.runInThePast("orders-volume", Date.now() - 6 * hourMs);
+    for (const monitor of ["orders-volume", "page-views-columns"])
+      await bot.runInThePast(monitor, Date.now() - 6 * hourMs);
     await restartBot();
     await bot.run();
     return { url: page.url, folder, standIn, restartBot, stop };

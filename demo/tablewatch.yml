@@ -26,4 +26,10 @@ monitors:
     time_column: created_at
     columns: [email]
     threshold: { min: 90 }
+  - name: page-views-columns
+    type: profile
+    table: page_views
+    time_column: viewed_at
+    bucket: 1h
+    recheck: 6h
   - { name: orders-shape, type: schema, table: orders }

@@ -33,8 +33,9 @@ export class Warehouse {
     this.#timer = setInterval(() => this.#loadNewRows(), loadEveryMs);
   }
 
-  get faults(): { stalled: boolean; lost: boolean } {
-    return { stalled: this.#damagedSince.has("payments"), lost: this.#damagedSince.has("orders") };
+  get faults(): { stalled: boolean; lost: boolean; renamed: boolean } {
+    const damaged = this.#damagedSince;
+    return { stalled: damaged.has("payments"), lost: damaged.has("orders"), renamed: damaged.has("page_views") };
   }
 
   /** As if the payments load had stopped three hours ago. */
@@ -54,6 +55,12 @@ export class Warehouse {
     this.#markDamaged("orders", since);
   }
 
+  /** As if a release two whole hours ago had begun to call phones something else. The rows still come as usual. */
+  renameValue(): void {
+    this.#markDamaged("page_views", (Math.floor(Date.now() / hourMs) - 2) * hourMs);
+    this.#renameNewRows();
+  }
+
   backfill(): void {
     for (const [name, since] of this.#damagedSince) this.#reload(name, since, this.#loadedUntil);
     this.#damagedSince.clear();
@@ -68,11 +75,20 @@ export class Warehouse {
     if (!this.#damagedSince.has(name)) this.#damagedSince.set(name, since);
   }
 
+  #renameNewRows(): void {
+    const since = this.#damagedSince.get("page_views");
+    if (since === undefined) return;
+    this.#database
+      .prepare("UPDATE page_views SET device = 'mobile' WHERE device = 'phone' AND viewed_at >= ?")
+      .run(asText(since));
+  }
+
   #loadNewRows(): void {
     const now = wholeSecond(Date.now());
     for (const name of names) {
       if (name !== "payments" || !this.faults.stalled) this.#reload(name, this.#loadedUntil, now);
     }
+    this.#renameNewRows();
     this.#loadedUntil = now;
   }
 

@@ -6,7 +6,9 @@ const steps = [
   { title: "Take the incident", text: "Press Acknowledge on the message." },
   { title: "Repair the data", text: "Load the missing rows again.", switchName: "backfill" },
   { title: "Check the repair", text: "Press Rerun, and the same message turns green." },
-  { title: "Watch a table of your own", text: "Send /monitor create, and choose page_views." },
+  { title: "Break a column", text: "Page views keep arriving, but one of their values changes.", switchName: "rename" },
+  { title: "See what changed", text: "Press Values on the new message. Only you see them." },
+  { title: "Watch a table of your own", text: "Send /monitor create, and choose customers." },
 ];
 let step = Number(sessionStorage.getItem("step") ?? 0);
 
@@ -42,13 +44,18 @@ function reach(next) {
 
 const offersRerun = ({ shown }) => shown.some(({ buttons }) => buttons?.some(({ text }) => text.text === "Rerun"));
 
-export function drawGuide({ faults: { stalled, lost }, messages, modal }) {
-  const faults = [lost && "orders is missing rows", stalled && "payments has stopped loading"].filter(Boolean);
+export function drawGuide({ faults: { stalled, lost, renamed }, messages, modal }) {
+  const faults = [
+    lost && "orders is missing rows",
+    stalled && "payments has stopped loading",
+    renamed && "page_views has a renamed value",
+  ].filter(Boolean);
   byId("faults").textContent = faults.join("; ") || "All four tables are loading";
   byId("faults").className = faults.length > 0 ? "bad" : "";
   if (messages.length === 0) step = 0;
-  if (faults.length > 0) reach(1);
-  else if (step === 4 && modal) reach(5);
+  if (lost || stalled) reach(1);
+  else if (step === 4 && renamed) reach(5);
+  else if (step === 6 && modal?.title === "New monitor") reach(7);
   // A scheduled run may find the repair before anyone presses Rerun.
   else if (step === 3 && !messages.some(offersRerun)) reach(4);
   else reach(step === 1 || step === 2 ? 3 : step);
@@ -57,5 +64,6 @@ export function drawGuide({ faults: { stalled, lost }, messages, modal }) {
 for (const node of document.querySelectorAll("[data-switch]")) node.onclick = () => flip(node.dataset.switch);
 document.addEventListener("pressed", ({ detail: label }) => {
   if (label === "Acknowledge" && step === 1) reach(2);
+  if (label === "Values" && step === 5) reach(6);
 });
 byId("more").onclick = ({ target }) => (target.ariaExpanded = byId("guide").classList.toggle("open"));

@@ -60,7 +60,7 @@ describe.skipIf(!chromiumPath)("the demo", () => {
     const guide = page.locator("#steps");
     const incident = incidentOf("orders-volume");
     await sees(page.locator("#guide"), "A local stand-in for Slack");
-    expect(await messages("").count()).toBe(0);
+    expect(await messages("").allInnerTexts()).toEqual([]);
 
     await press(guide, "Lose some hours");
     await sees(incident, "usually have");
@@ -72,8 +72,27 @@ describe.skipIf(!chromiumPath)("the demo", () => {
     await sees(guide, "Press Rerun");
     await press(incident, "Rerun");
     await sees(incident, "Measured again, and healthy");
-    await sees(guide, "/monitor create");
+    await sees(guide, "one of their values changes");
     expect(await incident.count()).toBe(1);
+  });
+
+  test("the guide goes on to a broken column, and to the values behind it", async () => {
+    const guide = page.locator("#steps");
+    const incident = incidentOf("page-views-columns");
+    await press(guide, "Rename a value");
+    await sees(incident, "may have been renamed");
+    await incident.locator("img.chart").waitFor();
+    await picture("column");
+    await press(incident, "Values");
+    await sees(page.locator("#modal"), "A usual bucket");
+    await picture("values");
+    await page.keyboard.press("Escape");
+    await sees(guide, "/monitor create");
+
+    await press(page.locator("#switches"), "Backfill");
+    await sees(page.locator("#faults"), "All four tables are loading");
+    await press(incident, "Rerun");
+    await sees(incident, "Measured again, and healthy");
   });
 
   test(
