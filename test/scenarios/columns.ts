@@ -11,7 +11,7 @@ export const profile = (keys = {}) => ({
 });
 
 /** Park and Miller's generator. */
-function seeded(state) {
+export function seeded(state) {
   return () => (state = (state * 48_271) % 2_147_483_647) / 2_147_483_647;
 }
 
