@@ -50,9 +50,9 @@ export const findingsText = (spec: Spec, findings: readonly Finding[]): string =
 
 /** Which buckets show a finding. */
 function spanLine({ lead, points }: Finding): Inline[] {
-  if (lead.until === undefined) return ["It was first seen at ", { time: lead.at }, "."];
-  const buckets = points.length > 1 ? `It shows in ${plural(points.length, "bucket")}. ` : "";
-  return [`${buckets}The figures are for the bucket from `, ...rangeLine({ at: lead.at, until: lead.until }), "."];
+  if (lead.until === undefined) return [];
+  const buckets = points.length > 1 ? ` It shows in ${plural(points.length, "bucket")}.` : "";
+  return [`${buckets} The figures are for the bucket from `, ...rangeLine({ at: lead.at, until: lead.until }), "."];
 }
 
 /** Mail and pagers get no chart, so a mix is spelt out too. */
@@ -84,7 +84,7 @@ export function findingBlocks(spec: Spec, incident: Incident, where: readonly In
   );
   return [
     textBlock([isResolved ? "It was: " : "", ...pointWords(spec, first.lead)]),
-    noteBlock([...where, ". ", ...spanLine(first)]),
+    noteBlock([...where, ".", ...spanLine(first)]),
     ...mixBlocks(first.lead),
     ...otherFindingBlocks(spec, findings),
     ...(over.length && !isResolved

@@ -56,11 +56,10 @@ function foundBlocks({ monitor: { spec } }: IncidentWithMonitor, { lead }: Findi
   const noUsual = flagged.bucket
     ? "No comparable earlier bucket has rows, so there are no usual values to show."
     : "The monitor has no row time, so the table cannot show its earlier values.";
-  const groups = spec.group_by ? ` They are counted over every value of ${spec.group_by}.` : "";
   return [
     ...bucketBlocks(flagged.bucket ? "The flagged bucket" : "The table", flagged),
     ...(usual ? bucketBlocks("A usual bucket", usual) : [textBlock(noUsual)]),
-    noteBlock(`Only you see these values. They were read from the warehouse just now, and are not stored.${groups}`),
+    noteBlock("Only you see these values. They were read from the warehouse just now, and are not stored."),
   ];
 }
 

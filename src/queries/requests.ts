@@ -32,6 +32,8 @@ export interface AggregateRequest {
   table: Table;
   /** A user's SQL condition. */
   where?: string;
+  /** Keeps the rows of one group, named as an answer names it. */
+  only?: { column: string; group: string | null };
   groupBy?: string;
   window?: Window;
   aggregates: readonly Aggregate[];

@@ -1,7 +1,7 @@
 import type { BucketValues, FindingValues } from "../cards/values.ts";
 import type { IncidentWithMonitor } from "../incidents/incident.ts";
 import { columnOf } from "../monitors/rows.ts";
-import type { Point } from "../series/point.ts";
+import type { Group, Point } from "../series/point.ts";
 import type { Uses } from "../services.ts";
 import type { Range } from "../time/ranges.ts";
 import { comparableTo, openInquiry, type Inquiry } from "./inquiry.ts";
@@ -10,8 +10,12 @@ import { comparableTo, openInquiry, type Inquiry } from "./inquiry.ts";
 
 const COMMONEST = 10;
 
-async function valuesIn({ rows, ask }: Inquiry, column: string, bucket?: Range): Promise<BucketValues> {
-  const counting = { ...rows.request([{ fn: "rows" }], bucket), groupBy: undefined, maxRows: undefined };
+async function valuesIn({ rows, ask }: Inquiry, column: string, group: Group, bucket?: Range): Promise<BucketValues> {
+  const { groupBy, maxRows, ...request } = rows.request([{ fn: "rows" }], bucket);
+  const counting = {
+    ...request,
+    only: groupBy === undefined || group === undefined ? undefined : { column: groupBy, group },
+  };
   const total = (await ask(counting))[0]?.values[0] ?? 0;
   const answer = total ? await ask({ ...counting, groupBy: column, commonest: COMMONEST }) : [];
   const values = answer.map(({ group, values: [count] }) => ({ value: group, rows: count ?? 0 }));
@@ -22,15 +26,15 @@ async function valuesIn({ rows, ask }: Inquiry, column: string, bucket?: Range):
 export async function readValues(
   app: Uses<"config" | "events" | "sources">,
   one: IncidentWithMonitor,
-  { at, until, column: name = "" }: Point,
+  { at, until, group, column: name = "" }: Point,
 ): Promise<FindingValues> {
   const inquiry = await openInquiry(app, one.monitor.spec, "values");
   const column = columnOf(inquiry.table, name).name;
   if (inquiry.hidesValues(column)) return "hidden";
-  if (until === undefined || !inquiry.rows.time) return { flagged: await valuesIn(inquiry, column) };
-  const flagged = await valuesIn(inquiry, column, { at, until });
+  if (until === undefined || !inquiry.rows.time) return { flagged: await valuesIn(inquiry, column, group) };
+  const flagged = await valuesIn(inquiry, column, group, { at, until });
   for (const [bucket] of comparableTo({ at, until }, one)) {
-    const usual = await valuesIn(inquiry, column, bucket);
+    const usual = await valuesIn(inquiry, column, group, bucket);
     if (usual.rows) return { flagged, usual };
   }
   return { flagged };

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { tablewatch } from "../support/cli.ts";
 import { startSmtpServer } from "../support/smtp.ts";
+import { ENGINES } from "../support/world.ts";
 import { loading, profile, renamed, together } from "./columns.ts";
 import { lastOf, onBothPlatforms } from "./stage.ts";
 
@@ -74,6 +75,17 @@ onBothPlatforms((stage) => {
 
     expect([smtp.mails.length, staged.pager.events.length]).toEqual([1, 1]);
     expect(everywhere(staged) + JSON.stringify([printed, smtp.mails])).not.toMatch(SECRET);
+  });
+
+  test("Values looks inside the failing group, and shows text as it is", async () => {
+    const odd = ["", " ", "<!channel>\n*x*", "NULL", null];
+    const change = ({ country }, luck) => (country === "FR" ? { email: odd[Math.floor(luck * odd.length)] } : {});
+    const options = { ...loading(change), store: ENGINES.at(-1) };
+    const { chat, editor } = await stage({ monitors: [profile({ group_by: "country" })] }, options);
+    const [flagged, usual] = (await editor.pressForDialog(chat.messages()[0], "Values")).text.split("A usual bucket");
+    for (const shown of ['""', '" "', String.raw`"<!channel>\n*x*"`, '"NULL"', "NULL"])
+      expect(flagged).toContain(`${shown}: `);
+    expect([flagged, usual].map((text) => text.includes("example.com"))).toEqual([false, true]);
   });
 
   test.each([[true], [["orders.country"]]])(

@@ -58,6 +58,16 @@ export const VALUE_CASES: readonly ConformanceCase[] = [
     expected: [[0, "paid", 2]],
   },
   {
+    name: "the rows of one group",
+    run: (source) =>
+      Promise.all(
+        ["paid", AWKWARD_TEXT, null].map((group) =>
+          measure(source, { table, only: { column: "status", group }, aggregates: [ROWS] }),
+        ),
+      ),
+    expected: [[[0, null, 2]], [[0, null, 1]], [[0, null, 1]]],
+  },
+  {
     name: "sum, average, minimum and maximum of decimals",
     run: (source) => measure(source, { table, aggregates: over("amount", "sum", "avg", "min", "max") }),
     expected: [[0, null, 7.31, 1.8275, -3.05, 10.25]],

@@ -113,12 +113,21 @@ function conditionsOf(
   return { conditions: [...(windowTime?.within(range) ?? []), ...others], isNear: false };
 }
 
+function narrowed(dialect: Dialect, { only }: AggregateRequest, resolved: Resolved): Resolved {
+  if (!only) return resolved;
+  const column = dialect.quote(only.column);
+  const condition =
+    only.group === null ? `${column} IS NULL` : `${dialect.asText(column)} = ${dialect.text(only.group)}`;
+  return { ...resolved, scope: { ...resolved.scope, conditions: [...resolved.scope.conditions, condition] } };
+}
+
 /** `request.where` must have passed the guard. */
 export function compileAggregate(
   dialect: Dialect,
   request: AggregateRequest & { maxRows: number },
-  resolved: Resolved,
+  whole: Resolved,
 ): Compiled {
+  const resolved = narrowed(dialect, request, whole);
   const { table, window, groupBy, aggregates, commonest, maxRows } = request;
   const { scope, windowTime, times } = resolved;
   if (request.profile) {
