@@ -28,8 +28,8 @@ export interface MessageChange {
   followUps: { alert: Alert; say: FollowUp | "escalated" }[];
 }
 
-/** A table's message that is older than this has scrolled away, and cannot stand for a new failure. */
-const IN_VIEW_MS = HOUR;
+/** A table's message that is older than this cannot stand for a new failure. In chat it lasts for a working shift. */
+const IN_VIEW_MS = { chat: 8 * HOUR, elsewhere: HOUR };
 const HIGH = severityRank({ severity: "high" });
 
 /** Whether the message is already calling for attention, at least as loudly as this alert would. */
@@ -39,7 +39,9 @@ export function isCovered(alert: Alert, { message, kept }: MessageChange, now: n
     (other) =>
       isWaiting(other, now) &&
       severityRank(other.told ?? other.route) <= severityRank(alert.route) &&
-      (message.subject.kind !== "table" || Math.abs(joinedAt - (other.cause?.joinedAt ?? 0)) <= IN_VIEW_MS),
+      (message.subject.kind !== "table" ||
+        Math.abs(joinedAt - (other.cause?.joinedAt ?? 0)) <=
+          IN_VIEW_MS[isChat(message.destination) ? "chat" : "elsewhere"]),
   );
 }
 

@@ -153,3 +153,11 @@ test.skipIf(!ENGINES.includes("postgres"))(
     expect(statuses).toEqual(["learning", "ok", "anomaly", "ok"]);
   },
 );
+
+test("times that are all noon name a day, and are no load stamp", async () => {
+  const { warehouse, run } = await watching(freshness());
+  const noon = (day) => Array(30).fill(hoursInto(day, 12));
+  await warehouse.insert(Array.from({ length: 27 }, (_, day) => noon(day)).flat());
+  const load = (day) => warehouse.insert(noon(day - 1));
+  expect(timesOf(await play(run, { from: 28, until: 31, hours: [5, 20], load }), "anomaly")).toEqual([]);
+});

@@ -31,7 +31,7 @@ const WEEK_HOURS = WEEK / HOUR;
 const DIGITS = 36;
 /** A day's rows that are this close together came in one batch. */
 export const BATCH_SPAN_MS = 2 * HOUR;
-const STAMP = { rowsABatch: 10, days: 3, leastJitterMs: MINUTE, rareGapMs: 6 * DAY, longestLagMs: 9 * DAY };
+const STAMP = { rowsABatch: 10, days: 3, leastJitterMs: MINUTE, rareGapMs: 6 * DAY };
 
 const hourOf = (at: number, zone: string): number => Math.floor(toWall(at, zone) / HOUR);
 const hourOfWeek = (hour: number): number => weekdayOf(Math.floor(hour / 24)) * 24 + modulo(hour, 24);
@@ -96,8 +96,8 @@ export function shareAfter({ weights }: Rhythm, bucket: Range, at: number, zone:
 
 /**
  * Whether a column holds the times at which its rows were loaded. Times that are all midnight name a day, whatever the
- * column is called. Without a telling name, each day's rows must be one batch. `possible`: the batches are all at the
- * same time, as a day's label in another zone would be, but no such label would be as fresh or as stale as it is.
+ * column is called. Without a telling name so does noon, and each day's rows must be one batch. `possible`: the
+ * batches are all at the same time, as a day's label in another zone would be, but the newest is as fresh as a stamp.
  */
 export function stampEvidence(
   slots: readonly Slot[],
@@ -105,9 +105,11 @@ export function stampEvidence(
   isNamedSo: boolean,
   now: number,
 ): "clear" | "possible" | "none" {
-  if (slots.every(({ firstAt, lastAt }) => firstAt === lastAt && modulo(toWall(firstAt, zone), DAY) === 0))
-    return "none";
+  const areAllAt = (timeMs: number): boolean =>
+    slots.every(({ firstAt, lastAt }) => firstAt === lastAt && modulo(toWall(firstAt, zone), DAY) === timeMs);
+  if (areAllAt(0)) return "none";
   if (isNamedSo) return "clear";
+  if (areAllAt(DAY / 2)) return "none";
   const days = daysOf(slots, zone);
   const spans = days.map(({ firstAt, lastAt }) => lastAt - firstAt);
   const gaps = days.slice(1).map(({ firstAt }, index) => firstAt - (days[index]?.firstAt ?? firstAt));
@@ -117,6 +119,5 @@ export function stampEvidence(
   if (isBulk && median(gaps) >= STAMP.rareGapMs) return "clear";
   if (days.length < STAMP.days) return "none";
   if (jitterMs > Math.max(STAMP.leastJitterMs, median(spans) / 4)) return "clear";
-  const ageMs = now - (days.at(-1)?.lastAt ?? now);
-  return ageMs <= median(gaps) + HOUR || ageMs > STAMP.longestLagMs ? "possible" : "none";
+  return now - (days.at(-1)?.lastAt ?? now) <= median(gaps) + HOUR ? "possible" : "none";
 }
