@@ -1,6 +1,7 @@
 import { messageOf } from "../errors.ts";
 import type { ConformanceCase } from "./conformance/case.ts";
 import { catalogCases, monitorCases } from "./conformance/monitors.ts";
+import { PROFILE_CASES } from "./conformance/profile.ts";
 import { timeCases } from "./conformance/times.ts";
 import { VALUE_CASES } from "./conformance/values.ts";
 import { ENGINES } from "./engines.ts";
@@ -27,7 +28,13 @@ export async function runConformance(source: Source): Promise<{ name: string; pr
   const zone = source.timezone ?? "UTC";
   // In UTC, either kind of timestamp stands in for the other.
   const lacks = zone === "UTC" ? undefined : ENGINES.find(({ label }) => label === source.engine)?.lacksLiteral;
-  const cases = [...VALUE_CASES, ...timeCases(zone, lacks), ...monitorCases(), ...(await catalogCases(source))];
+  const cases = [
+    ...VALUE_CASES,
+    ...timeCases(zone, lacks),
+    ...PROFILE_CASES,
+    ...monitorCases(),
+    ...(await catalogCases(source)),
+  ];
   return Promise.all(
     cases.map(async (each) => {
       const problem = await problemOf(each, source);

@@ -41,8 +41,8 @@ const HAPPENS = 0.1;
 const TOTAL_WEIGHT = 1.3;
 /** Within this many standard deviations of the last bucket, and of its weekday's last, no forecast is needed. */
 const PLAINLY_USUAL = 1.5;
-/** Until it has this many buckets, a column with one value may be one that moves on. */
-const LEAST_FOR_VALUES = 5;
+/** The buckets that it takes to know a column's values, and to see one with a single value move on each week. */
+const LEAST_FOR_VALUES = { several: 5, single: 15 };
 const HALVINGS = 20;
 
 type Read = (summary: Summary) => Reading | undefined;
@@ -171,9 +171,10 @@ export function examine(subject: Subject, history: readonly Seen[]): Test[] {
   const measures: Measure[] = missingMeasures();
   if (summaries.length && !movesOn([...past, subject])) {
     measures.push(...keyMeasures(summary, summaries), ...shapeMeasures(summary, summaries));
-    if (summaries.length >= LEAST_FOR_VALUES) measures.push(...valueMeasures(summary, summaries));
-    if (summaries.length >= LEAST_FOR_VALUES || summaries.some(({ distinct }) => distinct > 2))
-      measures.push(...sizeMeasures(summary, summaries));
+    const distinct = median(summaries.map((one) => one.distinct));
+    const knowsValues = summaries.length >= LEAST_FOR_VALUES[distinct > 1 ? "several" : "single"];
+    if (knowsValues) measures.push(...valueMeasures(summary, summaries));
+    if (knowsValues || distinct > 2) measures.push(...sizeMeasures(summary, summaries));
   }
   return measures.flatMap(
     (measure) => ("count" in measure ? testShare(measure, subject, past) : testLevel(measure, subject, past)) ?? [],

@@ -98,7 +98,9 @@ function flag<Column extends Examined>(column: Column, usualLimit: number): Flag
   const beyond = column.tests
     .filter((test) => test.score > limitOf(test) && (!isWaiting || kindOf(test) === "missing"))
     .sort(compare);
-  const [clearest] = beyond;
+  // A key that now holds other things repeats too, but its rows were not loaded twice.
+  const isReplaced = beyond.some(({ measure }) => measure.statistic === "length" || measure.statistic === "new_values");
+  const clearest = beyond.find(({ measure }) => !isReplaced || measure.statistic !== "repeats");
   const test = beyond.find(isHeld) ?? clearest;
   return test && clearest ? { column, test, clearest, limit: limitOf(test) } : [];
 }

@@ -46,6 +46,16 @@ async function verdicts(source: Source, keys: object, table: Table): Promise<unk
     .map(({ status, value, group }) => [status, value, ...(group === undefined ? [] : [group])]);
 }
 
+// Ten days of 12 rows, at noon in Tokyo. On the last, every amount is negative.
+const refunds = inlineTable(
+  "refunds",
+  { happened: "number", amount: "number" },
+  Array.from({ length: 120 }, (_, index) => {
+    const daysAgo = 10 - Math.floor(index / 12);
+    return [Date.parse("2026-03-09T03:00:00Z") - daysAgo * DAY, (daysAgo === 1 ? -1 : 1) * (1 + (index % 3))];
+  }),
+);
+
 export function monitorCases(): ConformanceCase[] {
   const monitor = (name: string, keys: object, ...expected: unknown[][]): ConformanceCase => ({
     name: `monitor: ${name}`,
@@ -71,6 +81,11 @@ export function monitorCases(): ConformanceCase[] {
         value,
       ]),
     ),
+    {
+      name: "monitor: profile",
+      run: (source) => verdicts(source, { type: "profile", time_column: "happened", offset: "0s" }, refunds),
+      expected: [["anomaly", 100]],
+    },
     {
       name: "monitor: custom SQL over a date, in another zone",
       async run(source) {

@@ -53,6 +53,10 @@ test.each([
     { kind: "aggregate", table, aggregates: [{ fn: "latest", time: timeOf(table, "iso") }] },
     asker,
   );
+  const sample = { by: ["iso", "amount"], rates: [{ bucket: 1, group: null, oneIn: 4 }] };
+  const profile = { columns: ["wall", "iso", "amount"], placeholders: ["n/a"], wholeRow: sample.by, sample };
+  const window = { time: timeOf(table, "happened", zone), edges: edges.slice(0, 3) };
+  await warehouse.aggregate({ kind: "aggregate", table, window, aggregates: [], profile }, asker);
   await warehouse.scalar(
     { kind: "scalar", query: "SELECT count(*) AS n FROM orders WHERE wall >= :window_start", window: range },
     asker,

@@ -151,6 +151,10 @@ export function* checkByBucket(run: ProfileRun, rows: TimedRows, scanning: Scann
     if (grace) return grace;
   }
   forgetEmptied(run, looked, slices);
+  // On a first run, the latest complete bucket may be one of history's.
+  const latestAt = slices.findLast((slice) => !isPartial(slice))?.at;
+  const latest = buckets.find((bucket) => bucket.at === latestAt && isHistory(bucket));
+  if (latest && scope.kind === "present") latest.purpose = "recheck";
 
   if (scope.kind !== "backtest") memory.watchedSince ??= check.window?.judge.at ?? now;
   const points = yield* (scope.kind === "backtest" ? replay : judge)(run, buckets, slices, isPartial);

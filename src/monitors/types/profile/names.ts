@@ -7,7 +7,7 @@ import type { Parts } from "./read.ts";
 
 const NAMEABLE = { mostValues: 20, leastShare: 0.05, leastRows: 50, longest: 100 };
 
-/** Takes in the names that a bucket allows, and forgets those that the column or its source no longer does. */
+/** Takes in the names that a bucket allows, before it is judged, and forgets those that are no longer allowed. */
 export function updateNames(history: History, parts: Parts, hidesValues: (column: string) => boolean): void {
   const names = new Map(history.names.map((name) => [name[1] + name[0], name]));
   for (const [column, own] of parts) {
@@ -19,7 +19,7 @@ export function updateNames(history: History, parts: Parts, hidesValues: (column
   }
   const allowed = new Map(
     [...new Set([...names.values()].map(([column]) => column))].map((column) => {
-      const summaries = history.columns.get(column)?.map(({ summary }) => summary) ?? [];
+      const summaries = history.columns.get(column)?.flatMap(({ summary, flag }) => (flag ? [] : summary)) ?? [];
       const values =
         hidesValues(column) || summaries.some(({ unlisted }) => unlisted) ? undefined : sightings(summaries);
       return [column, values && values.size <= NAMEABLE.mostValues ? values : undefined];

@@ -86,6 +86,11 @@ function times(logRatio: number): string {
   return ratio < 5 ? `about ${percent(1 / ratio)} of` : `about 1/${roughly(ratio)} of`;
 }
 
+function lengths(log: number, usualLog: number): string {
+  const [now, usual] = [log, usualLog].map((one) => roughly(Math.exp(one)));
+  return `${now} character${now === "1" ? "" : "s"} long; usually ${usual}`;
+}
+
 /** Changes that differ by less than this share are told as one. */
 const ALIKE = 0.2;
 const HINTING_SCORE = 2;
@@ -157,9 +162,10 @@ function tailSentence({ name, summary, past, parts }: Described, { measure, valu
   const mean = (pairs: [number, number][]): number =>
     pairs.reduce((sum, [logs]) => sum + logs, 0) / pairs.reduce((sum, [, rows]) => sum + rows, 0);
   const usual = mean(summaries.slice(-MIX.buckets).map((one) => [one.mean, 1]));
-  const ratio = times(mean(beyond.map(({ size, rows }) => [size?.logSum ?? 0, rows])) - usual);
+  const size = mean(beyond.map((part) => [part.size?.logSum ?? 0, part.rows]));
+  if (!summary.isNumber) return `${all(value)} of ${code(name)} is about ${lengths(size, usual)}`;
   const isOne = beyond.some(({ distinct, rows }) => distinct === 1 && rows > 0.9 * value * rowsSized(summary));
-  const what = `${isOne ? "one value, " : ""}${ratio} its usual ${summary.isNumber ? "size" : "length"}`;
+  const what = `${isOne ? "one value, " : ""}${times(size - usual)} its usual size`;
   return `${all(value)} of ${code(name)} is ${what}; ${usually(expected)} of it is`;
 }
 
@@ -181,10 +187,8 @@ function sentenceOf(column: Described, test: Test): string {
       return `Rows seem to be missing: ${name} skips ${percent(value)} of its sequence; ${usually(expected)}`;
     case "size":
       return `${name} is ${times(value - expected)} its usual size`;
-    case "length": {
-      const [now, usual] = [value, expected].map((log) => roughly(Math.exp(log)));
-      return `${name} is typically ${now} character${now === "1" ? "" : "s"} long; usually ${usual}`;
-    }
+    case "length":
+      return `${name} is typically ${lengths(value, expected)}`;
     case "spread":
       return `${name} varies much ${value > expected ? "more" : "less"} than usual: a typical value is within a factor of ${roughly(Math.exp(value))} of the middle one; usually ${roughly(Math.exp(expected))}`;
     case "large":
@@ -199,11 +203,14 @@ function sentenceOf(column: Described, test: Test): string {
     case "mix": {
       const hash = "value" in measure ? measure.value : undefined;
       const named = quoted(column, hash);
-      if (!rowsOf(column.summary, hash ?? "")) {
-        const how = column.summary.unlisted ? "Almost no" : "No";
-        return `${how} rows have ${name} = ${named ?? "one of its usual values"}, which usually has ${percent(expected)} of them`;
+      const [isAbsent, almost] = [!rowsOf(column.summary, hash ?? ""), column.summary.unlisted > 0];
+      const share = `usually has ${percent(expected)} of`;
+      if (!named) {
+        const now = isAbsent ? `is ${almost ? "almost " : ""}gone` : `has ${percent(value)} of the rows`;
+        return `One of the usual values of ${name} ${now}; it ${share} ${isAbsent ? "the rows" : "them"}`;
       }
-      return `${percent(value)} of ${name} is ${named ?? "one of its usual values"}; ${usually(expected)}`;
+      if (isAbsent) return `No rows have ${name} = ${named}, which ${share} them`;
+      return `${percent(value)} of ${name} is ${named}; ${usually(expected)}`;
     }
   }
 }
