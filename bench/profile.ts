@@ -64,7 +64,7 @@ async function measure({ columns, rows, days }) {
       psql: () =>
         timed(() =>
           execFileSync(psql, [database.url, "-qAtX", "-v", "ON_ERROR_STOP=1", "-o", "/dev/null"], {
-            input: statements.join(";\n"),
+            input: ["SET jit = off", ...statements].join(";\n"),
           }),
         ),
     });

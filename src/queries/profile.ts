@@ -46,6 +46,6 @@ export interface Part {
   size?: { doublings: number; logSum: number; logSquares: number };
   /** The lowest and highest of them, if they are numbers. */
   span?: [low: number, high: number];
-  /** The earliest row time among them. */
+  /** The earliest row time among them, unless the column may hold times in several ways. */
   firstAt?: number;
 }

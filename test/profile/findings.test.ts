@@ -136,3 +136,12 @@ test("columns that go missing together are one finding, and another kind of faul
     "`amount` is about 1/100 of its usual size.",
   ]);
 });
+
+test("a fault that lasts for days and ends is found each time that it comes back", async () => {
+  const isBad = "day > 20 AND day % 25 < 4";
+  const columns = { size: `${COLUMNS.amount} * if(${isBad}, 100, 1)`, email: `if(${isBad}, NULL, ${COLUMNS.email})` };
+  const findings = flagged(await (await watched({}, { columns, days: 110, perDay: 40 })).backtest());
+  const spells = [25, 50, 75, 100].flatMap((day) => [day, day + 1, day + 2]);
+  for (const column of ["size", "email"])
+    expect(findings.filter((one) => one.column === column).map(dayOf)).toEqual(spells);
+});

@@ -75,25 +75,27 @@ interface Level {
 
 /** Forecasts each reading from those before it, and keeps the misses. */
 function follow(past: readonly PastReading[], { decay, byPhase }: Method, scale: Scale) {
-  const levels = new Map<number, Level>();
+  let levels = new Map<number, Level>();
+  let former: typeof levels | undefined;
   const misses: { distance: number; noise: number }[] = [];
-  let former: number | undefined;
   for (const { value, noise, phase, accepted } of past) {
     const key = byPhase ? phase : 0;
     const weight = 1 / (noise + scale.leastDrift);
+    // NaN for a weekday that has no level yet.
+    const away = (from: typeof levels): number => Math.abs(scale.distance(value, from.get(key)?.value ?? NaN));
+    // A spell that nobody accepted has ended, and teaches nothing.
+    if (former && (away(former) < away(levels) || away(former) * Math.sqrt(weight) < LEFT_LEVEL))
+      [levels, former] = [former, undefined];
+    if (accepted && away(levels) * Math.sqrt(weight) >= LEFT_LEVEL)
+      [levels, former] = [new Map<number, Level>(), accepted === "lasted" ? levels : undefined];
     const level = levels.get(key);
-    if (level) {
-      const distance = scale.distance(value, level.value);
-      if (!accepted || Math.abs(distance) * Math.sqrt(weight) < LEFT_LEVEL) {
-        misses.push({ distance, noise: noise + 1 / level.weight });
-        level.weight = decay * level.weight + weight;
-        level.value += ((value - level.value) * weight) / level.weight;
-        continue;
-      }
-      former = accepted === "lasted" ? level.value : undefined;
-      levels.clear();
+    if (!level) {
+      levels.set(key, { value, weight });
+      continue;
     }
-    levels.set(key, { value, weight });
+    misses.push({ distance: scale.distance(value, level.value), noise: noise + 1 / level.weight });
+    level.weight = decay * level.weight + weight;
+    level.value += ((value - level.value) * weight) / level.weight;
   }
   let [excess, weights, loss] = [0, 0, 0];
   for (const { distance, noise } of misses) {
@@ -116,14 +118,15 @@ export function forecast(past: readonly PastReading[], phase: number, scale: Sca
         : chosen,
     plain,
   );
-  const level = best.levels.get(best.byPhase ? phase : 0);
+  const key = best.byPhase ? phase : 0;
+  const level = best.levels.get(key);
   if (!level) return undefined;
   const drift = HEAVY_TAILS * best.drift + scale.leastDrift;
   const worst = Math.max(0, ...best.misses.map(({ distance, noise }) => distance ** 2 / (noise + drift)));
   const widening = Math.max(1, worst / WORST_MISS ** 2) * (1 + FEW_MISSES / (best.misses.length + 1));
   return {
     expected: level.value,
-    former: best.former,
+    former: best.former?.get(key)?.value,
     deviation: (noise) => Math.sqrt((noise + 1 / level.weight + drift) * widening),
   };
 }

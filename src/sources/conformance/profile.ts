@@ -92,14 +92,14 @@ export const PROFILE_CASES: readonly ConformanceCase[] = [
           ...[ids, whole].map((own) => total(own, ({ distinct }) => distinct)),
           ids.flatMap(({ value }) => value ?? []),
           ids.length && [Math.round(Math.exp(logs / total(ids))), Math.max(...ids.map(({ span }) => span?.[1] ?? 0))],
-          ids.length && Math.min(...ids.map(({ firstAt }) => firstAt ?? NaN)) - START,
+          ids.every(({ firstAt }) => firstAt === undefined || Math.floor((firstAt - START) / DAY) === bucket),
         ];
       });
     },
     expected: [
-      [39, 39, ["1037"], [1019, 1038], 0],
-      [0, 0, [], 0, 0],
-      [40, 40, [], [1099, 1119], 2 * DAY + 80_000],
+      [39, 39, ["1037"], [1019, 1038], true],
+      [0, 0, [], 0, true],
+      [40, 40, [], [1099, 1119], true],
     ],
   },
   {

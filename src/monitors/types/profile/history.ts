@@ -41,9 +41,7 @@ const RECENT_BUCKETS = 6;
 const PAGES = ["summaries", "summaries, recent"] as const;
 const HASH_LENGTH = 7;
 
-function readPage(text: string | undefined): Page | undefined {
-  return text ? (JSON.parse(inflateRawSync(Buffer.from(text, "base64")).toString()) as Page) : undefined;
-}
+const unpack = (packed = ""): string => packed && inflateRawSync(Buffer.from(packed, "base64")).toString();
 
 /** One group's summaries. */
 export class History {
@@ -52,12 +50,15 @@ export class History {
   readonly columns: Map<string, Entry[]>;
   names: Name[];
   readonly #series: SeriesSet;
+  /** Each page, as JSON. */
+  readonly #stored: string[];
   readonly #salt: string;
   readonly #hashes = new Map<string, string>();
 
   /** Leaves out what is later than `now`, as after a clock that was ahead. */
   constructor(series: SeriesSet, group: Group, now: number) {
-    const pages = PAGES.flatMap((statistic) => readPage(series.get(seriesKey({ group, statistic }))?.checkpoint) ?? []);
+    this.#stored = PAGES.map((statistic) => unpack(series.get(seriesKey({ group, statistic }))?.checkpoint));
+    const pages = this.#stored.flatMap((json) => (json ? (JSON.parse(json) as Page) : []));
     const entries = pages.flatMap((page) => page.entries).filter(({ at }) => at <= now);
     this.group = group;
     this.columns = groupBy(entries, ({ column }) => column);
@@ -102,9 +103,10 @@ export class History {
     ];
     pages.forEach((page, index) => {
       const series = seriesIn(this.#series, { group: this.group, statistic: PAGES[index] });
-      const text = deflateRawSync(JSON.stringify(page)).toString("base64");
-      series.changed ||= text !== series.checkpoint;
-      series.checkpoint = text;
+      const json = JSON.stringify(page);
+      if (json === this.#stored[index]) return;
+      series.checkpoint = deflateRawSync(json).toString("base64");
+      series.changed = true;
     });
   }
 }
