@@ -18,3 +18,7 @@ export function remember<T>(list: T[], entry: T, limit: number): void {
 export const rank = (values: number[], share: number): number => (values.length > 0 ? quantile(values, share) : 0);
 
 export const median = (values: number[]): number => rank(values, 0.5);
+
+/** The value that a share of the list lies above. Never the very largest, so that one odd value sets no precedent. */
+export const nearlyLargest = (values: number[], share: number): number =>
+  values.toSorted((a, b) => b - a)[Math.max(1, Math.round(share * values.length))] ?? 0;

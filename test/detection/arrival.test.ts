@@ -191,7 +191,7 @@ describe("irregular tables", () => {
     expect(lateWrites(times).length).toBeLessThanOrEqual(2);
     expect(verdictAt(times, (times.at(-1) ?? 0) + 25 * hours * HOUR)).toMatchObject({
       status: "anomaly",
-      basis: expect.stringContaining("irregular"),
+      basis: expect.stringMatching(hours > 1 ? /irregular/ : /about/),
     });
   });
 });

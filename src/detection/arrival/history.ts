@@ -1,5 +1,5 @@
-import { DAY, HOUR, MINUTE, WEEK } from "../../time/duration.ts";
-import { clamp, rank } from "../numbers.ts";
+import { DAY, formatDuration, HOUR, MINUTE } from "../../time/duration.ts";
+import { clamp, median, rank } from "../numbers.ts";
 import type { ArrivalSettings } from "./types.ts";
 
 /** The writes so far, oldest first, and what their latest gaps are like. */
@@ -8,15 +8,24 @@ export interface History {
   lastAt: number;
   recentGaps: number[];
   usualGap: number;
-  /** The step back to a comparable moment: a week, or a day. */
-  period: number;
   settings: ArrivalSettings;
 }
 
-/** Moves an instant by whole days, on the clock that a job follows. */
-export type Clock = (at: number, byMs: number) => number;
+/** Only the last write in each slot of this width counts. */
+export const WRITE_SLOT_MS = 15 * MINUTE;
 
-export const UTC_CLOCK: Clock = (at, byMs) => at + byMs;
+/** Enough gaps for a steady median, and few enough to follow a change of pace. */
+const RECENT_GAPS = 48;
+/** No job is late by less. A daily one gets just over an hour, since hourly runs may notice it one run later. */
+const GRACE = { leastMs: 45 * MINUTE, dailyMs: 65 * MINUTE, mostMs: 6 * HOUR };
+/** The shares of arrivals that bound their bulk. One beyond the bulk by `widths` of it, and the grace, was late. */
+const BULK = { from: 0.15, to: 0.6, widths: 4 };
+/** A write may come after all the others, by this share of their range and by `few` ranges over their number. */
+const BEYOND = { share: 0.1, few: 2 };
+/** From Friday evening to Tuesday morning. */
+const LONG_WEEKEND_MS = 3.5 * DAY;
+/** Gaps are told to the nearest step, and a step is used from so many of its own on. */
+const TOLD = { steps: [DAY, HOUR], from: 3, finestMs: 5 * MINUTE };
 
 export function gapsOf(writes: readonly number[], limit: number): number[] {
   const gaps: number[] = [];
@@ -27,9 +36,8 @@ export function gapsOf(writes: readonly number[], limit: number): number[] {
 }
 
 export function historyOf(writes: readonly number[], settings: ArrivalSettings): History {
-  const recentGaps = gapsOf(writes, 48);
-  const period = settings.pattern === "weekly" ? WEEK : DAY;
-  return { writes, lastAt: writes.at(-1) ?? 0, recentGaps, usualGap: rank(recentGaps, 0.5), period, settings };
+  const recentGaps = gapsOf(writes, RECENT_GAPS);
+  return { writes, lastAt: writes.at(-1) ?? 0, recentGaps, usualGap: median(recentGaps), settings };
 }
 
 /** The index of the first write after an instant. */
@@ -43,49 +51,28 @@ export function indexAfter({ writes }: History, at: number): number {
   return low;
 }
 
-export const countWrites = (history: History, from: number, until: number): number =>
-  indexAfter(history, until) - indexAfter(history, from);
-
-/** The longest pause that began between two instants. */
-export function longestPause(history: History, from: number, until: number): { start: number; length: number } {
-  const { writes } = history;
-  const longest = { start: from, length: 0 };
-  for (let index = indexAfter(history, from); (writes[index] ?? Infinity) <= until; index++) {
-    const start = writes[index] ?? 0;
-    const length = (writes[index + 1] ?? 0) - start;
-    if (length > longest.length) [longest.start, longest.length] = [start, length];
-  }
-  return longest;
-}
-
-/** A comparable moment in the past: how far back it lies, and the index of the write that followed it. */
-interface Peer {
-  backMs: number;
-  index: number;
-}
-
-/** The same moment in earlier weeks, latest first. An outage counts once, however many of them it spans. */
-export function peersAt(history: History, at: number, clock: Clock, period = history.period, count = 8): Peer[] {
-  const { writes } = history;
-  const peers: Peer[] = [];
-  for (let backMs = period; peers.length < count && at - backMs >= (writes[0] ?? 0) - HOUR; backMs += period) {
-    const index = indexAfter(history, clock(at, -backMs));
-    if (index < writes.length && index !== peers.at(-1)?.index) peers.push({ backMs, index });
-  }
-  return peers;
-}
+/** Whether the silence before a write was longer than a long weekend, and than two usual gaps. */
+export const endsOutage = ({ writes, usualGap }: History, index: number): boolean =>
+  (writes[index] ?? 0) - (writes[index - 1] ?? Infinity) > Math.max(LONG_WEEKEND_MS, 2 * usualGap);
 
 /** The later of the two middle values, which errs towards patience. */
 export const lateMiddle = (values: number[]): number | undefined =>
   values.toSorted((a, b) => a - b)[values.length >> 1];
 
-/** No job is late by less than this: 45 minutes for a stream, about an hour for a daily load, two for a weekly one. */
-export const graceFor = (gapMs: number): number => clamp(65 * MINUTE * Math.cbrt(gapMs / DAY), 45 * MINUTE, 6 * HOUR);
+export const graceFor = (gapMs: number): number =>
+  clamp(GRACE.dailyMs * Math.cbrt(gapMs / DAY), GRACE.leastMs, GRACE.mostMs);
 
-/** When a write is late, given when its like came: beyond nine in ten of them, by more if they trail off slowly. */
-export function lateAfter(arrivals: number[], gapMs: number): number {
-  const [early = 0, usual = 0, most = 0, nearlyAll = 0] = [0.1, 0.5, 0.7, 0.9].map((share) => rank(arrivals, share));
-  const trail = clamp((nearlyAll - usual) / (usual - early + 5 * MINUTE), 1.2, 2.5);
-  const forFewPeers = (3 * (nearlyAll - early)) / arrivals.length;
-  return Math.max(usual + graceFor(gapMs), nearlyAll + Math.max(trail * (nearlyAll - most), forFewPeers) + 15 * MINUTE);
+/** When a write is late, given when its like came. Those that were late themselves set no precedent. */
+export function lateAfter(arrivals: number[], graceMs: number): number {
+  const [from, to] = [rank(arrivals, BULK.from), rank(arrivals, BULK.to)];
+  const onTime = arrivals.filter((at) => at <= to + BULK.widths * (to - from) + graceMs);
+  const last = Math.max(...onTime);
+  const beyond = (last - from) * (BEYOND.share + BEYOND.few / onTime.length);
+  return Math.max(median(onTime) + graceMs, last + beyond + WRITE_SLOT_MS);
+}
+
+export function describeGap(gapMs: number): string {
+  const step = TOLD.steps.find((each) => gapMs >= TOLD.from * each) ?? TOLD.finestMs;
+  const rounded = Math.round(gapMs / step) * step;
+  return rounded <= WRITE_SLOT_MS ? `${formatDuration(WRITE_SLOT_MS)} or less` : formatDuration(rounded);
 }

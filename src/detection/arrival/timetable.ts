@@ -1,182 +1,158 @@
-import { DAY, formatDuration, HOUR, MINUTE, WEEK } from "../../time/duration.ts";
+import { DAY, HOUR, MINUTE, WEEK } from "../../time/duration.ts";
 import { fromWall, offsetAt, toWall } from "../../time/zone.ts";
-import { clockTime, isWeekend, weekdayOf, WEEKDAYS } from "../calendar.ts";
-import { clamp, median, rank } from "../numbers.ts";
-import { graceFor, indexAfter, lateAfter, lateMiddle, longestPause, peersAt, UTC_CLOCK } from "./history.ts";
-import type { Clock, History } from "./history.ts";
-import { dayOf, dayStart, mayRest, writesOnWeekday } from "./rest-days.ts";
+import { clockTime, DAYS_A_WEEK, isWeekend, weekdayOf, WEEKDAYS } from "../calendar.ts";
+import { clamp, median, nearlyLargest, rank } from "../numbers.ts";
+import { dayStartMs, hasWrites, mayRest, weekOf, type Clock, type Day, type Week } from "./days.ts";
+import { describeGap, endsOutage, graceFor, indexAfter, lateAfter, type History } from "./history.ts";
 import type { Due } from "./types.ts";
 
-/** The next write on the table's timetable, and when its like came on earlier days, moved to that day. */
+/** What happened on an earlier day, as a time of day or a length of time. */
+type Sample = [day: number, ms: number];
+
+/** The next write on a timetable, and when its like came on earlier days. */
 interface Appointment {
-  at: number;
-  gapMs: number;
+  week: Week;
+  expectedAt: number;
+  lateAt: number;
   arrivals: number[];
-  /** Whether the table keeps it often enough for a miss to be news. */
-  kept: boolean;
 }
 
-const LONG_PAUSE_MS = 4 * HOUR;
+/** A timetable is kept on this share of its days, and this share of those is near the usual time. */
 const KEPT_SHARE = 0.74;
-const DAYS_COMPARED = 24;
+const NEAR_SHARE = 0.6;
+/** Near is within this share of the gap before a write, and within these bounds. */
+const NEAR = { share: 1 / 6, leastMs: 30 * MINUTE, mostMs: 5 * HOUR };
+/** Enough days to show a tail of late writes, and few enough to follow a job that drifts. */
+const DAYS_COMPARED = { least: 3, most: 24 };
+/** A job that ran at a new time on most of so many days has moved. */
+const LATEST_DAYS = 5;
+/** A write this share of the short gaps after the last one is the next, and not the same one a little later. */
+const SHORT_GAPS = 0.25;
+/**
+ * Pauses that began this near to the time of day are what a busy table may do again. It gets `room` times what all but
+ * a `share` of days added to the usual gap.
+ */
+const PAUSES = { nearMs: 2 * HOUR, share: 0.08, room: 3, busyGapMs: 3 * HOUR };
+/** A clock change matters for as long as it lies among the days that are compared, or before the next write. */
+const CLOCK_CHANGE = { backMs: 9 * WEEK, aheadMs: 2 * WEEK };
+/** A clock is ruled out once the writes scatter this many times as much by it as by the other. */
+const WRONG_CLOCK = 1.5;
+/** The time in "usually by 09:40" is one that this share of writes keep. */
+const TOLD = { share: 0.9, stepMs: 5 * MINUTE };
 
-/** The longest pause that began within six hours of an instant, if it was a long one. */
-function pauseNear(history: History, at: number): { offset: number; length: number } | undefined {
-  const { start, length } = longestPause(history, at - 6 * HOUR, at + 6 * HOUR);
-  return length >= LONG_PAUSE_MS ? { offset: start - at, length } : undefined;
+const valuesOf = (samples: Sample[]): number[] => samples.map(([, ms]) => ms);
+
+/** The days to compare a day with: working days that had writes, and of those its own kind if there are enough. */
+function peersOf({ days, works }: Week, day: number): Day[] {
+  const worked = days.filter((each) => each.day < day && hasWrites(each) && works[weekdayOf(each.day)]);
+  const alike = worked.filter((each) => isWeekend(each.day) === isWeekend(day));
+  return (alike.length >= DAYS_COMPARED.most / 2 ? alike : worked).slice(0, DAYS_COMPARED.most);
 }
 
-/** The end of the load that the last write belongs to. Today's may have come early, or been shorter than usual. */
-function endOfLoad(history: History, clock: Clock): number {
-  const { lastAt, recentGaps } = history;
-  const halfGapOn = lastAt + rank(recentGaps, 0.25) / 2;
-  const peers = peersAt(history, lastAt, clock);
-  const pausesOf = (some: typeof peers): { offset: number; length: number }[] =>
-    some.flatMap(({ backMs }) => pauseNear(history, clock(lastAt, -backMs)) ?? []);
-  const pauses = pausesOf(peers);
-  if (pauses.length === 0 || pauses.length < 0.6 * peers.length) return halfGapOn;
-  // Other days that end at about the same time show better how much that time varies.
-  const usualOffset = median(pauses.map(({ offset }) => offset));
-  const otherDays = pausesOf(peersAt(history, lastAt, clock, DAY, 16));
-  pauses.push(...otherDays.filter(({ offset }) => Math.abs(offset - usualOffset) < 3 * HOUR));
-  if (pauses.length < Math.min(3, peers.length + 1)) return halfGapOn;
-  const offsets = pauses.map(({ offset }) => offset);
-  const [early, late] = [rank(offsets, 0.15), rank(offsets, 0.85)];
-  const habitual = median(pauses.map(({ length }) => length)) >= 2.5 * (late - early);
-  const near = early - (late - early) <= 30 * MINUTE;
-  return habitual && near ? Math.max(halfGapOn, lastAt + late + (late - early) / 2 + 15 * MINUTE) : halfGapOn;
-}
-
-/** The first write after the same time of day on earlier days, latest first, each moved to the day in question. */
-function dailyArrivals(
-  history: History,
-  from: number,
-  clock: Clock,
-  isAlike: (daysBack: number) => boolean,
-): Map<number, number> {
-  const { writes } = history;
-  const arrivals = new Map<number, number>();
-  for (let days = 1; arrivals.size < DAYS_COMPARED && from - days * DAY >= (writes[0] ?? 0) - DAY / 2; days++) {
-    if (!isAlike(days)) continue;
-    const index = indexAfter(history, clock(from, -days * DAY));
-    const write = writes[index];
-    if (write === undefined) continue;
-    const inOutage =
-      write - (writes[index - 1] ?? write) >
-      (history.usualGap < 2 * HOUR ? 3.5 * DAY : Math.max(8 * DAY, 2 * history.usualGap));
-    if (!inOutage) arrivals.set(days, clock(write, days * DAY));
+/** The usual value and the latest plausible one. Both are later if this weekday, or the last few days, mostly were. */
+function boundsOf(samples: Sample[], day: number, graceMs: number): { usual: number; latest: number } {
+  const all = valuesOf(samples);
+  const groups = [valuesOf(samples.filter(([each]) => (day - each) % DAYS_A_WEEK === 0)), all.slice(0, LATEST_DAYS)];
+  const bounds = { usual: median(all), latest: lateAfter(all, graceMs) };
+  for (const group of groups) {
+    const usual = group.toSorted((a, b) => a - b)[(group.length - 1) >> 1] ?? -Infinity;
+    if (usual + graceMs / 2 <= bounds.latest) continue;
+    bounds.latest = usual + Math.max(graceMs, bounds.latest - bounds.usual);
+    bounds.usual = usual;
   }
-  return arrivals;
+  return bounds;
 }
 
-function appointmentAfter(history: History, from: number, previousAt: number, clock: Clock): Appointment | undefined {
+/** Whether today's writes may be over: by the time of day, or by how long they have gone on. */
+function mayBeOver({ writes, lastAt }: History, { clock }: Week, today: Day, peers: Day[], skipMs: number): boolean {
+  const timeOf = (index: number, day: number): number => clock.toWall(writes[index] ?? 0) - day * DAY;
+  const end = ({ day, until }: Day): number => timeOf(until - 1, day);
+  const length = ({ from, until }: Day): number => (writes[until - 1] ?? lastAt) - (writes[from] ?? lastAt);
+  // The least plausible value is the latest of the values counted backwards.
+  const isReached = (measure: typeof end, days: Day[]): boolean => {
+    const backwards = days.map((peer): Sample => [peer.day, -measure(peer)]);
+    return -measure(today) <= boundsOf(backwards, today.day, skipMs).latest;
+  };
+  // History may begin in the middle of a day.
+  return (
+    isReached(end, peers) ||
+    isReached(
+      length,
+      peers.filter(({ from }) => from > 0),
+    )
+  );
+}
+
+/** A stream has thousands of gaps a month, so its rare pauses matter more than its next write on other days. */
+function extraPauseMs(history: History, { clock }: Week, peers: Day[], timeMs: number): number {
   const { writes, usualGap } = history;
-  const weekly = peersAt(history, from, clock).map(({ index, backMs }) => clock(writes[index] ?? 0, backMs));
-  const at = lateMiddle(weekly);
-  if (at === undefined) return undefined;
-  // A few earlier weeks may have been hit by outages at just this time. The days between them can tell.
-  const soonest = Math.min(...weekly);
-  if (weekly.length === 2 && at - soonest > DAY / 2) {
-    const earlier = appointmentAt(history, soonest, weekly, from, previousAt, clock);
-    if (earlier.kept) return earlier;
-  }
-  const usual = appointmentAt(history, at, weekly, from, previousAt, clock);
-  if (usual.kept || usualGap > 1.5 * HOUR) return usual;
-  const prompt = appointmentAt(history, soonest, [soonest], from, previousAt, clock);
-  return prompt.kept && prompt.gapMs < 2 * HOUR ? prompt : usual;
+  if (usualGap > PAUSES.busyGapMs) return 0;
+  const pauses = peers.map(({ day, until }) => {
+    const at = clock.fromWall(day * DAY + timeMs);
+    let longest = 0;
+    for (let index = indexAfter(history, at - PAUSES.nearMs); index < until - 1; index++) {
+      if ((writes[index] ?? 0) > at + PAUSES.nearMs) break;
+      longest = Math.max(longest, (writes[index + 1] ?? 0) - (writes[index] ?? 0));
+    }
+    return longest;
+  });
+  return PAUSES.room * (nearlyLargest(pauses, PAUSES.share) - usualGap);
 }
 
-/** Four days running at one new time, after days at the old one, are a new timetable. */
-function movedTo(daily: number[], oldAt: number): number[] | undefined {
-  const sameDay = daily.filter((arrival) => Math.abs(arrival - oldAt) < DAY / 2);
-  const [newest = oldAt] = sameDay;
-  const run = sameDay.findIndex((arrival) => Math.abs(arrival - newest) > 40 * MINUTE);
-  const before = sameDay.slice(run, run + 5).filter((arrival) => Math.abs(arrival - oldAt) <= 40 * MINUTE);
-  return run >= 4 && before.length >= 4 && Math.abs(newest - oldAt) > HOUR ? sameDay.slice(0, run) : undefined;
-}
-
-function appointmentAt(
-  history: History,
-  at: number,
-  weekly: number[],
-  from: number,
-  previousAt: number,
-  clock: Clock,
-): Appointment {
-  const { settings, usualGap } = history;
-  const gapMs = at - previousAt;
-  const day = dayOf(at, history);
-  const anyDay = settings.pattern === "daily" || (weekly.length < 4 && gapMs > DAY / 2);
-  const byDaysBack = dailyArrivals(
-    history,
-    Math.max(from, at - DAY / 2),
-    clock,
-    (back) => anyDay || isWeekend(day - back) === isWeekend(day),
-  );
-  const daily = [...byDaysBack.values()];
-  const moved = gapMs > DAY / 2 && movedTo(daily, at);
-  if (moved) return { at: median(moved), gapMs, arrivals: moved, kept: true };
-
-  const toleranceMs =
-    clamp(Math.max(gapMs, usualGap) / 6, 30 * MINUTE, 5 * HOUR) + Math.min(settings.resolutionMs, 6 * HOUR);
-  const isOnTime = (arrival = Infinity): boolean => Math.abs(arrival - at) <= toleranceMs;
-  const [onWeekday, onLikeDays] = [weekly.filter(isOnTime), daily.filter(isOnTime)];
-  const keptDaily =
-    onLikeDays.length >= Math.max(3, daily.length * (anyDay || usualGap < HOUR ? 0.62 : KEPT_SHARE)) &&
-    2 * onWeekday.length >= weekly.length;
-  // One weekday can look punctual by chance. In a true weekly pattern, the other days repeat from week to week too.
-  const weekBefore = [...byDaysBack].flatMap(
-    ([back, arrival]) => (isOnTime(arrival) && byDaysBack.get(back + 7)) || [],
-  );
-  const repeats = weekBefore.filter(isOnTime).length >= 0.65 * weekBefore.length;
-  const keptWeekly = repeats && onWeekday.length >= Math.max(3, weekly.length * KEPT_SHARE);
-
-  // Other days lend their evidence, unless this weekday is later than they are, or far more punctual.
-  const later = median(onWeekday) > rank(onLikeDays, 0.9) + graceFor(gapMs) / 2;
-  const punctual =
-    onWeekday.length >= 5 &&
-    8 * (rank(onWeekday, 1) - rank(onWeekday, 0)) < rank(onLikeDays, 0.9) - rank(onLikeDays, 0.1);
+/** The first write of a day after a time of day, if the table keeps to one. */
+function appointmentOn(history: History, week: Week, day: number, afterMs: number): Appointment | undefined {
+  const { writes, lastAt, usualGap } = history;
+  const { clock } = week;
+  const peers = peersOf(week, day);
+  const next = peers.map((peer) => ({ peer, index: indexAfter(history, clock.fromWall(peer.day * DAY + afterMs)) }));
+  const samples = next
+    .filter(({ peer, index }) => index < peer.until)
+    .map(({ peer, index }): Sample => [peer.day, clock.toWall(writes[index] ?? 0) - peer.day * DAY]);
+  const instant = (timeMs: number): number => clock.fromWall(day * DAY + timeMs);
+  const arrivals = valuesOf(samples);
+  const middle = median(arrivals);
+  const gapMs = instant(middle) - lastAt;
+  const graceMs = graceFor(Math.min(gapMs, Math.max(DAY, usualGap)));
+  const nearMs = clamp(NEAR.share * Math.max(gapMs, usualGap), NEAR.leastMs, NEAR.mostMs);
+  const { usual, latest } = boundsOf(samples, day, graceMs);
+  const near = arrivals.filter((at) => Math.abs(at - middle) <= nearMs);
+  // Few days can agree by chance, so more of them must.
+  const days = next.filter(({ index }) => !endsOutage(history, index)).length;
+  if (near.length < Math.max(DAYS_COMPARED.least, NEAR_SHARE * (days + Math.sqrt(days)))) return undefined;
+  const pausedUntil = instant(usual) + extraPauseMs(history, week, peers, usual);
   return {
-    at,
-    gapMs,
-    arrivals: keptDaily && !later && !punctual ? onLikeDays : onWeekday,
-    kept: keptDaily || keptWeekly,
+    week,
+    expectedAt: instant(usual),
+    lateAt: Math.max(instant(latest), pausedUntil),
+    arrivals: arrivals.filter((at) => at <= latest).map(instant),
   };
 }
 
-/** The first appointment that the table reliably keeps, passing over holidays and days that it often skips. */
-function nextKept(history: History, clock: Clock): Appointment | undefined {
-  let [from, previousAt] = [endOfLoad(history, clock), history.lastAt];
-  for (let skips = 0; skips < 3;) {
-    const next = appointmentAfter(history, from, previousAt, clock);
-    if (!next) return undefined;
-    const day = dayOf(next.at, history);
-    const rests = mayRest(history, day);
-    if (next.kept && !rests) return next;
-    if (!rests && next.gapMs < DAY / 2) return undefined;
-    skips += rests ? 0.25 : 1;
-    from = rests ? Math.max(next.at, dayStart(day + 1, history) - 1) : next.at + Math.max(history.usualGap, DAY) / 2;
-    previousAt = next.at;
-  }
-  return undefined;
+/** The next write today, or else the first one of the next working day. */
+function nextAppointment(history: History, clock: Clock): Appointment | undefined {
+  const week = weekOf(history, clock);
+  const [today] = week.days;
+  if (!today || !(week.reliability >= KEPT_SHARE)) return undefined;
+  const isWorked = (day: number): boolean => Boolean(week.works[weekdayOf(day)]) && !mayRest(history, week, day);
+  const skipMs = Math.min(rank(history.recentGaps, SHORT_GAPS), DAY) / 2;
+  if (isWorked(today.day) && !mayBeOver(history, week, today, peersOf(week, today.day), skipMs))
+    return appointmentOn(history, week, today.day, clock.toWall(history.lastAt) - today.day * DAY + skipMs);
+  let day = today.day + 1;
+  while (!isWorked(day)) day++;
+  return appointmentOn(history, week, day, -1);
 }
 
-function describe(history: History, { at, arrivals }: Appointment): string {
-  const { usualGap, lastAt, settings } = history;
-  if (at - lastAt < Math.min(DAY / 2, Math.max(HOUR, 2 * usualGap)))
+function describe({ usualGap, lastAt, settings }: History, { week, expectedAt, arrivals }: Appointment): string {
+  if (expectedAt - lastAt < Math.min(DAY / 2, Math.max(HOUR, 2 * usualGap)))
     return `Writes usually arrive about every ${describeGap(usualGap)}`;
-  const active = WEEKDAYS.map((_, weekday) => (writesOnWeekday(history, weekday) ? 1 : 0)).join("");
-  const weekday = weekdayOf(dayOf(at, history));
-  const days = { "1111111": "every day", "1111100": "on weekdays" }[active] ?? `on ${WEEKDAYS[weekday]}`;
+  const day = Math.floor(toWall(expectedAt, settings.zone) / DAY);
+  // The job's own day may start the evening before, or in the small hours.
+  const lag = day - Math.floor(week.clock.toWall(expectedAt) / DAY);
+  const worked = WEEKDAYS.map((_, weekday) => Number(week.works.at((weekday - lag) % DAYS_A_WEEK))).join("");
+  const days = { "1111111": "every day", "1111100": "on weekdays" }[worked] ?? `on ${WEEKDAYS[weekdayOf(day)]}`;
   if (settings.resolutionMs >= DAY) return `Writes usually arrive ${days}`;
-  const by = Math.ceil(rank(arrivals, 0.9) / (5 * MINUTE)) * 5 * MINUTE;
+  const by = Math.ceil(Math.max(expectedAt, rank(arrivals, TOLD.share)) / TOLD.stepMs) * TOLD.stepMs;
   return `Writes usually ${usualGap < 2 * HOUR ? "start" : "arrive"} ${days} by ${clockTime(toWall(by, settings.zone))}`;
-}
-
-/** Writes are seen only once in 15 minutes, so a shorter gap cannot be told. */
-export function describeGap(gapMs: number): string {
-  const step = gapMs < 3 * HOUR ? 5 * MINUTE : gapMs < 3 * DAY ? HOUR : DAY;
-  return gapMs < 17.5 * MINUTE ? "15m or less" : formatDuration(Math.round(gapMs / step) * step);
 }
 
 const scatterOf = ({ arrivals }: Appointment): number => {
@@ -188,19 +164,16 @@ const scatterOf = ({ arrivals }: Appointment): number => {
 export function dueByTimetable(history: History): Due | undefined {
   const { lastAt, settings } = history;
   const { zone } = settings;
-  const localClock: Clock = (at, byMs) => fromWall(toWall(at, zone) + byMs, zone);
-  const clocksChanged = offsetAt(lastAt - 9 * WEEK, zone) !== offsetAt(lastAt + 2 * WEEK, zone);
-  const kept = (clocksChanged ? [UTC_CLOCK, localClock] : [UTC_CLOCK]).flatMap(
-    (clock) => nextKept(history, clock) ?? [],
-  );
+  const offsetMs = offsetAt(lastAt, zone);
+  const startMs = dayStartMs(history, offsetMs);
+  const clocks: Clock[] = [{ toWall: (at) => at + offsetMs - startMs, fromWall: (wall) => wall - offsetMs + startMs }];
+  if (offsetAt(lastAt - CLOCK_CHANGE.backMs, zone) !== offsetAt(lastAt + CLOCK_CHANGE.aheadMs, zone))
+    clocks.push({ toWall: (at) => toWall(at, zone) - startMs, fromWall: (wall) => fromWall(wall + startMs, zone) });
+  const kept = clocks.flatMap((clock) => nextAppointment(history, clock) ?? []);
   // Until the writes since a clock change show which clock the job follows, it gets the later of the two.
   const tightest = Math.min(...kept.map(scatterOf));
   const [chosen] = kept
-    .filter((each) => scatterOf(each) <= 1.5 * tightest + MINUTE / 2)
-    .map((each) => ({
-      ...each,
-      lateAt: lateAfter(each.arrivals, Math.min(each.gapMs, Math.max(DAY, history.usualGap))),
-    }))
+    .filter((each) => scatterOf(each) <= WRONG_CLOCK * tightest + MINUTE / 2)
     .sort((a, b) => b.lateAt - a.lateAt);
-  return chosen && { expectedAt: median(chosen.arrivals), lateAt: chosen.lateAt, basis: describe(history, chosen) };
+  return chosen && { expectedAt: chosen.expectedAt, lateAt: chosen.lateAt, basis: describe(history, chosen) };
 }

@@ -1,4 +1,4 @@
-import { clamp, rank, remember, roughly } from "../numbers.ts";
+import { clamp, nearlyLargest, rank, remember, roughly } from "../numbers.ts";
 import type { BandSettings } from "./types.ts";
 
 /** Each recent day's worst gap on one side, the day in progress last, and the gap of a bad day among them. */
@@ -98,8 +98,7 @@ export function learnSwing(noise: Noise, swing: number, gap: number): void {
 
 function closeDay(extremes: Extremes, worse: number): void {
   const { days } = extremes;
-  // Never the very worst, so that one odd point sets no precedent.
-  extremes.bad = days.toSorted((a, b) => b - a)[Math.max(1, Math.round(worse * days.length))] ?? 0;
+  extremes.bad = nearlyLargest(days, worse);
   remember(days, 0, BAD_DAYS_KEPT);
 }
 
