@@ -117,8 +117,8 @@ function* checkWholeTable(scan: Scan, rows: table.Rows): Asking<Outcome> {
 }
 
 /** Fixed limits need no record of the table's loads, until a bucket is found empty or with fewer rows. */
-function needsLoads(spec: BaseSpec, { records }: Check, { time }: table.TimedRows): boolean {
-  const mayMove = spec.loading !== undefined || isNamedAsUpdate(spec.time_column ?? "");
+function needsLoads(spec: BaseSpec, { records, memory }: Check<BucketState>, { time }: table.TimedRows): boolean {
+  const mayMove = spec.loading !== undefined || memory.rewritesPast === true || isNamedAsUpdate(spec.time_column ?? "");
   return !spec.threshold || mayMove || records.stored.has(clockOf(time));
 }
 

@@ -6,7 +6,7 @@ import { HOUR, WEEK } from "../time/duration.ts";
 import type { BaseSpec } from "./keys.ts";
 import { ask, orNothing, type Asking, type Check } from "./monitor-type.ts";
 import { tableOf, unfiltered, type TimedRows } from "./rows.ts";
-import { findStamp, surveyTable } from "./survey.ts";
+import { findStamp, isDearToReadWhole, surveyTable } from "./survey.ts";
 import { clockOf, type TableRecord } from "./table-record.ts";
 import { latestWrites } from "./write-times.ts";
 
@@ -21,12 +21,14 @@ function* firstLook(spec: BaseSpec, check: Check, rows: TimedRows): Asking<Table
   const reach = (yield* latestWrites(spec, rows, now)).byGroup.get(undefined);
   const record: TableRecord = startArrivals(now, reach);
   if (reach === undefined) return record;
-  const { survey, slots } = yield* surveyTable(rows, { ...record, reach }, now);
+  const table = tableOf(spec, check);
+  const isDear = yield* isDearToReadWhole(table, rows);
+  const { survey, slots } = yield* surveyTable(rows, { ...record, reach }, check, isDear);
   if (survey.isStamp) {
     for (const { lastAt } of slots) learnWrite(record.times, lastAt);
     return { ...record, survey };
   }
-  const stamp = yield* findStamp(tableOf(spec, check), rows, reach, now);
+  const stamp = check.timing.trainingMs ? yield* findStamp(table, rows, reach, now, isDear) : undefined;
   // The first load may be a backfill, whose rows did not wait for it.
   for (const load of stamp?.loads.slice(1) ?? []) noteLoad(record, load);
   const isRefreshed = stamp?.loads.length === 1 && stamp.loads[0]?.rows === survey.extent?.rows;
@@ -36,7 +38,13 @@ function* firstLook(spec: BaseSpec, check: Check, rows: TimedRows): Asking<Table
   };
 }
 
-function* nextLook(rows: TimedRows, before: TableRecord & { reach: number }, now: number): Asking<TableRecord> {
+function* nextLook(
+  spec: BaseSpec,
+  check: Check,
+  rows: TimedRows,
+  before: TableRecord & { reach: number },
+): Asking<TableRecord> {
+  const { now } = check;
   const { time } = rows;
   const aggregates: Aggregate[] = [{ fn: "rows" }, { fn: "earliest", time }, { fn: "latest", time }];
   const [landed] = yield* ask(rows.request(aggregates, { at: before.reach + 1, until: now + 1 }));
@@ -48,7 +56,8 @@ function* nextLook(rows: TimedRows, before: TableRecord & { reach: number }, now
   const isDue =
     now - (record.survey?.at ?? 0) >= everyMs ||
     (before.loads.length === 0 && record.survey?.loading === "full_refresh");
-  const survey = isDue ? (yield* surveyTable(rows, record, now)).survey : record.survey;
+  const isDear = isDue && (yield* isDearToReadWhole(tableOf(spec, check), rows));
+  const survey = isDue ? (yield* surveyTable(rows, record, check, isDear)).survey : record.survey;
   // Rows that were seen to wait for their load do not carry its time, whatever their column looks like.
   return { ...record, survey: survey && { ...survey, isStamp: survey.isStamp && keepsPace(record) } };
 }
@@ -68,7 +77,7 @@ function* lookAt(spec: BaseSpec, check: Check, rows: TimedRows, clock: string, l
   let record: TableRecord;
   if (!before || reach === undefined) record = yield* firstLook(spec, check, rows);
   else if (latest === reach) record = { ...before, lookedAt: now };
-  else record = yield* nextLook(rows, { ...before, reach }, now);
+  else record = yield* nextLook(spec, check, rows, { ...before, reach });
   records.current.set(clock, record);
   return record;
 }

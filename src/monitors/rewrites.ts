@@ -48,9 +48,8 @@ export function noticeMoves(
   // An updated row turns up among the newest, so more rows cannot have moved than came.
   const came = sum(seen.filter(({ at }) => at > since || at === now).map(({ rows }) => rows));
   const lost = sum(shrunk.map(([had, has]) => had - has));
-  const isUpdated = spec.loading
-    ? loading === "updated_in_place"
-    : isNamedAsUpdate(spec.time_column ?? "") && lost <= came;
+  const mayBeUpdated = memory.rewritesPast === true || isNamedAsUpdate(spec.time_column ?? "");
+  const isUpdated = spec.loading ? loading === "updated_in_place" : mayBeUpdated && lost <= came;
   if (isUpdated && shrunk.some(([had, has]) => has < TELLING_SHARE * had)) memory.rewritesPast = true;
   return () => isUpdated;
 }

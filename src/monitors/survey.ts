@@ -1,12 +1,13 @@
 import { sum } from "simple-statistics";
 import type { Load } from "../detection/loads/record.ts";
 import { BATCH_SPAN_MS, rhythmOf, stampEvidence, type Slot } from "../detection/loads/rhythm.ts";
+import { clamp } from "../detection/numbers.ts";
 import type { Column, Table } from "../queries/catalog.ts";
 import type { Aggregate } from "../queries/requests.ts";
 import { bucketEdges } from "../time/buckets.ts";
 import { DAY, HOUR, WEEK } from "../time/duration.ts";
 import type { Range } from "../time/ranges.ts";
-import { ask, orNothing, type Asking } from "./monitor-type.ts";
+import { ask, orNothing, type Asking, type Check } from "./monitor-type.ts";
 import { isDateColumn, type Rows, type TimedRows } from "./rows.ts";
 import type { Loading, Survey, TableRecord } from "./table-record.ts";
 import { isNamedAsStamp, timeColumns } from "./time-columns.ts";
@@ -17,6 +18,7 @@ const RHYTHM_MS = 8 * WEEK;
 /** Half a year shows a monthly load's day. */
 const STAMP_HISTORY_MS = 200 * DAY;
 const STAMP_CANDIDATES = 3;
+const MOST_ROWS_READ_WHOLE = 10_000_000;
 
 function* readHours(rows: TimedRows, range: Range, more: Aggregate[] = []): Asking<(Slot & { more: number[] })[]> {
   const { time } = rows;
@@ -59,12 +61,14 @@ export function* findStamp(
   rows: TimedRows,
   reach: number,
   now: number,
+  isDear: boolean,
 ): Asking<{ column: string; loads: Load[] } | undefined> {
   // A range on another column would read every partition.
   if (rows.partitioned || table.partitionColumn) return undefined;
   const own = "column" in rows.time ? rows.time.column : undefined;
   const others = timeColumns(table).filter((column) => column.name !== own?.name && column.kind !== "date");
-  const candidates = others.toSorted((a, b) => Number(isNamedAsStamp(b.name)) - Number(isNamedAsStamp(a.name)));
+  const named = others.filter(({ name }) => isNamedAsStamp(name));
+  const candidates = isDear ? named.slice(0, 1) : [...new Set([...named, ...others])];
   for (const column of candidates.slice(0, STAMP_CANDIDATES)) {
     const loads = yield* orNothing(loadsByStamp(rows, column, reach, now));
     if (loads) return { column: column.name, loads };
@@ -72,10 +76,17 @@ export function* findStamp(
   return undefined;
 }
 
+/** Whether a statement with no range on row time would cost much. Where metadata does not tell, it is tried. */
+export function* isDearToReadWhole(table: Table, rows: TimedRows): Asking<boolean> {
+  if (rows.partitioned || table.partitionColumn) return true;
+  const stats = table.kind === "table" ? yield* orNothing(ask({ kind: "stats", table })) : undefined;
+  return (stats?.rowCount ?? 0) > MOST_ROWS_READ_WHOLE;
+}
+
 function* readExtent(rows: TimedRows, lastAt: number): Asking<Survey["extent"]> {
-  if (rows.partitioned) return undefined;
-  const [all] = yield* ask(rows.request([{ fn: "earliest", time: rows.time }, { fn: "rows" }]));
-  return { firstAt: all?.values[0] ?? lastAt, lastAt, rows: all?.values[1] ?? 0 };
+  const answer = yield* orNothing(ask(rows.request([{ fn: "earliest", time: rows.time }, { fn: "rows" }])));
+  const [firstAt, count] = answer?.[0]?.values ?? [];
+  return answer && { firstAt: firstAt ?? lastAt, lastAt, rows: count ?? 0 };
 }
 
 /** From how the table's first row and its size have moved since the survey before. */
@@ -96,11 +107,12 @@ function loadingSince(before: Survey, extent: Survey["extent"], loads: readonly 
 export function* surveyTable(
   rows: TimedRows,
   { reach, loads, survey: before }: TableRecord & { reach: number },
-  now: number,
+  { now, timing }: Check,
+  isDear: boolean,
 ): Asking<{ survey: Survey; slots: Slot[] }> {
   const { time } = rows;
-  const slots = yield* readHours(rows, { at: reach - RHYTHM_MS, until: reach + 1 });
-  const extent = yield* readExtent(rows, reach);
+  const slots = yield* readHours(rows, { at: reach - clamp(timing.trainingMs, WEEK, RHYTHM_MS), until: reach + 1 });
+  const extent = isDear ? undefined : yield* readExtent(rows, reach);
   const looksStamped =
     stampEvidence(slots, time.zone, "column" in time && isNamedAsStamp(time.column.name), now) !== "none";
   const isOneLoad = extent !== undefined && extent.lastAt - extent.firstAt <= BATCH_SPAN_MS;

@@ -16,7 +16,7 @@ export interface Survey {
   /** Another column that does. */
   stampColumn?: string;
   loading: Loading;
-  /** The table's first and last row time, and its rows. Partitioned tables are not read whole, so they have none. */
+  /** The table's first and last row time, and its rows. Large and partitioned tables are not read whole, so they have none. */
   extent?: { firstAt: number; lastAt: number; rows: number };
 }
 
