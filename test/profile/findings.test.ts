@@ -145,3 +145,25 @@ test("a fault that lasts for days and ends is found each time that it comes back
   for (const column of ["size", "email"])
     expect(findings.filter((one) => one.column === column).map(dayOf)).toEqual(spells);
 });
+
+test("a table with one row a day has its totals watched", async () => {
+  const columns = { month: "month(created_at)", total: `round(900 + 200 * ${luck("total")}) * if(day = 45, 100, 1)` };
+  const findings = flagged(await (await watched({}, { columns, days: 120, perDay: 1 })).backtest());
+  expect(findings.map((point) => [dayOf(point), point.column])).toEqual([[45, "total"]]);
+});
+
+test("hourly buckets learn nights and weekends", async () => {
+  const isOff = "(isodow(created_at) > 5 OR hour(created_at) < 7)";
+  const columns = { ...COLUMNS, agent: `if(${isOff}, NULL, 'a' || id % 3)`, shop: `if(${isOff}, 'web', 'store')` };
+  const site = await watched({ bucket: "1h" }, { columns, days: 24, perDay: 960 });
+  await site.sql(`UPDATE t SET amount = -amount WHERE ${during(22)} AND hour(created_at) = 9`);
+  expect(flagged(await site.backtest()).map((point) => [dayOf(point), point.column])).toEqual([[22, "amount"]]);
+});
+
+test.each([
+  ["US", []],
+  ["none", [46]],
+])("with holidays: %s, a Christmas that looks like a Sunday is flagged on days %j", async (holidays, days) => {
+  const columns = { shop: `if(isodow(created_at) = 7 OR day = 46, 'web', 'store ' || id % 3)` };
+  expect(flagged(await (await watched({ holidays }, { columns })).backtest()).map(dayOf)).toEqual(days);
+});

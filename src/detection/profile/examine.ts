@@ -1,6 +1,6 @@
-import { clamp, median } from "../numbers.ts";
+import { clamp } from "../numbers.ts";
+import { measuresFor } from "./choose.ts";
 import { forecast, shareDistance, type Forecast, type PastReading, type Reading, type Scale } from "./forecast.ts";
-import { keyMeasures, missingMeasures, shapeMeasures, sizeMeasures, valueMeasures } from "./measures.ts";
 import type { LevelMeasure, Measure, ShareMeasure } from "./measures.ts";
 import { rowsSized, type Summary } from "./summary.ts";
 
@@ -41,8 +41,6 @@ const HAPPENS = 0.1;
 const TOTAL_WEIGHT = 1.3;
 /** Within this many standard deviations of the last bucket, and of its weekday's last, no forecast is needed. */
 const PLAINLY_USUAL = 1.5;
-/** The buckets that it takes to know a column's values, and to see one with a single value move on each week. */
-const LEAST_FOR_VALUES = { several: 5, single: 15 };
 const HALVINGS = 20;
 
 type Read = (summary: Summary) => Reading | undefined;
@@ -146,37 +144,12 @@ function testLevel(measure: LevelMeasure, subject: Subject, past: readonly Seen[
   return { measure, value, expected, score, valueAt: (at) => expected + Math.sign(value - expected) * at * deviation };
 }
 
-/** A calendar column or a batch number has one value at a time, or two across a zone's midnight, and moves on. */
-function movesOn(all: readonly Seen[]): boolean {
-  const filled = all.filter(({ summary }) => summary.filled);
-  const past = filled.slice(0, -1);
-  const usual = median(past.map(({ summary }) => summary.distinct));
-  if (usual > 2) return false;
-  const top = ({ summary }: Seen): string | undefined => summary.values[0]?.[0];
-  if (usual > 1) return new Set(past.map(top)).size > 2;
-  const steps = filled.slice(1).filter((one, index) => top(one) !== top(filled[index] ?? one));
-  const isSplit = ({ summary }: Seen): boolean => summary.distinct === 2;
-  const now = filled.at(-1);
-  const turns = [...steps, ...(now && isSplit(now) ? [now] : [])];
-  return steps.filter((step) => step !== now).length > 1 || turns.some(({ isMonthTurn }) => isMonthTurn);
-}
-
 /** `history` is oldest first. */
 export function examine(subject: Subject, history: readonly Seen[]): Test[] {
-  const { summary } = subject;
   // A new column is NULL in the rows from before it.
   const start = history.findIndex((one) => one.summary.filled);
   const past = history.slice(Math.max(0, start));
-  const summaries = past.flatMap((one) => (one.summary.filled ? one.summary : []));
-  const measures: Measure[] = missingMeasures();
-  if (summaries.length && !movesOn([...past, subject])) {
-    measures.push(...keyMeasures(summary, summaries), ...shapeMeasures(summary, summaries));
-    const distinct = median(summaries.map((one) => one.distinct));
-    const knowsValues = summaries.length >= LEAST_FOR_VALUES[distinct > 1 ? "several" : "single"];
-    if (knowsValues) measures.push(...valueMeasures(summary, summaries));
-    if (knowsValues || distinct > 2) measures.push(...sizeMeasures(summary, summaries));
-  }
-  return measures.flatMap(
+  return measuresFor(subject, past).flatMap(
     (measure) => ("count" in measure ? testShare(measure, subject, past) : testLevel(measure, subject, past)) ?? [],
   );
 }

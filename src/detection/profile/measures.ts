@@ -2,7 +2,7 @@ import { MISSING_TRAITS, NUMBER_TRAITS, TEXT_TRAITS, type Trait } from "../../qu
 import { median } from "../numbers.ts";
 import { rowsOf, rowsSized, type Summary } from "./summary.ts";
 
-/* What is watched in a column, which depends on what its history shows it to be. */
+/* What can be watched in a column. */
 
 export type ShareStatistic = Trait | "repeats" | "gaps" | "one_value" | "new_values" | "mix" | "large" | "small";
 export type LevelStatistic = "size" | "length" | "spread";

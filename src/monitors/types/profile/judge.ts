@@ -33,8 +33,6 @@ export interface Judging {
   limit: number;
 }
 
-/** A week shows every weekday once. Loads of a whole table share most of their rows, so one is enough. */
-const LEAST_LEARNED = { buckets: 7, loads: 1 };
 /** Around a monitor's start, for this many buckets, gaps may be rows that always come late. */
 const LATE_ROW_BUCKETS = 4;
 const COMPARED_SIZES = 14;
@@ -60,6 +58,8 @@ function usualRowsOf({ at, rows }: Entry, earlier: readonly Entry[], learning: L
   return Math.max(alike?.rows ?? 0, median(whole.slice(-COMPARED_SIZES).map((one) => one.rows))) / rows;
 }
 
+const worstScore = (tests: readonly Test[]): number => Math.max(...tests.map(({ score }) => score));
+
 export function judgeEntries(
   { check, learning, limit }: Judging,
   history: History,
@@ -67,8 +67,7 @@ export function judgeEntries(
   parts: Parts,
 ): Judged {
   const { memory, timing, now } = check;
-  const least = timing.scanning ? LEAST_LEARNED.buckets : LEAST_LEARNED.loads;
-  let bucketsToLearn = least;
+  let bucketsToLearn = Infinity;
   const columns = fresh.flatMap((entry): JudgedColumn | [] => {
     const { column, at, summary } = entry;
     const stored = history.columns.get(column) ?? [];
@@ -76,8 +75,9 @@ export function judgeEntries(
     entry.earlySpan = earlySpanOf(before, entry);
     history.put(entry);
     const past = learning.before(history.group, earlier, at);
-    bucketsToLearn = Math.min(bucketsToLearn, least - past.length);
-    if (past.length < least) return [];
+    const toLearn = learning.bucketsToLearn(past, at);
+    bucketsToLearn = Math.min(bucketsToLearn, toLearn);
+    if (toLearn > 0) return [];
 
     const size = {
       isPartial: !!entry.isPartial,
@@ -85,11 +85,17 @@ export function judgeEntries(
     };
     const mayBeLate =
       timing.scanning && Math.abs(at - (memory.watchedSince ?? now)) <= LATE_ROW_BUCKETS * timing.spacingMs;
-    const tests = examine({ at, summary, ...size, ...learning.placeOf(at) }, past).filter(
-      ({ measure }) => !(mayBeLate && measure.statistic === "gaps"),
-    );
+    const place = learning.placeOf(at);
+    const [asUsual = [], asRest = asUsual] = [place.phase, place.restPhase ?? []]
+      .flat()
+      .map((phase) =>
+        examine({ at, summary, ...size, ...place, phase }, past).filter(
+          ({ measure }) => !(mayBeLate && measure.statistic === "gaps"),
+        ),
+      );
+    const tests = worstScore(asRest) < worstScore(asUsual) ? asRest : asUsual;
     const previous = earlier.at(-1);
-    const goingOn = previous && previous.at !== past.at(-1)?.at ? previous.flag : undefined;
+    const goingOn = previous?.at === past.at(-1)?.at ? undefined : previous?.flag;
     const flag = before?.flag ?? goingOn;
     return {
       ...{ name: column, entry, entries: [...earlier, entry], summary, past, tests, parts: parts.get(column) ?? [] },

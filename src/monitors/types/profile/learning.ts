@@ -1,9 +1,9 @@
-import { modulo } from "../../../detection/calendar.ts";
+import { modulo, SUNDAY, weekdayOf } from "../../../detection/calendar.ts";
 import type { Seen } from "../../../detection/profile/examine.ts";
 import { seriesKey, type Group, type SeriesName } from "../../../series/point.ts";
 import { nameOf } from "../../../series/series.ts";
 import { overridesFor, type SeriesOverrides } from "../../../series/training-overrides.ts";
-import { DAY, WEEK } from "../../../time/duration.ts";
+import { DAY, HOUR, WEEK } from "../../../time/duration.ts";
 import { covers } from "../../../time/ranges.ts";
 import { toWall } from "../../../time/zone.ts";
 import type { Check, Timing } from "../../monitor-type.ts";
@@ -12,6 +12,12 @@ import type { Entry } from "./history.ts";
 
 /* Which of a column's entries a verdict goes by. */
 
+interface Place extends Pick<Seen, "phase" | "isMonthTurn"> {
+  /** On a public holiday: the phase of a Sunday, which it may be more like. */
+  restPhase?: number;
+}
+
+const LEAST_BUCKETS = 7;
 /** Eight of each weekday. */
 const LEARNED_BUCKETS = 56;
 /** In history, a change is the new level from this flagged bucket in a row on. */
@@ -58,7 +64,7 @@ export function recursMonthly(entries: readonly Entry[]): boolean {
 export class Learning {
   readonly #check: Check<TrainingState>;
   readonly #overrides = new Map<string, SeriesOverrides>();
-  readonly #places = new Map<number, Pick<Seen, "phase" | "isMonthTurn">>();
+  readonly #places = new Map<number, Place>();
 
   constructor(check: Check<TrainingState>) {
     this.#check = check;
@@ -88,15 +94,26 @@ export class Learning {
     return all.some(({ newNormals }) => covers(newNormals, at)) ? "new_normal" : undefined;
   }
 
-  placeOf(at: number): Pick<Seen, "phase" | "isMonthTurn"> {
+  /** How many more a column needs to have seen every weekday. Loads share most of their rows, so one is enough. */
+  bucketsToLearn(past: readonly Seen[], at: number): number {
+    const { timing } = this.#check;
+    if (!timing.scanning) return 1 - past.length;
+    // A week with a clock change is an hour short.
+    const toWeek = Math.ceil(((past[0]?.at ?? at) + WEEK - HOUR - at) / timing.spacingMs);
+    return Math.max(LEAST_BUCKETS - past.length, Math.min(toWeek, learnedBuckets(timing) - past.length));
+  }
+
+  placeOf(at: number): Place {
     const known = this.#places.get(at);
     if (known) return known;
     const { zone, scanning } = this.#check.timing;
     const [wall, widthMs] = [toWall(at, zone), scanning?.grid.widthMs ?? DAY];
-    const phase = Math.floor(modulo(wall, widthMs < DAY ? DAY : WEEK) / widthMs);
+    const day = Math.floor(wall / DAY);
+    const phase = widthMs < DAY ? Math.floor(modulo(wall, DAY) / widthMs) : widthMs === DAY ? weekdayOf(day) : 0;
+    const restPhase = scanning && widthMs === DAY && this.#check.holidays?.(day) ? SUNDAY : undefined;
     // The first rows of a month may come after a long weekend, and those of another zone a day early.
     const [from, to] = [wall - 4 * DAY, wall + widthMs].map((instant) => new Date(instant).getUTCMonth());
-    const place = { phase: scanning ? phase : 0, isMonthTurn: from !== to };
+    const place = { phase: scanning ? phase : 0, restPhase, isMonthTurn: from !== to };
     this.#places.set(at, place);
     return place;
   }
@@ -115,7 +132,8 @@ export class Learning {
       const said = this.verdictOn(group, entry);
       const hasLasted = at < watchedSince && streak >= LASTING_BUCKETS;
       const accepted = !flag ? undefined : said === "new_normal" ? "person" : hasLasted ? "lasted" : undefined;
-      if (said === "one_off" || (flag && !accepted) || (isPartial && !accepted)) continue;
+      const isOdd = flag !== undefined || isPartial || this.placeOf(at).restPhase !== undefined;
+      if (said === "one_off" || (isOdd && !accepted)) continue;
       seen.push({ at, summary: earlySpan ? { ...summary, span: earlySpan } : summary, accepted, ...this.placeOf(at) });
     }
     return seen.slice(-learnedBuckets(timing));

@@ -23,7 +23,7 @@ const KEPT_POINTS = 120;
 const STEADY_BUCKETS = 3;
 
 /** Stores a point, and gives it with the verdict that it had before. */
-export function record(check: Check, point: Point): Point {
+function record(check: Check, point: Point): Point {
   const series = seriesIn(check.series, point);
   const { at, value, rows, low, high, status } = point;
   const was = series.points.find((one) => one.at === at)?.status;
@@ -125,6 +125,8 @@ export function pointsOf(judging: Judging, place: Place, judged: Judged, isParti
     const column = columns.find((one) => one.name === (name.column ?? ""));
     if (!column) continue;
     const test = column.tests.find((one) => nameOfTest(place.group, column.name, one).statistic === name.statistic);
+    // Another fault may have left nothing to measure.
+    if (!test && column.entry.flag) continue;
     const value = test ? inUnits(test, test.value) : null;
     const detail = `${column.name ? `\`${column.name}\`` : "Copied rows"}: back within its usual range.`;
     points.push(record(check, { ...place, ...name, value, status: "ok", detail }));

@@ -7,7 +7,7 @@ import { bucketEdges, type Grid } from "../../../time/buckets.ts";
 import { mergeRanges, type Range } from "../../../time/ranges.ts";
 import type { BaseSpec } from "../../keys.ts";
 import { askAll, type Asking } from "../../monitor-type.ts";
-import { askGrouped, groupOf, type Rows } from "../../rows.ts";
+import { askGrouped, groupOf, MAX_GROUPS, tooManyGroups, type Rows } from "../../rows.ts";
 
 /* A profile's statements: one counts each bucket's rows, and one describes the columns of those that have any. */
 
@@ -57,6 +57,7 @@ export function* countSlices({ spec, rows, grid, columns }: Scan, buckets: reado
     const byStart = groupBy(filled, ({ bucket }) => String(window?.edges[bucket] ?? some[0]?.at));
     return some.flatMap(({ at, until }) =>
       (byStart.get(String(at)) ?? []).map((row, _, groups): Slice => {
+        if (groups.length > MAX_GROUPS) throw tooManyGroups(spec);
         const count = row.values[0] ?? 0;
         // A power of two, so that the sample of a growing bucket stays a part of what was read before.
         const oneIn = 2 ** Math.max(0, Math.ceil(Math.log2(count / sampleRows(columns.length, groups.length))));
