@@ -13,7 +13,7 @@ import { liveMonitors } from "../src/store/monitors.ts";
 import { createPostgresDatabase, postgresUrl, queryPostgres } from "../test/support/servers.ts";
 import { medians, printTable, timed } from "./speed/support.ts";
 
-const [HOUR, DAY] = [3_600_000, 86_400_000];
+const DAY = 86_400_000;
 const END = Date.parse("2027-01-12T12:00Z");
 const CASES = [
   { columns: 50, rows: 5_000_000, days: 365 },
@@ -33,7 +33,8 @@ async function measure({ columns, rows, days }) {
   const folder = mkdtempSync(join(tmpdir(), "tablewatch-bench-"));
   const cells = Array.from({ length: columns - 2 }, (_, index) => `${KINDS[index % KINDS.length]} AS c${index}`);
   const time = `to_timestamp(${END / 1000} - (${rows} - id) * ${(days * DAY) / 1000 / rows}::float8)`;
-  let now = END;
+  // Training comes some days earlier, so that a routine run has buckets to recheck.
+  let now = END - 4 * DAY;
   try {
     await queryPostgres(
       database.url,
@@ -57,7 +58,8 @@ async function measure({ columns, rows, days }) {
     };
     const training = await timed(run);
     const trainingStatements = statements.length;
-    now += HOUR / 60;
+    now = END;
+    await run();
     const psql = join(execFileSync("pg_config", ["--bindir"]).toString().trim(), "psql");
     const times = await medians(5, {
       run: () => timed(run),

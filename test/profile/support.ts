@@ -18,7 +18,7 @@ export const COLUMNS = {
 };
 
 /** A DuckDB table `t` whose columns are SQL over `id`, `day` (from 0) and `created_at`, under one profile. */
-export async function watched(keys = {}, { columns = COLUMNS as object, days = 61, perDay = 400, source = {} } = {}) {
+export async function watched(keys = {}, { columns = COLUMNS, days = 61, perDay = 400, source = {} }: any = {}) {
   const spec = { name: "p", type: "profile", table: "t", time_column: "created_at", ...keys };
   const site = await shop(spec, { engine: engineNamed("DuckDB"), source });
   const select = (from, until, changes = {}) => {

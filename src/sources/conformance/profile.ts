@@ -47,7 +47,7 @@ function total(parts: readonly Part[], read: (part: Part) => number = ({ rows })
 function traitsCase(name: string, column: string, line: (part: Part) => unknown, expected: string[]): ConformanceCase {
   return {
     name: `profile: ${name}`,
-    async run(source) {
+    async run(source: Source): Promise<unknown> {
       const parts = (await partsOf(source, odd, {})).filter((part) => part.column === column);
       return parts.map((part) => [line(part), part.rows, ...part.traits].join(" ")).sort();
     },
@@ -75,7 +75,7 @@ export const PROFILE_CASES: readonly ConformanceCase[] = [
   traitsCase("of a time, only NULLs are counted", "day", () => "-", ["- 1 null", "- 8"]),
   {
     name: "profile: rare values are not listed, but are counted, in the ranges asked for",
-    async run(source) {
+    async run(source: Source): Promise<unknown> {
       const ranges = [0, 2].map((days) => ({ at: START + days * DAY, until: START + (days + 1) * DAY }));
       const parts = await partsOf(
         source,
@@ -104,7 +104,7 @@ export const PROFILE_CASES: readonly ConformanceCase[] = [
   },
   {
     name: "profile: a sample thins only its own buckets and groups, and is the same each time",
-    async run(source) {
+    async run(source: Source): Promise<unknown> {
       const rates = [
         { bucket: 0, group: null, oneIn: 2 },
         { bucket: 2, group: "it's", oneIn: 2 },
