@@ -44,11 +44,12 @@ const FEW_MISSES = 8;
 /** A method replaces the first if its squared misses are under this share of the first's, over enough of them. */
 const BETTER = { loss: 0.75, leastMisses: 5 };
 
+const term = (seen: number, due: number): number => (seen > 0 ? seen * Math.log(seen / due) : 0);
+
 /** The signed root of a binomial's deviance for one row: it tells 0.1% from 5% far better than 50% from 55%. */
 export function shareDistance(share: number, expected: number): number {
   const usual = clamp(expected, RAREST_SHARE, 1 - RAREST_SHARE);
   if ((share - usual) * (share - expected) <= 0) return 0;
-  const term = (seen: number, due: number): number => (seen > 0 ? seen * Math.log(seen / due) : 0);
   return Math.sign(share - usual) * Math.sqrt(2 * Math.max(0, term(share, usual) + term(1 - share, 1 - usual)));
 }
 
@@ -78,15 +79,17 @@ function follow(past: readonly PastReading[], { decay, byPhase }: Method, scale:
   let levels = new Map<number, Level>();
   let former: typeof levels | undefined;
   const misses: { distance: number; noise: number }[] = [];
+  // NaN for a weekday that has no level yet.
+  const away = (value: number, from: typeof levels, key: number): number =>
+    Math.abs(scale.distance(value, from.get(key)?.value ?? NaN));
   for (const { value, noise, phase, accepted } of past) {
     const key = byPhase ? phase : 0;
     const weight = 1 / (noise + scale.leastDrift);
-    // NaN for a weekday that has no level yet.
-    const away = (from: typeof levels): number => Math.abs(scale.distance(value, from.get(key)?.value ?? NaN));
+    const leaves = LEFT_LEVEL / Math.sqrt(weight);
     // A spell that nobody accepted has ended, and teaches nothing.
-    if (former && (away(former) < away(levels) || away(former) * Math.sqrt(weight) < LEFT_LEVEL))
+    if (former && away(value, former, key) < Math.max(leaves, away(value, levels, key) || 0))
       [levels, former] = [former, undefined];
-    if (accepted && away(levels) * Math.sqrt(weight) >= LEFT_LEVEL)
+    if (accepted && away(value, levels, key) >= leaves)
       [levels, former] = [new Map<number, Level>(), accepted === "lasted" ? levels : undefined];
     const level = levels.get(key);
     if (!level) {

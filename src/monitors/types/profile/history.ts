@@ -41,7 +41,15 @@ const RECENT_BUCKETS = 6;
 const PAGES = ["summaries", "summaries, recent"] as const;
 const HASH_LENGTH = 7;
 
-const unpack = (packed = ""): string => packed && inflateRawSync(Buffer.from(packed, "base64")).toString();
+function unpack(packed: string | undefined): Page | undefined {
+  return packed ? (JSON.parse(inflateRawSync(Buffer.from(packed, "base64")).toString()) as Page) : undefined;
+}
+
+/** A stored entry is never changed, only replaced. */
+function isSame(page: Page, stored: Page | undefined): boolean {
+  const entries = new Set(stored?.entries);
+  return !page.names && entries.size === page.entries.length && page.entries.every((entry) => entries.has(entry));
+}
 
 /** One group's summaries. */
 export class History {
@@ -50,15 +58,14 @@ export class History {
   readonly columns: Map<string, Entry[]>;
   names: Name[];
   readonly #series: SeriesSet;
-  /** Each page, as JSON. */
-  readonly #stored: string[];
+  readonly #stored: (Page | undefined)[];
   readonly #salt: string;
   readonly #hashes = new Map<string, string>();
 
   /** Leaves out what is later than `now`, as after a clock that was ahead. */
   constructor(series: SeriesSet, group: Group, now: number) {
     this.#stored = PAGES.map((statistic) => unpack(series.get(seriesKey({ group, statistic }))?.checkpoint));
-    const pages = this.#stored.flatMap((json) => (json ? (JSON.parse(json) as Page) : []));
+    const pages = this.#stored.flatMap((page) => page ?? []);
     const entries = pages.flatMap((page) => page.entries).filter(({ at }) => at <= now);
     this.group = group;
     this.columns = groupBy(entries, ({ column }) => column);
@@ -77,7 +84,9 @@ export class History {
 
   /** The instants of its entries, oldest first. */
   instants(): number[] {
-    return [...new Set([...this.columns.values()].flat().map(({ at }) => at))].sort((a, b) => a - b);
+    const instants = new Set<number>();
+    for (const entries of this.columns.values()) for (const { at } of entries) instants.add(at);
+    return [...instants].sort((a, b) => a - b);
   }
 
   /** Adds an entry, in place of the one at its instant. */
@@ -102,10 +111,9 @@ export class History {
       { salt: this.#salt, entries: entries.filter(({ at }) => at >= recentAt), names: this.names },
     ];
     pages.forEach((page, index) => {
+      if (isSame(page, this.#stored[index])) return;
       const series = seriesIn(this.#series, { group: this.group, statistic: PAGES[index] });
-      const json = JSON.stringify(page);
-      if (json === this.#stored[index]) return;
-      series.checkpoint = deflateRawSync(json).toString("base64");
+      series.checkpoint = deflateRawSync(JSON.stringify(page)).toString("base64");
       series.changed = true;
     });
   }
