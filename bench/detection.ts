@@ -14,12 +14,13 @@ const holidays = await loadHolidays("US");
 const { about, uniform } = chance();
 const rows: Record<string, { ms: number; goalMs: number | string }> = {};
 
-/** The median of five runs, in milliseconds for each of `times` calls. */
+/** The median of five runs, in milliseconds of CPU time for each of `times` calls. */
 function time(name: string, goalMs: number | undefined, times: number, run: () => unknown) {
   const runs = Array.from({ length: 5 }, () => {
-    const start = performance.now();
+    const start = process.cpuUsage();
     for (let call = 0; call < times; call++) run();
-    return (performance.now() - start) / times;
+    const { user, system } = process.cpuUsage(start);
+    return (user + system) / 1000 / times;
   });
   const ms = Number(runs.sort((a, b) => a - b)[2]?.toPrecision(2));
   rows[name] = { ms, goalMs: goalMs ?? "" };

@@ -66,6 +66,11 @@ describe("a table that is loaded now and then", () => {
   });
 });
 
+test("an hourly batch in buckets of 15 minutes is quiet, and a missed one is flagged", () => {
+  const samples = buckets(30, ({ day, hour }) => (hour % 1 === 0 && (day !== 29 || hour !== 9) ? 500 : 0), HOUR / 4);
+  expect(anomalies(samples, { spacingMs: HOUR / 4 }).map(({ at }) => (at - START) / HOUR)).toEqual([29 * 24 + 9]);
+});
+
 describe("no limit lies far from all the data", () => {
   test.each([1, 0.2, 5])("with %d rows an hour at random", (rate) => {
     for (const seed of SEEDS) {
@@ -169,5 +174,20 @@ describe("evidence adds up", () => {
         10,
       );
     }
+  });
+});
+
+describe("a lasting level", () => {
+  test("is not over when one of its points lies just inside the band", () => {
+    const points = judged(buckets(47, ({ day }) => (day < 42 ? 1000 : ([700, 700, 700, 800][day - 42] ?? 1000))));
+    expect(points.slice(44).map(({ status, inconclusive }) => [status, inconclusive])).toEqual([
+      ["anomaly", undefined],
+      ["ok", true],
+      ["ok", undefined],
+    ]);
+  });
+
+  test("settles in history where there used to be no rows", () => {
+    expect(flagged(buckets(90, ({ day }) => (day < 42 ? 0 : 800)))).toEqual(every(1, 42, 57));
   });
 });

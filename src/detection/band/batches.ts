@@ -12,6 +12,7 @@ export interface Batches {
   sizes: number[];
 }
 
+/** Enough batches and sizes for a median to outvote three odd ones. */
 const KEPT = 7;
 /** A median of so few outvotes nothing. */
 const FEW = 2;

@@ -3,7 +3,6 @@ import { clamp, compact, median, remember } from "../numbers.ts";
 import { addEvidence, isSuspect } from "./evidence.ts";
 import type { Forecast } from "./forecast.ts";
 import { withoutLevel } from "./model.ts";
-import { spansDays } from "./moment.ts";
 import {
   learnDispersion,
   learnExtreme,
@@ -23,8 +22,6 @@ import { learnRows, learnZero } from "./zeros.ts";
 /** The share of a miss that the level takes up in a day, and the swing at once. */
 const LEVEL_RATE = 0.15;
 const SWING_RATE = 0.9;
-/** A bucket with fewer rows than this moves the level less. */
-const TELLING_ROWS = 10;
 /** An incident older than this is one long fault, and says nothing of single weekdays or days of the month. */
 const LONG_INCIDENT_MS = 3 * DAY;
 /** A slot that is flagged so many weeks running at much the same value has changed for good. */
@@ -90,7 +87,7 @@ export function learnNormal(seen: Forecast, isLearning: boolean): void {
   delete model.repeats[moment.slot];
   model.learnedAt = at;
   if (isSuspect(model.evidence) || (seen.ordinary && isOutside(value, seen.ordinary))) return;
-  const ordinary = !moment.holiday || spansDays(settings);
+  const ordinary = !moment.holiday;
   if (ordinary) learnSlot(model.profile, moment, withoutLevel(model, value), scale);
   if (isLearning) return compareFirstPoints(seen);
   const usual = seen.expected || span.base;
@@ -101,10 +98,9 @@ export function learnNormal(seen: Forecast, isLearning: boolean): void {
   const rows = settings.quantity === "count" ? span.base : (measurement.rows ?? 0);
   model.usualRows += (rows - model.usualRows) * (model.usualRows ? Math.min(1, settings.spacingMs / WEEK) : 1);
   const gap = gapBetween(value, span.base, scale);
-  const weight = settings.quantity === "count" ? Math.min(1, span.base / TELLING_ROWS) : 1;
-  const drift = ordinary ? LEVEL_RATE * Math.min(1, settings.spacingMs / DAY) * weight * gap : 0;
+  const drift = ordinary ? LEVEL_RATE * Math.min(1, settings.spacingMs / DAY) * gap : 0;
   learnSwing(noise, model.swing, gap);
-  model.swing += SWING_RATE * weight * (gap - model.swing) - drift;
+  model.swing += SWING_RATE * (gap - model.swing) - drift;
   model.level += drift;
 }
 

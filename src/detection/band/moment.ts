@@ -88,10 +88,7 @@ export function momentOf(at: number, settings: BandSettings): Moment {
   // Whole weeks share one slot, whichever day they start on.
   const weekday = spacingMs >= DAYS_A_WEEK * DAY ? MONDAY : weekdayOf(day);
   const place = { day, weekday, part, parts, slot: weekday * parts + part };
-  if (!spansDays(settings)) return { ...place, ...factsOf(day, holidays) };
-  // A holiday only loosens a bucket of several days.
-  const hasHoliday = Array.from({ length: spacingMs / DAY }).some((_, index) => holidays?.(day + index));
-  return { ...place, holiday: hasHoliday ? "near" : undefined, occasions: [] };
+  return { ...place, ...(spansDays(settings) ? { occasions: [] } : factsOf(day, holidays)) };
 }
 
 const hoursByParts: string[][] = [];

@@ -32,6 +32,7 @@ const SPREAD_SHARE = 0.7;
 const MEAN_MISS = 0.85;
 /** A spread from n misses is widened by 1 + this / n, and a dispersion by twice as much. */
 const DOUBT = 4;
+/** Long enough to hold a few storms. */
 const BAD_DAYS_KEPT = 45;
 /** The share of days that are worse than a bad day. Falls get more, since faults are mostly falls. */
 const WORSE_FALLS = 0.07;

@@ -27,9 +27,9 @@ export interface Span {
   mayHaveMoved?: boolean;
 }
 
-/** How far a day may go towards a weekend's value, and what it may then lose or gain beyond that. */
-const ON_HOLIDAY = { reach: 1, least: 0.64, most: 1.25 };
-const NEAR_HOLIDAY = { reach: 0.6, least: 0.9, most: 1.05 };
+/** How far a day may go towards a weekend's value, and the least share of that which it may then have. */
+const ON_HOLIDAY = { reach: 1, least: 0.64 };
+const NEAR_HOLIDAY = { reach: 0.6, least: 0.9 };
 /** A log ratio between neighbouring slots that no ordinary rise or fall of the day reaches. */
 const SHARP_EDGE = 1.5;
 
@@ -46,15 +46,13 @@ function reachTowards(span: Span, { profile, scale }: Seasonal, moment: Moment, 
   if (share === 1 && usual === 0) span.emptyShare = 1;
 }
 
-/** A holiday may be like a working day, like a weekend, or somewhat beyond either; its neighbours less so. */
+/** A holiday may be like a working day, like a weekend, or somewhat less than either; its neighbours less so. */
 function allowForHoliday(span: Span, model: Seasonal, moment: Moment): void {
-  const { reach, least, most } = moment.holiday === "near" ? NEAR_HOLIDAY : ON_HOLIDAY;
+  const { reach, least } = moment.holiday === "near" ? NEAR_HOLIDAY : ON_HOLIDAY;
   for (const weekday of [SATURDAY, SUNDAY])
     reachTowards(span, model, moment, (weekday - moment.weekday) * moment.parts, reach);
   span.basis = describePeers(moment, moment.holiday === "on" ? "Public holidays" : "Days around public holidays");
-  if (model.scale.kind !== "ratio") return;
-  span.from *= least;
-  span.to *= most;
+  if (model.scale.kind === "ratio") span.from *= least;
 }
 
 /** What the weekly shape, the holidays and the clock changes make of a moment. */

@@ -20,6 +20,7 @@ const LEAST_FALL = 0.1;
 const LEAST_RISE = 0.3;
 /** A fall may be this many times one that the table has made before. */
 const FALL_ROOM = 1.5;
+/** Long enough to see a monthly purge twice. */
 const DAYS_KEPT = 70;
 /** A move is a habit if it comes more than once in so many days. In the first few days once is enough. */
 const HABIT_DAYS = 21;
