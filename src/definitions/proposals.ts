@@ -1,4 +1,5 @@
 import { recentPoints } from "../cards/backtest.ts";
+import { BATCH_SPAN_MS } from "../detection/loads/rhythm.ts";
 import { median } from "../detection/numbers.ts";
 import { UserError } from "../errors.ts";
 import { hasPast } from "../incidents/catch-up.ts";
@@ -52,6 +53,12 @@ async function tryAll(app: RunServices, specs: readonly Spec[]): Promise<RunResu
   return results;
 }
 
+/** A table that holds one load, which is older than a weekly one would be, is most likely a lookup. */
+function looksStatic(record: TableRecord): boolean {
+  const { firstAt = -Infinity, lastAt = 0 } = record.survey?.extent ?? {};
+  return loadingOf(record) === "static" || (lastAt - firstAt <= BATCH_SPAN_MS && record.lookedAt - lastAt > WEEK + DAY);
+}
+
 function habitsSeen(byName: KnownHabits, results: readonly RunResult[]): KnownHabits {
   const on = (column?: string): RunResult[] =>
     results.filter(({ monitor }) => column && monitor.spec.time_column === column);
@@ -61,7 +68,7 @@ function habitsSeen(byName: KnownHabits, results: readonly RunResult[]): KnownHa
     const isUnreadable = on(column).some(
       ({ monitor, errorCode }) => errorCode === "bad_result" && typeOf(monitor.spec).fault === "rows",
     );
-    return !isUnreadable && (!record || loadingOf(record) !== "static");
+    return !isUnreadable && (!record || !looksStatic(record));
   };
   const { survey } = recordOn(byName.rowTime) ?? recordOn(byName.arrivalTime) ?? {};
   // A named stamp that is only ever midnight, or that new rows lack, is none.

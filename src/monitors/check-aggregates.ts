@@ -5,7 +5,7 @@ import { seriesKey, type Group, type Measurement, type SeriesName } from "../ser
 import { nameOf } from "../series/series.ts";
 import { bucketStart } from "../time/buckets.ts";
 import { newestBucket, type Scanning } from "../time/windows.ts";
-import { historyMsOf, judgeBuckets, landedEarly, planBuckets, waitsForLoads, type Bucket } from "./check-buckets.ts";
+import { historyMsOf, judgeBuckets, landedEarly, planBuckets, type Bucket } from "./check-buckets.ts";
 import { findFirstRow, findRows, unlessUnmatched, type FilterState } from "./first-row.ts";
 import { followGroups, type GroupsState } from "./groups.ts";
 import { judgeSeries, notANumberNotes, type MeasuredSeries } from "./judge-numbers.ts";
@@ -18,6 +18,7 @@ import { withoutTraining, type BucketState } from "./state.ts";
 import { clockOf } from "./table-record.ts";
 import { isNamedAsUpdate } from "./time-columns.ts";
 import type { Life } from "./turnover.ts";
+import { waitsForLoads } from "./waiting.ts";
 
 /** One number that a type computes from a bucket's rows. */
 export interface Measure extends Omit<SeriesName, "group">, Pick<MeasuredSeries, "limits" | "wording"> {
@@ -175,6 +176,13 @@ function* checkByBucket(scan: Scan, rows: table.TimedRows, scanning: Scanning): 
   });
 
   const totals = totalsOf(cells, known);
+  const newestAt = Math.max(...Object.keys(memory.totals ?? {}).map(Number));
+  const areGone =
+    totals[newestAt] === 0 &&
+    !emptied &&
+    Object.entries(totals).every(([at, count]) => !count || Number(at) < newestAt);
+  const replacing = table.replaceGrace(spec, check, areGone);
+  if (replacing) return replacing;
   const lacksRows = !scan.countsRows && spec.offset === undefined && Object.values(totals).includes(0);
   if (lacksRows || shrinkage(memory, totals).length) loads ??= yield* readLoads(spec, check, rows);
   const hasMovedOn = noticeMoves(spec, check, loads, totals);

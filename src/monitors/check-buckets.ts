@@ -1,17 +1,16 @@
-import { allowancesOf, isYoung, noteFill, type Fill } from "../detection/loads/late-rows.ts";
-import { seriesKey, type Measurement } from "../series/point.ts";
+import type { Measurement } from "../series/point.ts";
 import { bucketEdges, bucketEnd, bucketsBack, bucketStart } from "../time/buckets.ts";
 import { WEEK } from "../time/duration.ts";
 import { clipRanges, covers, mergeRanges, uncovered, type Range } from "../time/ranges.ts";
 import { horizon, MAX_BUCKETS_A_RUN, newestBucket, recheckFrom, type Scanning } from "../time/windows.ts";
-import { holdFor, type Waiting } from "./holds.ts";
+import { holdFor } from "./holds.ts";
 import { judgeSeries, type MeasuredSeries } from "./judge-numbers.ts";
 import type { BaseSpec } from "./keys.ts";
 import type { Loads } from "./loads.ts";
 import type { Check, Outcome } from "./monitor-type.ts";
 import { trustedMeasurements } from "./rewrites.ts";
 import type { BucketState } from "./state.ts";
-import { isNamedAsUpdate } from "./time-columns.ts";
+import { waitingOf } from "./waiting.ts";
 
 /* What every monitor with buckets shares, however it measures them. */
 
@@ -37,11 +36,6 @@ export function historyMsOf(spec: BaseSpec, { timing }: Pick<Check, "timing">, t
   // Groups that have already stopped, and the baseline for a change, are only to be found in earlier buckets.
   const needsSome = spec.group_by !== undefined || spec.threshold?.change !== undefined;
   return needsSome ? Math.min(Math.max(WEEK, 4 * timing.spacingMs), 200 * timing.spacingMs, timing.trainingMs) : 0;
-}
-
-/** Whether its buckets wait for their loads and late rows. Limits and offsets that were set mean exactly what they say. */
-export function waitsForLoads({ threshold, offset }: BaseSpec): boolean {
-  return !threshold && offset === undefined;
 }
 
 /** The bucket that is still open, if the one load that it gets has landed. */
@@ -85,38 +79,6 @@ interface Landing {
   hasMovedOn?: (bucket: Range) => boolean;
 }
 
-/** Growth below this, in rows and as a share, is no sign of late rows unless it changed a verdict. */
-const LEAST_FILL = { rows: 5, share: 0.03 };
-
-/** How buckets have grown since a run found their load landed. */
-function fillsOf({ memory, series, now }: Check<BucketState>, measured: readonly MeasuredSeries[]): Fill[] {
-  const landedUntil = memory.landed?.until ?? -Infinity;
-  return measured.flatMap(({ name, measurements }) => {
-    const stored = new Map(series.get(seriesKey(name))?.points.map((point) => [point.at, point]));
-    return measurements.flatMap(({ at, until = at, purpose, rows, value }) => {
-      const before = purpose === "history" || until > landedUntil ? undefined : stored.get(at);
-      const [had, has] = [before?.rows ?? before?.value ?? 0, rows ?? value ?? 0];
-      const least =
-        before?.status === "ok" ? Math.max(LEAST_FILL.rows, LEAST_FILL.share * has) : LEAST_FILL.share * has;
-      return before && had >= 0 && has - had > least ? { at: now, ageMs: now - until, share: had / has } : [];
-    });
-  });
-}
-
-function waitingOf(spec: BaseSpec, check: Check<BucketState>, measured: MeasuredSeries[], loads?: Loads): Waiting {
-  if (!waitsForLoads(spec))
-    return { loads: spec.offset === undefined ? loads : undefined, allowances: [], doubtsHistory: false };
-  const { memory, now, timing } = check;
-  const late = fillsOf(check, measured).reduce(
-    (known, fill) => noteFill(known, fill, timing.spacingMs),
-    memory.late ?? { watchedSince: now, fills: [] },
-  );
-  memory.late = late;
-  const doubtsHistory =
-    isYoung(late, now) && (spec.loading === "updated_in_place" || isNamedAsUpdate(spec.time_column ?? ""));
-  return { loads, allowances: allowancesOf(late, now, timing.spacingMs), doubtsHistory };
-}
-
 /** Judges measured buckets, and holds those that may still get rows. */
 export function judgeBuckets(
   spec: BaseSpec,
@@ -138,13 +100,13 @@ export function judgeBuckets(
   const points = measured
     .flatMap((one) => {
       const measurements = trustedMeasurements(check, one, hasMovedOn);
-      return judgeSeries(
-        check,
-        { ...one, measurements },
-        { keepFrom, hold: holdFor(check, waiting, one.wording.unit) },
-      );
+      return judgeSeries(check, { ...one, measurements }, { keepFrom, hold: holdFor(check, waiting, one) });
     })
     .sort((a, b) => a.at - b.at);
+
+  // Beside an open bucket that has landed, the newest closed one is old news.
+  if (points.some(({ until = 0, status }) => until > now && status !== "pending"))
+    for (const point of points) if (point.was !== undefined && (point.until ?? 0) <= now) point.recheck = true;
 
   const remeasured = buckets.filter(({ purpose }) => purpose !== "history");
   const untouched = (memory.pending ?? []).flatMap((range) => uncovered(range, mergeRanges(remeasured)));

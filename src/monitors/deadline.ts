@@ -1,22 +1,29 @@
 import * as z from "zod";
 import { clockTime, isWeekend } from "../detection/calendar.ts";
-import { isBusy, shareAfter } from "../detection/loads/rhythm.ts";
-import type { Point } from "../series/point.ts";
-import { DAY, HOUR, MINUTE, SECOND } from "../time/duration.ts";
+import { isBusy, rhythmOf, shareAfter, type Rhythm, type Slot } from "../detection/loads/rhythm.ts";
+import type { Group, Point } from "../series/point.ts";
+import { DAY, HOUR, MINUTE, SECOND, WEEK } from "../time/duration.ts";
 import { formatLocal } from "../time/instants.ts";
 import type { Range } from "../time/ranges.ts";
 import { fromWall, toWall } from "../time/zone.ts";
-import type { Check } from "./monitor-type.ts";
-import type { TableRecord } from "./table-record.ts";
+import type { BaseSpec } from "./keys.ts";
+import type { Asking, Check } from "./monitor-type.ts";
+import type { TimedRows } from "./rows.ts";
+import type { Survey, TableRecord } from "./table-record.ts";
+import { writesIn } from "./write-times.ts";
 
 /* A promise that yesterday's rows are in by a time of day. */
 
 const DEADLINE = /^(?:(daily|weekdays)(?: at)? )?([01]?\d|2[0-3]):([0-5]\d)(?: (?:on )?(daily|weekdays))?$/;
-/** A load that is stamped the evening before counts. */
+/** A load that is stamped the evening before counts, where loads come then. */
 const EARLIEST_LOAD_MS = 12 * HOUR;
+const EVENING_SHARE = 0.3;
 /** With this much of a day's usual rows dated after the newest, the day is not in. */
 const MISSING_SHARE = 0.5;
+/** With fewer rows a day than this, the last may be early by chance. */
+const LEAST_ROWS_A_DAY = 12;
 const DAYS_LOOKED_BACK = 14;
+const OWN_RHYTHM_MS = 5 * WEEK;
 
 export const deadlineKey = z.preprocess(
   (input) => (typeof input === "string" ? input.trim().toLowerCase().replace(/\s+/g, " ") : input),
@@ -37,17 +44,19 @@ export function describeDeadline(deadline: string): string {
 
 /**
  * Gives the verdict at an instant, by the latest deadline before it. Holidays have no deadline, and days on which the
- * table usually has no rows are not waited for. `isWhole` is false for a group or a filter, which may have few rows.
+ * table usually has no rows are not waited for. `isWhole` is false for a group or a filter, which may have
+ * few rows, and days of its `own`.
  */
 export function deadlineJudge(
   deadline: string,
   { timing: { zone }, holidays }: Check,
-  { survey, loads }: TableRecord,
+  { survey, reach }: TableRecord,
   isWhole: boolean,
+  own = survey?.rhythm,
 ): (now: number, lastWriteAt: number) => Point {
   const { timeMs, weekdaysOnly } = parseDeadline(deadline);
   const rangeOf = (day: number): Range => ({ at: fromWall(day * DAY, zone), until: fromWall((day + 1) * DAY, zone) });
-  const hasRows = (day: number): boolean => !survey || isBusy(survey.rhythm, rangeOf(day), zone, holidays);
+  const hasRows = (day: number): boolean => !own || isBusy(own, rangeOf(day), zone, holidays);
   const latestDay = (from: number, fits: (day: number) => boolean): number =>
     Array.from({ length: DAYS_LOOKED_BACK }, (_, back) => from - back).find(fits) ?? from;
   const isDue = (day: number): boolean =>
@@ -57,14 +66,14 @@ export function deadlineJudge(
     const day = latestDay(Math.floor((toWall(now, zone) - timeMs) / DAY), isDue);
     const dueAt = fromWall(day * DAY + timeMs, zone);
     const wanted = rangeOf(latestDay(day - 1, hasRows));
-    const isComplete = (): boolean =>
-      !isWhole ||
-      !survey ||
-      shareAfter(survey.rhythm, wanted, lastWriteAt, zone) < MISSING_SHARE ||
-      loads.some(({ after, reach }) => after >= wanted.until && reach >= wanted.at);
+    const isComplete = ({ rhythm }: Survey): boolean =>
+      rhythm.rowsADay < LEAST_ROWS_A_DAY ||
+      shareAfter(rhythm, wanted, isWhole ? lastWriteAt : Math.min(reach ?? now, now), zone) < MISSING_SHARE;
+    const evening = dueAt - EARLIEST_LOAD_MS;
+    const loadsInEvening = own && shareAfter(own, rangeOf(day - 1), evening, zone) > EVENING_SHARE;
     const isMet = survey?.isStamp
-      ? lastWriteAt >= Math.min(rangeOf(day).at, dueAt - EARLIEST_LOAD_MS)
-      : lastWriteAt >= wanted.at && isComplete();
+      ? lastWriteAt >= Math.min(rangeOf(day).at, loadsInEvening ? evening : dueAt)
+      : lastWriteAt >= wanted.at && (!survey || isComplete(survey));
     const point = { at: now, value: (now - lastWriteAt) / SECOND, silence: { lastWriteAt } };
     if (isMet) return { ...point, status: "ok" };
     const what = survey?.isStamp ? "A load was" : `The rows of ${formatLocal(wanted.at, zone).slice(0, -6)} were`;
@@ -72,4 +81,11 @@ export function deadlineJudge(
     const high = Math.max(0, dueAt - lastWriteAt) / SECOND;
     return { ...point, status: "anomaly", high, silence: { lastWriteAt, expectedAt: dueAt }, detail };
   };
+}
+
+/** When each group, or a filter's rows, had rows in the last weeks. */
+export function* ownRhythms(spec: BaseSpec, { now, timing }: Check, rows: TimedRows): Asking<Map<Group, Rhythm>> {
+  const writes = yield* writesIn(spec, rows, { at: now - OWN_RHYTHM_MS, until: now + 1 }, { slotMs: HOUR });
+  const slotsOf = (times: number[]): Slot[] => times.map((at) => ({ rows: 1, firstAt: at, lastAt: at }));
+  return new Map([...writes].map(([group, times]) => [group, rhythmOf(slotsOf(times), timing.zone)]));
 }

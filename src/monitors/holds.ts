@@ -1,10 +1,12 @@
 import type { Allowance } from "../detection/loads/late-rows.ts";
-import type { Measurement, Point } from "../series/point.ts";
+import { seriesKey, type Measurement, type Point, type SeriesName } from "../series/point.ts";
+import type { SeriesStatus } from "../series/series.ts";
 import { DAY, HOUR, WEEK } from "../time/duration.ts";
 import { toIso } from "../time/instants.ts";
 import type { Range } from "../time/ranges.ts";
 import type { Loads } from "./loads.ts";
-import type { Check, Unit } from "./monitor-type.ts";
+import type { Check } from "./monitor-type.ts";
+import type { Wording } from "./words.ts";
 
 /* When a bucket's verdict waits: for its load, for its late rows, or for a day that has rows. */
 
@@ -21,10 +23,13 @@ export interface Waiting {
   allowances: Allowance[];
   /** The time column may have left history short of rows, which would make a full bucket look high. */
   doubtsHistory: boolean;
+  /** It measures a filter's or a group's rows. */
+  isPart: boolean;
 }
 
 const pending = (detail: string): ReturnType<Hold> => ({ status: "pending", detail });
 
+const USUAL = "It has no rows, as is usual at such times.";
 const AWAITED = "The load that completes this bucket has not landed yet, and is not late.";
 
 /** The table's own incident for a late load comes first, and then speaks for the buckets that it left empty. */
@@ -34,20 +39,32 @@ const PART = { leastShare: 1 / 3, plainShortfall: 0.5 };
 
 /** The verdict on a bucket that has no rows to judge, unless that is `empty`. */
 export function noRowsVerdict(loads: Loads, bucket: Range, now: number): ReturnType<Hold> {
-  if (!loads.expectsRows(bucket)) return pending("It has no rows, as is usual at such times.");
+  if (loads.record.reach === undefined) return undefined;
+  if (!loads.expectsRows(bucket)) return pending(USUAL);
   const state = loads.stateOf(bucket);
   if (state === "awaited") return pending(AWAITED);
   const isJustLate = state === "overdue" && now < (loads.outlook.next?.lateAt ?? -Infinity) + EMPTY_AFTER_LATE_MS;
   return isJustLate ? pending("The load that completes this bucket is late.") : undefined;
 }
 
+/** A group or a filter may rest when its table does not: it had no rows a week before either, and has had some since. */
+function restsWeekly(points: readonly Point<SeriesStatus>[], at: number): boolean {
+  const weekBefore = points.find((point) => Math.abs(at - WEEK - point.at) <= HOUR);
+  return weekBefore?.value === null && points.some((point) => point.at > weekBefore.at && point.value !== null);
+}
+
 /** More rows would make a count only larger, leave a percentage as it is, and move any other value either way. */
-export function holdFor(check: Check, { loads, allowances, doubtsHistory }: Waiting, unit: Unit): Hold {
+export function holdFor(
+  check: Check,
+  { loads, allowances, doubtsHistory, isPart }: Waiting,
+  { name, wording: { unit } }: { name: SeriesName; wording: Wording },
+): Hold {
   const { now, timing } = check;
   const isLearned = allowances.length > 0;
   return ({ at, until = at, status, value, low = -Infinity }, { rows }) => {
     const bucket = { at, until };
     if (value === null) {
+      if (isPart && restsWeekly(check.series.get(seriesKey(name))?.points ?? [], at)) return pending(USUAL);
       // Under fixed limits, only loads that are known excuse a bucket that should have rows.
       const isUnexcused = !isLearned && loads?.outlook.state === "unknown" && loads.expectsRows(bucket);
       return loads && !isUnexcused ? noRowsVerdict(loads, bucket, now) : undefined;

@@ -59,8 +59,11 @@ export function judgeArrival(
   judgeAt: (at: number, settings: ArrivalSettings) => ArrivalVerdict,
 ): Point {
   const dueUntil = outlook.dueUntil - unseenWaitMs;
-  // Once loads are timed, a date's rows need no allowance for when they may come.
-  const verdict = judgeAt(Math.max(dueUntil, lastWriteAt), next ? { ...settings, resolutionMs: 0 } : settings);
+  // Once loads have been seen, a date's rows need no allowance for when they may come.
+  const verdict = judgeAt(
+    Math.max(dueUntil, lastWriteAt),
+    state === "unknown" || state === "stopped" ? settings : { ...settings, resolutionMs: 0 },
+  );
   const point = (own: ArrivalVerdict): Point => silencePoint(now, lastWriteAt, own, settings.zone);
   if (verdict.status === "learning") return point(verdict);
   if (state === "unknown" && verdict.status === "ok") {
@@ -77,7 +80,7 @@ export function judgeArrival(
   const age = formatDuration(now - lastWriteAt);
   const detail =
     state === "late"
-      ? `A load is ${formatDuration(now - next.expectedAt)} late. ${withZone(next.basis, settings.zone)}, and the newest row is ${age} old.`
+      ? `A load is ${now - next.expectedAt < HOUR ? "" : `${formatDuration(now - next.expectedAt)} `}late. ${withZone(next.basis, settings.zone)}, and the newest row is ${age} old.`
       : `Loads are on time but have fallen behind: the newest row is ${age} old.`;
   return { ...judged, detail };
 }

@@ -94,6 +94,10 @@ type Keys<Shape extends z.ZodRawShape> = z.output<z.ZodObject<Shape>>;
 export type BaseSpec = Omit<Keys<typeof commonKeys>, "table"> &
   Keys<typeof rowKeys & typeof bucketKeys & typeof limitKeys> & { type: string; table?: string };
 
+export function isWholeTable({ where, group_by }: BaseSpec): boolean {
+  return where === undefined && group_by === undefined;
+}
+
 export function hasRowTime(spec: BaseSpec): boolean {
   return (spec.time_column ?? spec.expression) !== undefined;
 }

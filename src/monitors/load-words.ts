@@ -1,9 +1,10 @@
 import { mode, sum } from "simple-statistics";
-import { clockTime, modulo, weekdayOf, WEEKDAYS } from "../detection/calendar.ts";
-import { keepsPace } from "../detection/loads/outlook.ts";
-import type { Load } from "../detection/loads/record.ts";
+import type { ArrivalModel } from "../detection/arrival.ts";
+import { clockTime, modulo, SATURDAY, weekdayOf, WEEKDAYS } from "../detection/calendar.ts";
+import { COARSE_LOOKS_MS, keepsPace } from "../detection/loads/outlook.ts";
+import { landedAt, lookGapOf, type Load } from "../detection/loads/record.ts";
 import { BATCH_SPAN_MS } from "../detection/loads/rhythm.ts";
-import { median } from "../detection/numbers.ts";
+import { median, rank } from "../detection/numbers.ts";
 import { DAY, formatDuration, HOUR, MINUTE, WEEK } from "../time/duration.ts";
 import { toIso } from "../time/instants.ts";
 import { toWall } from "../time/zone.ts";
@@ -23,6 +24,8 @@ const GAPS_COMPARED = 30;
 const ROUNDED_TO_MS = 5 * MINUTE;
 /** Writes closer together than this are one load, or a stream. */
 const SAME_LOAD_MS = 2 * HOUR;
+const DAILY_FROM_MS = 20 * HOUR;
+const STREAM_HOURS_A_WEEK = 35;
 
 function daysText(walls: readonly number[], gapMs: number): string {
   const all = walls.map((wall) => weekdayOf(Math.floor(wall / DAY)));
@@ -31,7 +34,8 @@ function daysText(walls: readonly number[], gapMs: number): string {
   if (gapMs > 10 * DAY) return `about every ${Math.round(gapMs / DAY)} days`;
   const hasSeenAWeek = (walls.at(-1) ?? 0) - (walls[0] ?? 0) > WEEK - DAY / 2;
   if (gapMs < 1.5 * DAY && (weekdays.length > 5 || !hasSeenAWeek)) return "daily";
-  if (weekdays.join("") === "01234") return "on weekdays";
+  if (weekdays.join("") === "12345") return "from Tuesday to Saturday";
+  if (weekdays.length > 3 && weekdays.every((weekday) => weekday < SATURDAY)) return "on weekdays";
   const usual = gapMs > 6 * DAY ? [mode(all)] : weekdays;
   return `on ${usual.map((weekday) => WEEKDAYS[weekday]).join(", ")}`;
 }
@@ -45,25 +49,38 @@ function usualTime(walls: readonly number[]): string {
 
 function contentsText(loads: readonly Load[], gapMs: number, zone: string): string {
   const dayOf = (at: number): number => Math.floor(toWall(at, zone) / DAY);
-  const daysBack = Math.round(median(loads.map(({ at, reach }) => dayOf(at) - dayOf(reach))));
+  const daysBack = Math.round(median(loads.map((load) => dayOf(landedAt(load)) - dayOf(load.reach))));
   if (!daysBack) return "";
   if (gapMs > 6 * DAY) return `, with the ${gapMs > 20 * DAY ? "month" : "days"} before`;
   return daysBack === 1 ? ", with the day before" : `, with the rows of ${daysBack} days before`;
 }
 
+/** When each of the latest loads began. Writes that follow each other closely are one load. */
+function loadTimes({ lastAt, gaps }: ArrivalModel): number[] {
+  const recent = gaps.slice(-GAPS_COMPARED).map((minutes) => minutes * MINUTE);
+  let at = (lastAt ?? 0) - sum(recent);
+  const first = at;
+  const starts = recent.flatMap((gap) => ((at += gap), gap < SAME_LOAD_MS ? [] : at));
+  return lastAt === undefined ? [] : [first, ...starts];
+}
+
 function scheduleText(record: TableRecord, zone: string): string {
   const { times, loads, survey } = record;
-  const gaps = times.gaps.slice(-GAPS_COMPARED).map((minutes) => minutes * MINUTE);
   const isPrompt = keepsPace(record, survey?.isStamp);
-  const isBatches = !isPrompt || survey?.isStamp || (survey?.rhythm.daySpanMs ?? DAY) <= BATCH_SPAN_MS;
-  if (!isBatches || (gaps.length >= 2 && median(gaps) < SAME_LOAD_MS))
-    return isPrompt ? "Rows land as they happen." : "Loaded through the day, with pauses.";
-  if (gaps.length < 2) return "Still learning when this table is loaded.";
-  const gapMs = median(gaps);
-  if (gapMs < 20 * HOUR) return `Loaded about every ${formatDuration(Math.round(gapMs / HOUR) * HOUR)}.`;
-  let at = (times.lastAt ?? 0) - sum(gaps);
-  const walls = [at, ...gaps.map((gap) => (at += gap))].map((one) => toWall(one, zone));
-  return `Loaded ${daysText(walls, gapMs)} at about ${usualTime(walls)} (${zone})${contentsText(loads, gapMs, zone)}.`;
+  const hasManyHours = (survey?.rhythm.busyHours.replaceAll("0", "").length ?? 0) > STREAM_HOURS_A_WEEK;
+  if (isPrompt && (survey?.rhythm.daySpanMs ?? 0) > BATCH_SPAN_MS && (hasManyHours || !survey?.isStamp))
+    return "Rows land as they happen.";
+  const recent = times.gaps.slice(-GAPS_COMPARED);
+  if (recent.length === GAPS_COMPARED && rank(recent, 0.9) * MINUTE < SAME_LOAD_MS) return "Loaded through the day.";
+  const starts = loadTimes(times);
+  if (starts.length < 2 || (starts.length < 3 && !survey?.isStamp)) return "Still learning when this table is loaded.";
+  const gapMs = median(starts.slice(1).map((at, index) => at - (starts[index] ?? at)));
+  if (gapMs < DAILY_FROM_MS) return `Loaded about every ${formatDuration(Math.round(gapMs / HOUR) * HOUR)}.`;
+  const timed = loads.filter(({ stampAt }) => stampAt === undefined);
+  const isCoarse = timed.length > loads.length / 2 && lookGapOf(timed) > COARSE_LOOKS_MS;
+  const walls = (isCoarse ? timed.map(({ at }) => at) : starts).map((at) => toWall(at, zone));
+  const time = `${isCoarse ? "before" : "at about"} ${usualTime(walls)} (${zone})`;
+  return `Loaded ${daysText(walls, gapMs)} ${time}${isCoarse || survey?.isStamp ? "" : contentsText(loads, gapMs, zone)}.`;
 }
 
 /** "Loaded daily at about 03:10 (UTC), with the day before." */

@@ -1,8 +1,10 @@
 import { learnWrite } from "../detection/arrival.ts";
 import { keepsPace } from "../detection/loads/outlook.ts";
-import { asOf, noteLoad, startArrivals } from "../detection/loads/record.ts";
+import { asOf, noteLoad, PROMPT_MS, startArrivals } from "../detection/loads/record.ts";
+import { clamp, median } from "../detection/numbers.ts";
+import { findByName } from "../queries/catalog.ts";
 import type { Aggregate } from "../queries/requests.ts";
-import { HOUR, WEEK } from "../time/duration.ts";
+import { DAY, HOUR, WEEK } from "../time/duration.ts";
 import type { BaseSpec } from "./keys.ts";
 import { ask, orNothing, type Asking, type Check } from "./monitor-type.ts";
 import { tableOf, unfiltered, type TimedRows } from "./rows.ts";
@@ -15,6 +17,7 @@ import { latestWrites } from "./write-times.ts";
 /** The first loads show what a table does with its old rows. After that its habits change slowly. */
 const SURVEY_EVERY_MS = { atFirst: 20 * HOUR, later: WEEK };
 const FIRST_LOADS = 3;
+const STRAY = { shareOfALoad: 0.02, leastDaySpanMs: 12 * HOUR };
 
 function* firstLook(spec: BaseSpec, check: Check, rows: TimedRows): Asking<TableRecord> {
   const { now } = check;
@@ -24,6 +27,8 @@ function* firstLook(spec: BaseSpec, check: Check, rows: TimedRows): Asking<Table
   const table = tableOf(spec, check);
   const isDear = yield* isDearToReadWhole(table, rows);
   const { survey, slots } = yield* surveyTable(rows, { ...record, reach }, check, isDear);
+  // A row that names its month is loaded when the month is over.
+  record.loadedAt = reach + (survey.isStamp ? 0 : Math.max(0, survey.rhythm.dayGapMs - DAY));
   if (survey.isStamp) {
     for (const { lastAt } of slots) learnWrite(record.times, lastAt);
     return { ...record, survey };
@@ -38,6 +43,16 @@ function* firstLook(spec: BaseSpec, check: Check, rows: TimedRows): Asking<Table
   };
 }
 
+/** A few rows between two loads, written by hand or dated ahead, are no load, and show nothing of how far loads reach. */
+function isStray(before: TableRecord, count: number, from: number): boolean {
+  const { loads, reach = from, survey } = before;
+  if (!keepsPace(before, true)) return count <= STRAY.shareOfALoad * median(loads.map(({ rows }) => rows));
+  // Before loads are known, it takes a busy table and a long stretch without rows to tell.
+  const { rowsADay = 0, daySpanMs = 0 } = survey?.rhythm ?? {};
+  const isFew = count <= STRAY.shareOfALoad * rowsADay * Math.min(1, (from - reach) / DAY);
+  return loads.length <= FIRST_LOADS && daySpanMs > STRAY.leastDaySpanMs && isFew;
+}
+
 function* nextLook(
   spec: BaseSpec,
   check: Check,
@@ -46,12 +61,18 @@ function* nextLook(
 ): Asking<TableRecord> {
   const { now } = check;
   const { time } = rows;
-  const aggregates: Aggregate[] = [{ fn: "rows" }, { fn: "earliest", time }, { fn: "latest", time }];
+  const column = findByName(tableOf(spec, check).columns, before.survey?.stampColumn ?? "");
+  const stamp = column
+    ? (["earliest", "latest"] as const).map((fn) => ({ fn, time: { column, zone: time.zone } }))
+    : [];
+  const aggregates: Aggregate[] = [{ fn: "rows" }, { fn: "earliest", time }, { fn: "latest", time }, ...stamp];
   const [landed] = yield* ask(rows.request(aggregates, { at: before.reach + 1, until: now + 1 }));
-  const [count, from, reach] = landed?.values ?? [];
+  const [count, from, reach, began, stamped = before.survey?.isStamp ? reach : null] = landed?.values ?? [];
   const record = { ...before, times: structuredClone(before.times), lookedAt: now };
-  if (!count || typeof from !== "number" || typeof reach !== "number") return record;
-  noteLoad(record, { after: before.lookedAt, at: now, from, reach, rows: count });
+  if (!count || typeof from !== "number" || typeof reach !== "number" || isStray(before, count, from)) return record;
+  // A stamp from before the last look was set long before its rows could be seen.
+  const stampAt = stamped && stamped > before.lookedAt - PROMPT_MS && stamped <= now ? stamped : undefined;
+  noteLoad(record, { after: clamp(began ?? 0, before.lookedAt, now), at: now, from, reach, rows: count, stampAt });
   const everyMs = SURVEY_EVERY_MS[record.loads.length <= FIRST_LOADS ? "atFirst" : "later"];
   const isDue =
     now - (record.survey?.at ?? 0) >= everyMs ||

@@ -2,7 +2,7 @@ import { findByName, type Column, type Table } from "../queries/catalog.ts";
 import { CheckError } from "../queries/errors.ts";
 import type { Aggregate, AggregateRequest, AggregateRow, RowTime, Window } from "../queries/requests.ts";
 import type { Group, Point } from "../series/point.ts";
-import { DAY } from "../time/duration.ts";
+import { DAY, MINUTE } from "../time/duration.ts";
 import type { BaseSpec } from "./keys.ts";
 import { ask, askAll, type Asking, type Check, type Outcome, type Quantity } from "./monitor-type.ts";
 import type { RowsState } from "./state.ts";
@@ -148,6 +148,22 @@ export function reloadGrace({ memory, trigger }: Check<RowsState>): Outcome | un
   memory.emptied = true;
   if (!firstSight || trigger !== "schedule") return undefined;
   return { points: [], lookAgain: true, notes: ["The table is empty. Looking again shortly, in case of a reload."] };
+}
+
+/** A load may delete its newest days and then write them again. */
+const REPLACING_MS = 45 * MINUTE;
+
+/** For a table whose newest rows may have gone: the bot's own runs look again for a while before they say so. */
+export function replaceGrace(
+  spec: BaseSpec,
+  { memory, trigger, now }: Check<RowsState>,
+  areGone: boolean,
+): Outcome | undefined {
+  if (!areGone) delete memory.replacingSince;
+  if (!areGone || trigger !== "schedule" || spec.schedule !== undefined) return undefined;
+  if (now - (memory.replacingSince ??= now) >= REPLACING_MS) return undefined;
+  const note = "The newest rows have gone. Looking again shortly, in case a load is replacing them.";
+  return { points: [], lookAgain: true, notes: [note] };
 }
 
 export function sawRows({ memory }: Check<RowsState>, since: number): void {

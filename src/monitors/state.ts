@@ -9,6 +9,8 @@ export interface RowsState {
   rowsSince?: number;
   /** The table had rows and was found with none. */
   emptied?: boolean;
+  /** Since when its newest rows have been gone. */
+  replacingSince?: number;
 }
 
 export interface TrainingState {
@@ -27,6 +29,8 @@ export interface BucketState extends RowsState, TrainingState {
   /** The newest bucket whose load had landed by then. Rows that come to it later are late. */
   landed?: Range;
   late?: LateRows;
+  /** The rows of recent buckets when their load had just landed, and at the last run. */
+  sights?: Record<number, [first: number, last: number]>;
   /** Buckets to measure again, since they may still get rows. */
   pending?: Range[];
 }

@@ -10,7 +10,7 @@ import type { Range } from "../time/ranges.ts";
 import { ask, orNothing, type Asking, type Check } from "./monitor-type.ts";
 import { isDateColumn, type Rows, type TimedRows } from "./rows.ts";
 import type { Loading, Survey, TableRecord } from "./table-record.ts";
-import { isNamedAsStamp, timeColumns } from "./time-columns.ts";
+import { isNamedAsStamp, isNamedAsUpdate, timeColumns } from "./time-columns.ts";
 
 /* Reading a table's history for how it is loaded. */
 
@@ -49,7 +49,14 @@ function* loadsByStamp(rows: TimedRows, column: Column, reach: number, now: numb
     const before = loads.at(-1)?.reach ?? -Infinity;
     // Old rows that are loaded again say nothing of how long new ones wait.
     if (newest > before)
-      loads.push({ after: at, at, from: Math.max(from, before), reach: Math.min(newest, at, reach), rows: count });
+      loads.push({
+        after: at,
+        at,
+        stampAt: at,
+        from: Math.max(from, before),
+        reach: Math.min(newest, at, reach),
+        rows: count,
+      });
   }
   // A column that the newest rows lack is set later, by something other than their load.
   return loads.at(-1)?.reach === reach ? loads : undefined;
@@ -90,13 +97,19 @@ function* readExtent(rows: TimedRows, lastAt: number): Asking<Survey["extent"]> 
 }
 
 /** From how the table's first row and its size have moved since the survey before. */
-function loadingSince(before: Survey, extent: Survey["extent"], loads: readonly Load[]): Loading {
+function loadingSince(
+  before: Survey,
+  extent: Survey["extent"],
+  loads: readonly Load[],
+  mayBeUpdated: boolean,
+): Loading {
   const was = before.extent;
   if (!was || !extent || extent.lastAt <= was.lastAt) return before.loading;
   const [startMoved, endMoved] = [extent.firstAt - was.firstAt, extent.lastAt - was.lastAt];
   // A table that held months and now holds one load has lost its rows.
   if (extent.firstAt > was.lastAt) return was.lastAt - was.firstAt <= DAY ? "full_refresh" : before.loading;
-  if (startMoved > endMoved / 2 && startMoved < 2 * endMoved + 2 * DAY)
+  // Updates take the oldest times away too.
+  if (!mayBeUpdated && startMoved > endMoved / 2 && startMoved < 2 * endMoved + 2 * DAY)
     return before.loading === "full_refresh" ? before.loading : "rolling_window";
   const newRows = sum(loads.filter(({ at }) => at > before.at).map(({ rows }) => rows));
   const grew = extent.rows - was.rows;
@@ -116,7 +129,11 @@ export function* surveyTable(
   const looksStamped =
     stampEvidence(slots, time.zone, "column" in time && isNamedAsStamp(time.column.name), now) !== "none";
   const isOneLoad = extent !== undefined && extent.lastAt - extent.firstAt <= BATCH_SPAN_MS;
-  const loading = before ? loadingSince(before, extent, loads) : looksStamped && isOneLoad ? "full_refresh" : "append";
+  const loading = before
+    ? loadingSince(before, extent, loads, "column" in time && isNamedAsUpdate(time.column.name))
+    : looksStamped && isOneLoad
+      ? "full_refresh"
+      : "append";
   const isStamp = looksStamped || (loading === "full_refresh" && !isDateColumn(time));
   return { survey: { ...before, at: now, rhythm: rhythmOf(slots, time.zone), isStamp, loading, extent }, slots };
 }

@@ -1,4 +1,4 @@
-import { LONGEST_SCHEDULE_MS } from "../detection/loads/outlook.ts";
+import { isDormant } from "../detection/loads/outlook.ts";
 import type { Arrivals } from "../detection/loads/record.ts";
 import type { Rhythm } from "../detection/loads/rhythm.ts";
 import type { RowTime } from "../queries/requests.ts";
@@ -43,6 +43,6 @@ export function clockOf(time: RowTime, where?: string): string {
 }
 
 /** What was set, or else what was seen. */
-export function loadingOf({ survey, reach = Infinity, lookedAt }: TableRecord, set?: Loading): Loading {
-  return set ?? (lookedAt - reach > LONGEST_SCHEDULE_MS ? "static" : (survey?.loading ?? "append"));
+export function loadingOf(record: TableRecord, set?: Loading): Loading {
+  return set ?? (isDormant(record, record.lookedAt) ? "static" : (record.survey?.loading ?? "append"));
 }

@@ -7,6 +7,10 @@ const ROW_TIME_NAMES = [/^_?(created|inserted|event|occurred)/i, /(_at|time|stam
 /** Times that say nothing of when a row arrived. */
 const NOT_ARRIVAL = /(^|_)(birth|dob$|deleted|cancel|expir|due(_|$)|valid_(to|until))/i;
 
+/** Times of what happens to a row later, which new rows lack or have in the future. */
+const LATER_STEP =
+  /(^|_)(check_?(in|out)|(end|finish|ship|clos|complet|resolv|schedul|plann|deliver|return|refund)(e|ed|ped|y)?|paid)(_|$)/i;
+
 const wordsOf = (name: string): string => name.replace(/(?<=[a-z])(?=[A-Z])/g, "_");
 
 export function isNamedAsStamp(name: string): boolean {
@@ -40,7 +44,9 @@ export type TimeJob = "buckets" | "arrival";
 export function likelyTimeColumn(table: Table, job: TimeJob = "buckets"): Column | undefined {
   const candidates = timeColumns(table).filter(({ name }) => !NOT_ARRIVAL.test(name));
   const stamps = candidates.filter(({ name, kind }) => isNamedAsStamp(name) && kind !== "date");
-  const fixed = candidates.filter(({ name }) => !isNamedAsStamp(name) && !isNamedAsUpdate(name));
+  const fixed = candidates.filter(
+    ({ name }) => !isNamedAsStamp(name) && !isNamedAsUpdate(name) && !LATER_STEP.test(wordsOf(name)),
+  );
   const byName = ROW_TIME_NAMES.flatMap((pattern) => fixed.filter(({ name }) => pattern.test(name)));
   // Any other column would read every partition.
   const partition = candidates.filter(({ name }) => name === table.partitionColumn);

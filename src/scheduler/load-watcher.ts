@@ -1,3 +1,4 @@
+import { clamp } from "../detection/numbers.ts";
 import { groupBy } from "../lists.ts";
 import type { TableStats } from "../queries/catalog.ts";
 import { CheckError } from "../queries/errors.ts";
@@ -11,8 +12,8 @@ import { Tasks } from "../tasks.ts";
 import { HOUR, MINUTE } from "../time/duration.ts";
 
 const LOOK_EVERY_MS = 5 * MINUTE;
-/** A table that changes all the time has its checks brought forward this often, give or take a look. */
-const FOLLOW_EVERY_MS = HOUR - LOOK_EVERY_MS / 2;
+/** A table that keeps changing has its checks brought forward this often, after a few in quick succession. */
+const FOLLOW = { everyMs: HOUR, inSuccession: 3 };
 const ASKER = { tag: "looking for loads" };
 
 function markOf({ rowCount, isEstimate, lastWriteAt, writeCounter, generation }: TableStats): string {
@@ -23,9 +24,12 @@ function markOf({ rowCount, isEstimate, lastWriteAt, writeCounter, generation }:
 function afterLook(before: TableChange, mark: string, now: number, isOverdue: boolean): TableChange {
   const hasChanged = mark !== before.mark;
   const changingSince = before.changingSince ?? (hasChanged ? now : null);
-  const hasSettled = !hasChanged || isOverdue || now - (changingSince ?? now) >= FOLLOW_EVERY_MS;
-  const follows = changingSince !== null && hasSettled && Math.abs(now - (before.followedAt ?? 0)) >= FOLLOW_EVERY_MS;
-  return { ...before, mark, ...(follows ? { changingSince: null, followedAt: now } : { changingSince }) };
+  const hasSettled = !hasChanged || isOverdue || now - (changingSince ?? now) >= FOLLOW.everyMs;
+  // A clock that was put back must not leave a debt.
+  const owedMs = clamp((before.owedUntil ?? now) - now, 0, FOLLOW.inSuccession * FOLLOW.everyMs);
+  const follows = changingSince !== null && hasSettled && owedMs <= (FOLLOW.inSuccession - 1) * FOLLOW.everyMs;
+  const owedUntil = follows ? now + owedMs + FOLLOW.everyMs : owedMs ? now + owedMs : before.owedUntil;
+  return { ...before, mark, changingSince: follows ? null : changingSince, owedUntil };
 }
 
 /** Reads table metadata where that is free, and makes the checks of the tables that have changed due. */
@@ -81,11 +85,13 @@ export class LoadWatcher {
         const before = known.get(tableId);
         const after = before
           ? afterLook(before, mark, now, isOverdue)
-          : { tableId, mark, changingSince: null, followedAt: null };
+          : { tableId, mark, changingSince: null, owedUntil: null };
         return JSON.stringify(after) === JSON.stringify(before) ? [] : after;
       });
       await saveTableChanges(db, changed);
-      const followed = changed.filter(({ followedAt }) => followedAt === now).map(({ tableId }) => tableId);
+      const followed = changed
+        .filter(({ tableId, owedUntil }) => (owedUntil ?? 0) > (known.get(tableId)?.owedUntil ?? 0))
+        .map(({ tableId }) => tableId);
       await followLoads(db, followed, now);
     });
     app.events.emit("due");

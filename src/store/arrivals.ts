@@ -31,7 +31,7 @@ export interface TableChange {
   tableId: string;
   mark: string;
   changingSince: number | null;
-  followedAt: number | null;
+  owedUntil: number | null;
 }
 
 export async function tableChanges(db: Db, tableIds: readonly string[]): Promise<Map<string, TableChange>> {

@@ -39,6 +39,7 @@ async function createWarehouse(engine, folder) {
   };
   const literal = (value) =>
     value === null ? "NULL" : typeof value === "number" ? value : `'${value.replaceAll("'", "''")}'`;
+  const lastIds = {};
   const warehouse = {
     url: database?.url ?? `sqlite:${file}`,
     schema: database ? "public" : "main",
@@ -49,7 +50,8 @@ async function createWarehouse(engine, folder) {
       ),
     /** Each row is an instant, or an object of columns with the instant as `at`. */
     async insert(rows, table = "orders") {
-      const tuples = rows.map((row, id) => {
+      const tuples = rows.map((row) => {
+        const id = (lastIds[table] = (lastIds[table] ?? -1) + 1);
         const {
           at,
           country = "DE",

@@ -12,7 +12,7 @@ CREATE TABLE "TableChange" (
     "tableId" TEXT NOT NULL,
     "mark" TEXT NOT NULL,
     "changingSince" DOUBLE PRECISION,
-    "followedAt" DOUBLE PRECISION,
+    "owedUntil" DOUBLE PRECISION,
 
     CONSTRAINT "TableChange_pkey" PRIMARY KEY ("tableId")
 );

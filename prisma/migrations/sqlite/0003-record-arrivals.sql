@@ -12,5 +12,5 @@ CREATE TABLE "TableChange" (
     "tableId" TEXT NOT NULL PRIMARY KEY,
     "mark" TEXT NOT NULL,
     "changingSince" REAL,
-    "followedAt" REAL
+    "owedUntil" REAL
 );

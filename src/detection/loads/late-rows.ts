@@ -17,7 +17,7 @@ export interface Fill {
 export type Allowance = Omit<Fill, "at">;
 
 /** A backfill that comes later than this is a repair, and teaches nothing. */
-const LATEST_FILL_MS = 3 * DAY;
+export const LATEST_FILL_MS = 3 * DAY;
 const GRACE_MS = 65 * MINUTE;
 /** Until a monitor has seen buckets settle, a fifth of the rows that its band asks for may be on their way. */
 const AT_FIRST = { forMs: 4 * DAY, ageMs: 2 * DAY, share: 0.8 };

@@ -1,10 +1,10 @@
-import { DAY, formatDuration, HOUR, MINUTE } from "../../time/duration.ts";
+import { DAY, formatDuration, HOUR, MINUTE, WEEK } from "../../time/duration.ts";
 import { toWall } from "../../time/zone.ts";
 import { judgeSilence } from "../arrival.ts";
 import type { ArrivalSettings, Due } from "../arrival/types.ts";
 import { MONDAY, SATURDAY, SUNDAY, weekdayOf } from "../calendar.ts";
 import { median, rank } from "../numbers.ts";
-import { PROMPT_MS, waitOf, type Arrivals, type Load } from "./record.ts";
+import { landedAt, lookGapOf, PROMPT_MS, waitOf, type Arrivals, type Load } from "./record.ts";
 
 /** What should be in a table by now. */
 export interface Outlook {
@@ -21,21 +21,31 @@ export interface Outlook {
   unseenWaitMs?: number;
   /** For batches: the next load. */
   next?: Due;
+  /** When time alone will next change the outlook, if that is known. */
+  changesAt?: number;
 }
 
 /** A monthly load can come a week into the next month. */
-export const LONGEST_SCHEDULE_MS = 38 * DAY;
+const LONGEST_SCHEDULE_MS = 38 * DAY;
+/** A load that takes a while is over once it has been quiet for this long. */
+export const SETTLED_AFTER_MS = 5 * MINUTE;
 /** Before a week has been seen, this many loads over two days are a schedule. */
 const EARLY = { loads: 3, spanMs: 2 * DAY - HOUR, graceMs: 65 * MINUTE };
 /** Jobs that rest do so on these, which for one that loads the day before include Monday. */
 const REST_WEEKDAYS = [SATURDAY, SUNDAY, MONDAY];
 /** Runs start a little late, and never by the same amount. */
 const SAME_GAP_SHARE = 0.9;
+/** Looks that are further apart than this say little of when a load came. */
+export const COARSE_LOOKS_MS = 4 * HOUR;
+/** Where loads are cut is known to within this share of a load. */
+const CUT_TOLERANCE = 1 / 8;
 
-/** One slow load among prompt ones was an outage; a second makes a habit. */
+/** One slow load among prompt ones was an outage, unless it waited out a weekend. A second makes a habit. */
 function usualWaitMs(loads: readonly Load[]): number {
-  const waits = loads.map(waitOf).sort((a, b) => b - a);
-  return waits[waits.length > 2 ? 1 : 0] ?? 0;
+  const [longest, second] = loads.toSorted((a, b) => waitOf(b) - waitOf(a));
+  if (!longest) return 0;
+  const spannedWeekend = waitOf(longest) > DAY && weekdayOf(Math.floor(longest.at / DAY)) === MONDAY;
+  return waitOf(second && loads.length > 2 && !spannedWeekend ? second : longest);
 }
 
 /** `isStamp` says that the column looks like a load stamp, which holds until loads have been seen. */
@@ -43,8 +53,21 @@ export function keepsPace({ loads }: Arrivals, isStamp = false): boolean {
   return loads.length ? usualWaitMs(loads) <= PROMPT_MS : isStamp;
 }
 
-function earlyDue({ loads }: Arrivals, { zone, holidays }: ArrivalSettings): Due | undefined {
-  const times = loads.map(({ at }) => at);
+/** Whether a table has gone without a load for longer than any schedule would. */
+export function isDormant({ loadedAt = Infinity }: Arrivals, now: number): boolean {
+  return now - loadedAt > LONGEST_SCHEDULE_MS;
+}
+
+/** A load that held a day's rows is no monthly one, so the wait is shorter once any has been seen. */
+function hasStopped(arrivals: Arrivals, now: number): boolean {
+  const { loads, loadedAt = now } = arrivals;
+  const heldMs = Math.max(...loads.map((load) => landedAt(load) - load.from));
+  return isDormant(arrivals, now) || (loads.length > 0 && now - loadedAt > 2 * heldMs + WEEK);
+}
+
+/** Nothing while a day passes on which the job may rest, for all that is known. */
+function earlyDue({ loads }: Arrivals, now: number, { zone, holidays }: ArrivalSettings): Due | undefined {
+  const times = loads.map(landedAt);
   const lastAt = times.at(-1) ?? 0;
   if (times.length < EARLY.loads || lastAt - (times[0] ?? 0) < EARLY.spanMs) return undefined;
   const gapMs = Math.max(...times.slice(1).map((at, index) => at - (times[index] ?? at)));
@@ -56,51 +79,54 @@ function earlyDue({ loads }: Arrivals, { zone, holidays }: ArrivalSettings): Due
   let expectedAt = lastAt + gapMs;
   while (mayRest(dayOf(expectedAt))) expectedAt += DAY;
   // Where looks are far apart, the one that has always found the load is the one to miss it.
-  const isCoarse = loads.every(({ at, after }) => at - after > 4 * EARLY.graceMs);
-  const lateAt = expectedAt + (isCoarse ? -5 * MINUTE : EARLY.graceMs);
-  return {
-    expectedAt,
-    lateAt,
-    basis: `Writes have so far come at most ${formatDuration(Math.round(gapMs / HOUR) * HOUR)} apart`,
-  };
+  const isCoarse = loads.every(({ at, after, stampAt }) => stampAt === undefined && at - after > COARSE_LOOKS_MS);
+  const graceMs = isCoarse ? -SETTLED_AFTER_MS : EARLY.graceMs;
+  if (now >= lastAt + gapMs + graceMs && now < expectedAt + graceMs) return undefined;
+  const basis = `Loads have so far come at most ${formatDuration(Math.round(gapMs / HOUR) * HOUR)} apart`;
+  return { expectedAt, lateAt: expectedAt + graceMs, basis };
 }
 
 function promptOutlook({ loads, reach = -Infinity }: Arrivals, now: number, isStamp: boolean): Outlook {
   const last = loads.at(-1);
-  const lookGapMs = median(loads.map(({ at, after }) => at - after));
+  const [lookGapMs, waitMs] = [lookGapOf(loads), usualWaitMs(loads)];
   // Rare looks do not show how soon rows land, so rows get as long as those did.
   const isEarlyLook = last && lookGapMs > DAY / 2 && now - last.at < SAME_GAP_SHARE * lookGapMs;
-  const dueUntil = (isEarlyLook ? last.at : now) - usualWaitMs(loads);
-  return {
-    state: "prompt",
-    dueUntil,
-    landedUntil: reach,
-    unseenWaitMs: isStamp || usualWaitMs(loads) < MINUTE ? 0 : Math.min(lookGapMs, HOUR) / 2,
-  };
+  const unseenWaitMs = isStamp || waitMs < MINUTE ? 0 : Math.min(lookGapMs, HOUR) / 2;
+  return { state: "prompt", dueUntil: (isEarlyLook ? last.at : now) - waitMs, landedUntil: reach, unseenWaitMs };
+}
+
+/** Loads are cut in row time, as at midnight, and one that comes late reaches no further for that. */
+function batchOutlook({ loads, reach = -Infinity }: Arrivals, now: number, next: Due): Outlook {
+  const [before, last] = [loads.at(-2), loads.at(-1)];
+  // A load's newest row is as near to it as its source is busy, so the nearer ones show how far behind loads are cut.
+  const lagMs = rank(
+    loads.map((load) => landedAt(load) - load.reach),
+    0.25,
+  );
+  const stepMs = median(loads.slice(1).map((load, index) => load.reach - (loads[index]?.reach ?? 0))) || DAY;
+  const settledAt = (last ? landedAt(last) : 0) + SETTLED_AFTER_MS;
+  // A load that is over should have reached as far as its like do.
+  const reachedUntil = before && last ? Math.min(landedAt(last) - lagMs, before.reach + stepMs) : reach;
+  const isSettling = now < settledAt && reachedUntil > reach + CUT_TOLERANCE * stepMs;
+  const known = { landedUntil: isSettling ? reach : Math.max(reach, reachedUntil), next };
+  if (now >= next.lateAt) {
+    const missed = Math.floor((now - lagMs - known.landedUntil) / stepMs + CUT_TOLERANCE);
+    const cutAt = missed > 0 ? Math.min(known.landedUntil + missed * stepMs, now - lagMs) : now - lagMs;
+    return { ...known, state: "late", dueUntil: Math.max(reach, cutAt) };
+  }
+  // Loads that come on time can still fall ever further behind.
+  const longestMs = Math.max(...loads.slice(0, loads.length / 2 + 1).map((load) => landedAt(load) - load.from));
+  const dueUntil = Math.max(reach, settledAt - 2 * longestMs - DAY);
+  return { ...known, state: "on_time", dueUntil, changesAt: isSettling ? settledAt : next.lateAt };
 }
 
 export function outlookOf(arrivals: Arrivals, now: number, settings: ArrivalSettings, isStamp = false): Outlook {
   if (keepsPace(arrivals, isStamp)) return promptOutlook(arrivals, now, isStamp);
-  const { loads, times, reach = -Infinity } = arrivals;
+  const { times, reach = -Infinity } = arrivals;
   const verdict = judgeSilence(times, now, settings);
-  const next = verdict.status === "learning" ? earlyDue(arrivals, settings) : verdict;
-  if (!next) {
-    const hasStopped = now - reach > LONGEST_SCHEDULE_MS;
-    return { state: hasStopped ? "stopped" : "unknown", dueUntil: hasStopped ? now : reach, landedUntil: reach };
-  }
-  // A load's newest row is as near to it as its source is busy, so the nearer ones show where loads are cut.
-  const lagMs = rank(
-    loads.map((load) => load.at - load.reach),
-    0.25,
-  );
-  const landedUntil = Math.max(reach, (loads.at(-1)?.at ?? 0) - lagMs);
-  if (now >= next.lateAt) return { state: "late", dueUntil: Math.max(reach, now - lagMs), landedUntil, next };
-  // Loads that come on time can still fall ever further behind.
-  const longestMs = Math.max(...loads.slice(0, loads.length / 2 + 1).map(({ at, from }) => at - from));
-  return {
-    state: "on_time",
-    dueUntil: Math.max(reach, Math.min(now, loads.at(-1)?.at ?? now) - 2 * longestMs - DAY),
-    landedUntil,
-    next,
-  };
+  const next = verdict.status === "learning" ? earlyDue(arrivals, now, settings) : verdict;
+  if (next) return batchOutlook(arrivals, now, next);
+  return hasStopped(arrivals, now)
+    ? { state: "stopped", dueUntil: now, landedUntil: reach }
+    : { state: "unknown", dueUntil: reach, landedUntil: reach };
 }

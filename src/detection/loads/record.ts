@@ -1,5 +1,6 @@
 import { DAY, MINUTE } from "../../time/duration.ts";
 import { learnWrite, startArrival, type ArrivalModel } from "../arrival.ts";
+import { median } from "../numbers.ts";
 
 /* A table has two clocks: row time says when things happened, and arrival says when the rows landed. */
 
@@ -10,12 +11,16 @@ export interface Load {
   from: number;
   reach: number;
   rows: number;
+  /** When exactly, where a load stamp tells. */
+  stampAt?: number;
 }
 
 /** When a table was seen to get rows, and how far one of its time columns then reached. Plain JSON. */
 export interface Arrivals {
   lookedAt: number;
   reach?: number;
+  /** When the latest load came, or before one has been seen, the soonest that it can have. */
+  loadedAt?: number;
   /** The latest loads, and earlier ones whose rows had waited long. Oldest first. */
   loads: Load[];
   /** When every load came, for the arrival model. */
@@ -31,7 +36,7 @@ export const PROMPT_MS = 90 * MINUTE;
 const BACKDATED = { shareOfGap: 1 / 4, mostMs: 75 * MINUTE };
 
 export function startArrivals(lookedAt: number, reach?: number): Arrivals {
-  return { lookedAt, reach, loads: [], times: startArrival() };
+  return { lookedAt, reach, loadedAt: reach, loads: [], times: startArrival() };
 }
 
 /** How old the load's first row was when a look last failed to find it. */
@@ -39,15 +44,23 @@ export function waitOf({ after, from }: Load): number {
   return Math.max(0, after - from);
 }
 
+export const landedAt = ({ at, stampAt }: Load): number => stampAt ?? at;
+
+/** The time between looks, where that is all that is known of when loads came. */
+export const lookGapOf = (loads: readonly Load[]): number => median(loads.map(({ at, after }) => at - after));
+
 /** Changes the record. Loads come oldest first. */
 export function noteLoad(arrivals: Arrivals, load: Load): void {
   const { after, at, reach } = load;
-  learnWrite(arrivals.times, Math.max(reach, at - Math.min((at - after) * BACKDATED.shareOfGap, BACKDATED.mostMs)));
+  learnWrite(
+    arrivals.times,
+    load.stampAt ?? Math.max(reach, at - Math.min((at - after) * BACKDATED.shareOfGap, BACKDATED.mostMs)),
+  );
   const all = [...arrivals.loads, load];
   const isKept = (one: Load, index: number): boolean =>
     all.length - index <= LOADS_KEPT.latest || (waitOf(one) > PROMPT_MS && at - one.at < SLOW_LOAD_KEPT_MS);
   arrivals.loads = all.filter(isKept).slice(-LOADS_KEPT.inAll);
-  arrivals.reach = reach;
+  Object.assign(arrivals, { reach, loadedAt: landedAt(load) });
 }
 
 /** The record without what a look at `now` could not have known: for a run as at a past time, or a clock put back. */

@@ -3,7 +3,7 @@ import { groupBy } from "../../lists.ts";
 import { DAY, HOUR, MINUTE, WEEK } from "../../time/duration.ts";
 import type { Range } from "../../time/ranges.ts";
 import { toWall } from "../../time/zone.ts";
-import { modulo, weekdayOf } from "../calendar.ts";
+import { modulo, weekdayOf, WEEKDAYS } from "../calendar.ts";
 import type { Holidays } from "../holidays.ts";
 import { median, rank } from "../numbers.ts";
 
@@ -23,14 +23,19 @@ export interface Rhythm {
   /** "1" for each hour, and each day, that had rows in most weeks. */
   busyHours: string;
   busyDays: string;
-  /** The usual time from a day's first row to its last. */
+  /** How long most days take from their first row to their last, and the time between days that have rows. */
   daySpanMs: number;
+  dayGapMs: number;
+  /** The rows of a usual day that has any, and when the latest such day's first row is dated. */
+  rowsADay: number;
+  lastDayAt: number;
 }
 
 const WEEK_HOURS = WEEK / HOUR;
 const DIGITS = 36;
 /** A day's rows that are this close together came in one batch. */
 export const BATCH_SPAN_MS = 2 * HOUR;
+const MOST_DAYS = 0.8;
 const STAMP = { rowsABatch: 10, days: 3, leastJitterMs: MINUTE, rareGapMs: 6 * DAY };
 
 const hourOf = (at: number, zone: string): number => Math.floor(toWall(at, zone) / HOUR);
@@ -43,6 +48,10 @@ function daysOf(slots: readonly Slot[], zone: string): Slot[] {
     lastAt: own.at(-1)?.lastAt ?? 0,
   }));
 }
+
+const spansOf = (days: readonly Slot[]): number[] => days.map(({ firstAt, lastAt }) => lastAt - firstAt);
+const gapsOf = (days: readonly Slot[]): number[] =>
+  days.slice(1).map(({ firstAt }, index) => firstAt - (days[index]?.firstAt ?? firstAt));
 
 /** For each of a week's places: whether most of its turns had rows. One that has not come round yet counts as busy. */
 function busyMarks(filled: readonly number[], placeOf: (turn: number) => number, places: number): string {
@@ -60,6 +69,7 @@ export function rhythmOf(slots: readonly Slot[], zone: string): Rhythm {
   const totals = Array<number>(WEEK_HOURS).fill(0);
   hours.map(hourOfWeek).forEach((place, index) => (totals[place] = (totals[place] ?? 0) + (slots[index]?.rows ?? 0)));
   const most = Math.max(1, ...totals);
+  const days = daysOf(slots, zone);
   return {
     weights: totals.map((rows) => Math.round(((DIGITS - 1) * rows) / most).toString(DIGITS)).join(""),
     busyHours: busyMarks(hours, hourOfWeek, WEEK_HOURS),
@@ -68,7 +78,10 @@ export function rhythmOf(slots: readonly Slot[], zone: string): Rhythm {
       weekdayOf,
       7,
     ),
-    daySpanMs: median(daysOf(slots, zone).map(({ firstAt, lastAt }) => lastAt - firstAt)),
+    daySpanMs: rank(spansOf(days), MOST_DAYS),
+    dayGapMs: median(gapsOf(days)),
+    rowsADay: median(days.map(({ rows }) => rows)),
+    lastDayAt: days.at(-1)?.firstAt ?? 0,
   };
 }
 
@@ -89,9 +102,15 @@ export function isBusy({ busyDays, busyHours }: Rhythm, bucket: Range, zone: str
 /** The share of a bucket's usual rows that is dated after the hour of an instant. */
 export function shareAfter({ weights }: Rhythm, bucket: Range, at: number, zone: string): number {
   const hours = hoursIn(bucket, zone);
-  const weigh = (some: number[]): number => sum(some.map((hour) => parseInt(weights[hourOfWeek(hour)] ?? "0", DIGITS)));
-  const all = weigh(hours);
-  return all ? weigh(hours.filter((hour) => hour > hourOf(at, zone))) / all : Number(at < bucket.until);
+  const weightAt = (place: number): number => parseInt(weights[place] ?? "0", DIGITS);
+  const onAnyDay = (hour: number): number =>
+    sum(WEEKDAYS.map((_, weekday) => weightAt(weekday * 24 + modulo(hour, 24))));
+  // A weekday that has not been seen with rows is taken to be like the others.
+  const weigh = hours.some((hour) => weightAt(hourOfWeek(hour)))
+    ? (hour: number) => weightAt(hourOfWeek(hour))
+    : onAnyDay;
+  const all = sum(hours.map(weigh));
+  return all ? sum(hours.filter((hour) => hour > hourOf(at, zone)).map(weigh)) / all : Number(at < bucket.until);
 }
 
 /**
@@ -111,11 +130,10 @@ export function stampEvidence(
   if (isNamedSo) return "clear";
   if (areAllAt(DAY / 2)) return "none";
   const days = daysOf(slots, zone);
-  const spans = days.map(({ firstAt, lastAt }) => lastAt - firstAt);
-  const gaps = days.slice(1).map(({ firstAt }, index) => firstAt - (days[index]?.firstAt ?? firstAt));
+  const [spans, gaps] = [spansOf(days), gapsOf(days)];
   const jitterMs = median(gaps.map((gap) => Math.abs(gap - Math.round(gap / DAY) * DAY)));
   const isBulk = median(days.map(({ rows }) => rows)) >= STAMP.rowsABatch;
-  if (rank(spans, 0.8) > BATCH_SPAN_MS || (!isBulk && jitterMs > BATCH_SPAN_MS)) return "none";
+  if (rank(spans, MOST_DAYS) > BATCH_SPAN_MS || (!isBulk && jitterMs > BATCH_SPAN_MS)) return "none";
   if (isBulk && median(gaps) >= STAMP.rareGapMs) return "clear";
   if (days.length < STAMP.days) return "none";
   if (jitterMs > Math.max(STAMP.leastJitterMs, median(spans) / 4)) return "clear";

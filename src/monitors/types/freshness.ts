@@ -1,6 +1,7 @@
 import * as z from "zod";
 import type { Field } from "../../blocks/form.ts";
 import { keepsPace } from "../../detection/loads/outlook.ts";
+import type { Rhythm } from "../../detection/loads/rhythm.ts";
 import { CheckError } from "../../queries/errors.ts";
 import { seriesKey, type Group, type Point } from "../../series/point.ts";
 import { nameOf } from "../../series/series.ts";
@@ -8,22 +9,23 @@ import { DAY, HOUR, MINUTE } from "../../time/duration.ts";
 import { toIso } from "../../time/instants.ts";
 import { ON_DEMAND } from "../../time/schedule.ts";
 import { checkAllRecords, noRowsLeft, type AllRecordsState } from "../check-all-records.ts";
-import { deadlineJudge, deadlineKey, describeDeadline, parseDeadline } from "../deadline.ts";
+import { deadlineJudge, deadlineKey, describeDeadline, ownRhythms, parseDeadline } from "../deadline.ts";
 import { filterFields, formHasRowTime, learningFields, rowTimeFields, typed } from "../fields.ts";
 import { followGroups, type Groups, type GroupsState } from "../groups.ts";
-import { ownArrivals, ownOutlook } from "../judge-arrival.ts";
 import * as silence from "../judge-silence.ts";
-import { commonKeys, hasRowTime, lookback, maxStaleness, rowKeys, rowTimeConflicts, type Conflict } from "../keys.ts";
+import { commonKeys, hasRowTime, isWholeTable, lookback, maxStaleness, rowKeys, rowTimeConflicts } from "../keys.ts";
+import type { Conflict } from "../keys.ts";
+import { learnedJudge } from "../learned-freshness.ts";
 import { readLoads, type Loads } from "../loads.ts";
 import type { Asking, Check, MonitorType, Outcome } from "../monitor-type.ts";
-import { backtestFreshness, pastStalls, type Replay } from "../replay-freshness.ts";
+import { backtestFreshness, pastStalls } from "../replay-freshness.ts";
 import * as table from "../rows.ts";
 import { staticPoint } from "../silence-point.ts";
 import { withoutTraining } from "../state.ts";
 import { clockOf, loadingOf } from "../table-record.ts";
 import { isNamedAsUpdate } from "../time-columns.ts";
 import { durationMs, flag, normaliseKeyword } from "../values.ts";
-import { latestWrites, writesIn } from "../write-times.ts";
+import { latestWrites } from "../write-times.ts";
 
 const schema = z.strictObject({
   type: z.literal("freshness"),
@@ -73,32 +75,12 @@ function limitMsOf(spec: Spec, { scope }: Check): number | undefined {
   throw new CheckError("failed", "An on-demand check needs a lookback: give one for this run, or set lookback.");
 }
 
-/** The writes that the model has not seen: on the first run the table's history, and then those since the last. */
-function* newWrites(
-  spec: Spec,
-  check: Check<State>,
-  rows: table.TimedRows,
-  lastWrites: Map<Group, number>,
-): Asking<Map<Group, number[]>> {
-  const { memory, timing } = check;
-  const historyMs = timing.trainingMs;
-  const untrained = historyMs > (memory.trainedMs ?? 0);
-  memory.trainedMs = Math.max(memory.trainedMs ?? 0, historyMs);
-  const knownAt = (group: Group): number | undefined => silence.writesOf(check, { group }).points.at(-1)?.at;
-  const starts = [...lastWrites].flatMap(([group, lastAt]) => {
-    // Counted back from the last write, so that a table already long stale is not mistaken for a new one.
-    if (untrained) return Math.max(lastAt, check.now - timing.trainingMs) - historyMs;
-    const known = knownAt(group) ?? lastAt;
-    return known < lastAt ? Math.max(known, lastAt - Math.max(historyMs, 7 * DAY)) : [];
-  });
-  if (!starts.length) return new Map();
-  const from = Math.min(...starts);
-  return yield* writesIn(spec, rows, { at: from, until: Math.max(...lastWrites.values()) + 1 });
-}
+type Judge = (at: number, lastWriteAt: number) => Point;
 
 /** The limits that were set, of which the one that is broken speaks. Absent when the limit is learned. */
-function fixedJudge(spec: Spec, check: Check, limitMs?: number, loads?: Loads): Replay["judgeFixed"] {
-  const byDeadline = spec.deadline && loads && deadlineJudge(spec.deadline, check, loads.record, isWhole(spec));
+function fixedJudge(spec: Spec, check: Check, limitMs?: number, loads?: Loads, own?: Rhythm): Judge | undefined {
+  const byDeadline =
+    spec.deadline && loads && deadlineJudge(spec.deadline, check, loads.record, isWholeTable(spec), own);
   if (limitMs === undefined) return byDeadline || undefined;
   return (at, lastWriteAt) => {
     const missed = byDeadline ? byDeadline(at, lastWriteAt) : undefined;
@@ -106,7 +88,22 @@ function fixedJudge(spec: Spec, check: Check, limitMs?: number, loads?: Loads): 
   };
 }
 
-const isWhole = ({ where, group_by }: Spec): boolean => where === undefined && group_by === undefined;
+/** Judges fixed limits. A group or a filter that misses a deadline may rest on days when its table does not. */
+function* withOwnRhythms(
+  spec: Spec,
+  check: Check,
+  rows: table.TimedRows,
+  limitMs: number | undefined,
+  loads: Loads | undefined,
+  lastWrites: Map<Group, number>,
+): Asking<(group: Group, lastAt: number) => Point> {
+  const judge = (lastAt: number, own?: Rhythm): Point =>
+    (fixedJudge(spec, check, limitMs, loads, own) ?? staticPoint)(check.now, lastAt);
+  const isMissed =
+    spec.deadline && !isWholeTable(spec) && [...lastWrites.values()].some((at) => judge(at).status !== "ok");
+  const rhythms = isMissed ? yield* ownRhythms(spec, check, rows) : undefined;
+  return (group, lastAt) => judge(lastAt, rhythms?.get(group));
+}
 
 /** What a replay of the time column cannot show. */
 function replayNotes(spec: Spec, { record }: Loads): string[] {
@@ -173,6 +170,10 @@ function* checkRowTimes(spec: Spec, check: Check<State>, rows: table.TimedRows):
   }
   table.sawRows(check, now);
 
+  const areGone = isWholeTable(spec) && remembered.some(([group, at]) => (byGroup.get(group) ?? at) < at);
+  const replacing = table.replaceGrace(spec, check, areGone);
+  if (replacing) return replacing;
+
   // A group whose rows have all gone keeps its last write, and goes stale.
   const written = new Map([...remembered, ...byGroup]);
   const groups = yield* followWrites(spec, check, rows, written);
@@ -188,29 +189,13 @@ function* checkRowTimes(spec: Spec, check: Check<State>, rows: table.TimedRows):
     [...lastWrites.keys(), ...timeless].map((group) => [seriesKey({ group }), { at: lastWrites.get(group) }]),
   );
   const loads = needsLoads
-    ? yield* readLoads(spec, check, rows, isWhole(spec) ? byGroup.get(undefined) : undefined)
+    ? yield* readLoads(spec, check, rows, isWholeTable(spec) ? byGroup.get(undefined) : undefined)
     : undefined;
   const judgeFixed = fixedJudge(spec, check, limitMs, loads);
-  const added = !judgeFixed && lastWrites.size ? yield* newWrites(spec, check, rows, lastWrites) : undefined;
-  const settings = silence.rowTimeSettings(spec, check, rows);
-  const judge = (group: Group, lastAt: number): Point => {
-    if (judgeFixed) return judgeFixed(now, lastAt);
-    if (spec.loading === "static") return staticPoint(now, lastAt);
-    const [key, writes] = [seriesKey({ group }), { lastAt, added: [...(added?.get(group) ?? []), lastAt] }];
-    let outlook = loads?.outlook;
-    if (loads && !isWhole(spec)) {
-      const arrivals = ownArrivals(before[key]?.arrivals, writes.added, lastAt, now);
-      memory.writes = { ...memory.writes, [key]: { at: lastAt, arrivals } };
-      outlook = ownOutlook(
-        arrivals,
-        loads.outlook,
-        loads.record.survey?.isStamp,
-        now,
-        silence.arrivalSettings(spec, check),
-      );
-    }
-    return silence.learnAndJudgeSilence(check, { group }, writes, settings, outlook);
-  };
+  const judge =
+    loads && !judgeFixed
+      ? yield* learnedJudge(spec, check, rows, loads, lastWrites, before)
+      : yield* withOwnRhythms(spec, check, rows, limitMs, loads, lastWrites);
   const points = [...lastWrites].map(([group, lastAt]) =>
     silence.recordSilence(check, { group }, judge(group, lastAt)),
   );
@@ -228,7 +213,7 @@ function* checkRowTimes(spec: Spec, check: Check<State>, rows: table.TimedRows):
       points.unshift(...(yield* pastStalls({ spec, check, rows, limitMs, judgeFixed }, past)));
     }
   }
-  return { points, notes, overdueAt: judgeFixed ? undefined : loads?.outlook.next?.lateAt };
+  return { points, notes, overdueAt: judgeFixed ? undefined : loads?.outlook.changesAt };
 }
 
 export const freshness: MonitorType<Spec, State> = {

@@ -3,7 +3,7 @@ import type { Field } from "../../blocks/form.ts";
 import type { Table } from "../../queries/catalog.ts";
 import type { ScalarRequest } from "../../queries/requests.ts";
 import type { Point } from "../../series/point.ts";
-import { historyMsOf, judgeBuckets, planBuckets, waitsForLoads } from "../check-buckets.ts";
+import { historyMsOf, judgeBuckets, planBuckets } from "../check-buckets.ts";
 import { BUCKET_WIDTHS, bucketFields, choices, learningFields, limitFields, NONE, typed } from "../fields.ts";
 import { judgeSeries, limitsOf, notANumberNotes } from "../judge-numbers.ts";
 import { bucketKeys, columnName, commonKeys, limitKeys, trainingKey } from "../keys.ts";
@@ -14,6 +14,7 @@ import { missingTable, rowsOf } from "../rows.ts";
 import { withoutTraining, type BucketState } from "../state.ts";
 import { timeColumns } from "../time-columns.ts";
 import * as value from "../values.ts";
+import { waitsForLoads } from "../waiting.ts";
 import { describeLimits, EMPTIED } from "../words.ts";
 
 const schema = z.strictObject({

@@ -119,6 +119,8 @@ export function createEngine(settings: SourceSettings): Engine {
     statement_timeout: String(Math.ceil(settings.timeoutMs)),
     TimeZone: settings.timezone,
     standard_conforming_strings: "on",
+    // Compiling a profile's long expressions takes longer than running them, and no timeout interrupts it.
+    jit: "off",
   };
   const calls = Object.entries(local).map(([name, value]) => `set_config('${name}', ${standardText(value)}, true)`);
   const setup = `SELECT ${calls.join(", ")}`;
