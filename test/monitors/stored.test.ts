@@ -24,14 +24,14 @@ test("each type keeps its measure, its model key and the keys of its memory", as
   );
   expect(stored.sort()).toMatchInlineSnapshot(`
     [
-      "completeness 4b28dc60ccbe 893d11085a9a landed late measuredAt missing pending rowsSince totals trainedMs watchedSince",
-      "freshness 1f0065ab110c 26a68b411810 rowsSince trainedMs writes",
-      "freshness 2f0a486e60b0 9ec41c514a7b routineRunsAt rowsSince stats wasScheduled watchedSince writes",
-      "metric fc28eb721952 3731c7196c64 landed late measuredAt pending rowsSince totals trainedMs watchedSince",
-      "schema bb343aa2ff29 8daadd25429b columns",
-      "sql 938fa7e088fc 3731c7196c64 landed late pending trainedMs watchedSince",
-      "table_stats 196c11bd55d7 0348a0692c11 rowsSince stats watchedSince writes",
-      "volume c7acf1692a27 3731c7196c64 groups landed late measuredAt pending rowsSince totals trainedMs watchedSince",
+      "completeness 4b28dc60ccbe d4c49a003c57 landed late measuredAt missing pending rowsSince sights totals trainedMs watchedSince",
+      "freshness 1f0065ab110c e9f1707ddaf0 rowsSince trainedMs writes",
+      "freshness 2f0a486e60b0 f1fbc2b7853f routineRunsAt rowsSince stats wasScheduled watchedSince writes",
+      "metric fc28eb721952 9c2bb40d927a landed late measuredAt pending rowsSince sights totals trainedMs watchedSince",
+      "schema bb343aa2ff29 471129137742 columns",
+      "sql 938fa7e088fc 9c2bb40d927a landed late pending sights trainedMs watchedSince",
+      "table_stats 196c11bd55d7 e3e5a21b120a rowsSince stats watchedSince writes",
+      "volume c7acf1692a27 9c2bb40d927a groups landed late measuredAt pending rowsSince sights totals trainedMs watchedSince",
     ]
   `);
 });

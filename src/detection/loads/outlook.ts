@@ -37,6 +37,8 @@ const REST_WEEKDAYS = [SATURDAY, SUNDAY, MONDAY];
 const SAME_GAP_SHARE = 0.9;
 /** Looks that are further apart than this say little of when a load came. */
 export const COARSE_LOOKS_MS = 4 * HOUR;
+/** Writes that are this close together are steps of one load. */
+const STEPS_WITHIN_MS = 4 * HOUR;
 /** Where loads are cut is known to within this share of a load. */
 const CUT_TOLERANCE = 1 / 8;
 
@@ -107,7 +109,8 @@ function batchOutlook({ loads, reach = -Infinity }: Arrivals, now: number, next:
   const settledAt = (last ? landedAt(last) : 0) + SETTLED_AFTER_MS;
   // A load that is over should have reached as far as its like do.
   const reachedUntil = before && last ? Math.min(landedAt(last) - lagMs, before.reach + stepMs) : reach;
-  const isSettling = now < settledAt && reachedUntil > reach + CUT_TOLERANCE * stepMs;
+  const comesInSteps = loads.slice(1).some((load, index) => landedAt(load) - (loads[index]?.at ?? 0) < STEPS_WITHIN_MS);
+  const isSettling = comesInSteps && now < settledAt && reachedUntil > reach + CUT_TOLERANCE * stepMs;
   const known = { landedUntil: isSettling ? reach : Math.max(reach, reachedUntil), next };
   if (now >= next.lateAt) {
     const missed = Math.floor((now - lagMs - known.landedUntil) / stepMs + CUT_TOLERANCE);
