@@ -6,7 +6,7 @@ import { isWholeTable, type BaseSpec } from "./keys.ts";
 import type { Loads } from "./loads.ts";
 import type { Asking, Check } from "./monitor-type.ts";
 import type { TimedRows } from "./rows.ts";
-import { staticPoint } from "./silence-point.ts";
+import { sparingQuietHours, staticPoint } from "./silence-point.ts";
 import type { WritesState } from "./state.ts";
 import { isNamedAsUpdate } from "./time-columns.ts";
 import { writesIn } from "./write-times.ts";
@@ -63,7 +63,10 @@ export function* learnedJudge(
   const settings = rowTimeSettings(spec, check, rows);
   return (group, lastAt) => {
     const writes = { lastAt, added: [...(added?.get(group) ?? []), lastAt] };
-    if (isWholeTable(spec)) return learnAndJudgeSilence(check, { group }, writes, settings, outlook);
+    if (isWholeTable(spec)) {
+      const point = learnAndJudgeSilence(check, { group }, writes, settings, outlook);
+      return sparingQuietHours(point, record.survey?.rhythm, outlook.dueUntil, settings.zone);
+    }
     const key = seriesKey({ group });
     const arrivals = ownArrivals(before[key]?.arrivals, writes.added, lastAt, now);
     memory.writes = { ...memory.writes, [key]: { at: lastAt, arrivals } };

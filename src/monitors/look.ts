@@ -1,7 +1,8 @@
 import { learnWrite } from "../detection/arrival.ts";
 import { keepsPace } from "../detection/loads/outlook.ts";
 import { asOf, noteLoad, PROMPT_MS, startArrivals } from "../detection/loads/record.ts";
-import { clamp, median } from "../detection/numbers.ts";
+import { rowsBetween } from "../detection/loads/rhythm.ts";
+import { clamp } from "../detection/numbers.ts";
 import { findByName } from "../queries/catalog.ts";
 import type { Aggregate } from "../queries/requests.ts";
 import { DAY, HOUR, WEEK } from "../time/duration.ts";
@@ -17,7 +18,8 @@ import { latestWrites } from "./write-times.ts";
 /** The first loads show what a table does with its old rows. After that its habits change slowly. */
 const SURVEY_EVERY_MS = { atFirst: 20 * HOUR, later: WEEK };
 const FIRST_LOADS = 3;
-const STRAY = { shareOfALoad: 0.02, leastDaySpanMs: 12 * HOUR };
+/** Of the rows that are missing before them. */
+const STRAY_SHARE = 0.03;
 
 function* firstLook(spec: BaseSpec, check: Check, rows: TimedRows): Asking<TableRecord> {
   const { now } = check;
@@ -44,13 +46,11 @@ function* firstLook(spec: BaseSpec, check: Check, rows: TimedRows): Asking<Table
 }
 
 /** A few rows between two loads, written by hand or dated ahead, are no load, and show nothing of how far loads reach. */
-function isStray(before: TableRecord, count: number, from: number): boolean {
-  const { loads, reach = from, survey } = before;
-  if (!keepsPace(before, true)) return count <= STRAY.shareOfALoad * median(loads.map(({ rows }) => rows));
-  // Before loads are known, it takes a busy table and a long stretch without rows to tell.
-  const { rowsADay = 0, daySpanMs = 0 } = survey?.rhythm ?? {};
-  const isFew = count <= STRAY.shareOfALoad * rowsADay * Math.min(1, (from - reach) / DAY);
-  return loads.length <= FIRST_LOADS && daySpanMs > STRAY.leastDaySpanMs && isFew;
+function isStray(before: TableRecord & { reach: number }, count: number, from: number, zone: string): boolean {
+  const { loads, reach, survey } = before;
+  // A stream that comes back after an outage starts with a few rows too.
+  if (!survey || (loads.length > FIRST_LOADS && keepsPace(before))) return false;
+  return count <= STRAY_SHARE * rowsBetween(survey.rhythm, reach, from, zone);
 }
 
 function* nextLook(
@@ -69,7 +69,8 @@ function* nextLook(
   const [landed] = yield* ask(rows.request(aggregates, { at: before.reach + 1, until: now + 1 }));
   const [count, from, reach, began, stamped = before.survey?.isStamp ? reach : null] = landed?.values ?? [];
   const record = { ...before, times: structuredClone(before.times), lookedAt: now };
-  if (!count || typeof from !== "number" || typeof reach !== "number" || isStray(before, count, from)) return record;
+  if (!count || typeof from !== "number" || typeof reach !== "number" || isStray(before, count, from, time.zone))
+    return record;
   // A stamp from before the last look was set long before its rows could be seen.
   const stampAt = stamped && stamped > before.lookedAt - PROMPT_MS && stamped <= now ? stamped : undefined;
   noteLoad(record, { after: clamp(began ?? 0, before.lookedAt, now), at: now, from, reach, rows: count, stampAt });

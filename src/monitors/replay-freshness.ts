@@ -1,4 +1,5 @@
 import { judgeSilence, learnWrite, startArrival, WRITE_SLOT_MS } from "../detection/arrival.ts";
+import type { Rhythm } from "../detection/loads/rhythm.ts";
 import { clamp } from "../detection/numbers.ts";
 import type { Point } from "../series/point.ts";
 import { DAY, formatDuration, MINUTE, SECOND } from "../time/duration.ts";
@@ -8,7 +9,7 @@ import { rowTimeSettings } from "./judge-silence.ts";
 import type { BaseSpec } from "./keys.ts";
 import type { Asking, Check } from "./monitor-type.ts";
 import type { TimedRows } from "./rows.ts";
-import { silencePoint } from "./silence-point.ts";
+import { silencePoint, sparingQuietHours } from "./silence-point.ts";
 import { durationMs } from "./values.ts";
 import { writesIn } from "./write-times.ts";
 
@@ -26,6 +27,8 @@ export interface Replay {
   limitMs?: number;
   /** Rows dated after this may be waiting for their load, so the silence since the last counts only up to it. */
   dueUntil?: number;
+  /** Of the whole table, where that is what is watched. */
+  rhythm?: Rhythm;
 }
 
 /** The widest slot that fits. Of each slot, the first and the last write are read. */
@@ -35,7 +38,7 @@ function widestSlotMs(fits: (slotMs: number) => boolean): number {
 
 /** Judges each group at the instants that `instantsOf` picks, each from the writes before it. */
 function* replay(
-  { spec, check, rows, judgeFixed, dueUntil = Infinity }: Replay,
+  { spec, check, rows, judgeFixed, dueUntil = Infinity, rhythm }: Replay,
   range: Range,
   slotMs: number,
   instantsOf: (writes: readonly number[]) => readonly number[],
@@ -55,7 +58,8 @@ function* replay(
         if (lastWriteAt === undefined) return [];
         if (judgeFixed) return { ...judgeFixed(at, lastWriteAt), group };
         const judgedAt = learned < writes.length ? at : clamp(dueUntil, lastWriteAt, at);
-        return { ...silencePoint(at, lastWriteAt, judgeSilence(model, judgedAt, settings), settings.zone), group };
+        const point = silencePoint(at, lastWriteAt, judgeSilence(model, judgedAt, settings), settings.zone);
+        return { ...sparingQuietHours(point, rhythm, judgedAt, settings.zone), group };
       });
     });
 }

@@ -1,4 +1,5 @@
 import type { ArrivalVerdict } from "../detection/arrival/types.ts";
+import { isQuietSpell, type Rhythm } from "../detection/loads/rhythm.ts";
 import type { Point } from "../series/point.ts";
 import { formatDuration, SECOND } from "../time/duration.ts";
 import { withZone } from "../time/instants.ts";
@@ -19,6 +20,14 @@ export function silencePoint(now: number, lastWriteAt: number, verdict: ArrivalV
     silence: { lastWriteAt, expectedAt, probability },
     detail: status === "ok" ? undefined : detail,
   };
+}
+
+/** A stream that is silent only in its quietest hours is not late yet. */
+export function sparingQuietHours(point: Point, rhythm: Rhythm | undefined, judgedAt: number, zone: string): Point {
+  const { status, silence } = point;
+  if (status !== "anomaly" || !silence || !rhythm || !isQuietSpell(rhythm, silence.lastWriteAt, judgedAt, zone))
+    return point;
+  return { at: point.at, value: point.value, status: "ok", silence: { lastWriteAt: silence.lastWriteAt } };
 }
 
 export function staticPoint(now: number, lastWriteAt: number): Point {

@@ -134,3 +134,26 @@ test("the bot waits for a load that deletes its last days first, but not for eve
     expect(hook.types()).toEqual(refills ? [] : ["incident.opened"]);
   }
 });
+
+test("a night load of one row is a load, and a stream whose one night row stays away is not late until morning", async () => {
+  const busyDay = (day, nightRow = true) => [
+    ...(nightRow ? [hoursInto(day, 1.5)] : []),
+    ...every("3m", hoursInto(day, 6), hoursInto(day, 23)),
+  ];
+  const watched = await watching(freshness());
+  await watched.warehouse.insert(Array.from({ length: 28 }, (_, day) => busyDay(day)).flat());
+  const sixHourly = (day, hour) =>
+    hour % 6 === 1 &&
+    watched.warehouse.insert(
+      [...busyDay(day - 1), ...busyDay(day)].filter(
+        (at) => at >= hoursInto(day, hour - 7) && at < hoursInto(day, hour - 1) && at >= hoursInto(28, 0),
+      ),
+    );
+  expect(await heard(watched, [freshness()], [28, 37], [1, 7, 9, 13, 19], sixHourly)).toEqual([]);
+
+  const { warehouse, run } = await watching(freshness());
+  await warehouse.insert(Array.from({ length: 28 }, (_, day) => busyDay(day)).flat());
+  const statuses = [];
+  for (const hour of [21, 22, 23, 28, 32]) statuses.push((await run(hoursInto(27, hour))).status);
+  expect(statuses.slice(-2)).toEqual(["ok", "anomaly"]);
+});

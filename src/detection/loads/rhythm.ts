@@ -35,6 +35,7 @@ const WEEK_HOURS = WEEK / HOUR;
 const DIGITS = 36;
 /** A day's rows that are this close together came in one batch. */
 export const BATCH_SPAN_MS = 2 * HOUR;
+const QUIET = { mostRows: 10, shareOfUsualRate: 0.15 };
 const MOST_DAYS = 0.8;
 const STAMP = { rowsABatch: 10, days: 3, leastJitterMs: MINUTE, rareGapMs: 6 * DAY };
 
@@ -111,6 +112,27 @@ export function shareAfter({ weights }: Rhythm, bucket: Range, at: number, zone:
     : onAnyDay;
   const all = sum(hours.map(weigh));
   return all ? sum(hours.filter((hour) => hour > hourOf(at, zone)).map(weigh)) / all : Number(at < bucket.until);
+}
+
+/** The rows that the whole hours between two instants usually have. */
+export function rowsBetween(
+  { weights, busyDays, rowsADay }: Rhythm,
+  from: number,
+  until: number,
+  zone: string,
+): number {
+  const weightAt = (place: number): number => parseInt(weights[place] ?? "0", DIGITS);
+  const perDay =
+    sum([...weights].map((_, place) => weightAt(place))) / Math.max(1, busyDays.replaceAll("0", "").length);
+  const hours = hoursIn({ at: from, until: Math.min(until, from + WEEK) + 1 }, zone).slice(1, -1);
+  return perDay ? (rowsADay * sum(hours.map((hour) => weightAt(hourOfWeek(hour))))) / perDay : 0;
+}
+
+/** Whether a stream's silence falls in hours that have so few rows that none may come by chance. */
+export function isQuietSpell(rhythm: Rhythm, from: number, until: number, zone: string): boolean {
+  const [rows, wholeHours] = [rowsBetween(rhythm, from, until, zone), hourOf(until, zone) - hourOf(from, zone) - 1];
+  const isSlack = rows < QUIET.shareOfUsualRate * wholeHours * (rhythm.rowsADay / 24);
+  return rhythm.daySpanMs > DAY / 2 && until - from < DAY / 2 && rows < QUIET.mostRows && isSlack;
 }
 
 /**

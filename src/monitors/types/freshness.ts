@@ -137,6 +137,7 @@ function* checkRowTimes(spec: Spec, check: Check<State>, rows: table.TimedRows):
       limitMs,
       judgeFixed: fixedJudge(spec, check, limitMs, loads),
       dueUntil: loads.outlook.dueUntil,
+      rhythm: isWholeTable(spec) ? loads.record.survey?.rhythm : undefined,
     };
     const lastWrites = rows.grouped ? (yield* latestWrites(spec, rows, now)).byGroup : new Map<Group, number>();
     const groups = yield* followWrites(spec, check, rows, lastWrites);
