@@ -20,6 +20,8 @@ const SURVEY_EVERY_MS = { atFirst: 20 * HOUR, later: WEEK };
 const FIRST_LOADS = 3;
 /** Of the rows that are missing before them. */
 const STRAY_SHARE = 0.03;
+/** Of a day's rows. */
+const TRIFLE_SHARE = 0.01;
 
 function* firstLook(spec: BaseSpec, check: Check, rows: TimedRows): Asking<TableRecord> {
   const { now } = check;
@@ -71,6 +73,9 @@ function* nextLook(
   const record = { ...before, times: structuredClone(before.times), lookedAt: now };
   if (!count || typeof from !== "number" || typeof reach !== "number" || isStray(before, count, from, time.zone))
     return record;
+  // The few rows of a quiet night may all be recent by chance, and say nothing of how long rows wait.
+  const isTrifle = count < TRIFLE_SHARE * (before.survey?.rhythm.rowsADay ?? 0) && from - before.reach > PROMPT_MS;
+  if (isTrifle && !before.loads.length) return { ...record, reach, loadedAt: now };
   // A stamp from before the last look was set long before its rows could be seen.
   const stampAt = stamped && stamped > before.lookedAt - PROMPT_MS && stamped <= now ? stamped : undefined;
   noteLoad(record, { after: clamp(began ?? 0, before.lookedAt, now), at: now, from, reach, rows: count, stampAt });

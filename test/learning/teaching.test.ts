@@ -117,7 +117,7 @@ describe("Expected", () => {
   });
 
   test("an outage is never offered or accepted as normal, nor learned with the level that follows it", async () => {
-    const bot = await teaching([...near(100, 30), 0, 0, 0, 0, 0, ...near(200, 9)]);
+    const bot = await teaching([...near(100, 31), 0, 0, 0, 0, ...near(200, 9)]);
     await bot.through(30, 34);
     const [incident] = bot.chat.messages();
     expect(withButton(incident, "New normal")).toEqual([]);

@@ -72,6 +72,6 @@ test("a year of daily buckets is a few runs, and the column stays bare in its ra
   const sql = await open("postgres://localhost/unused").toSql({ kind: "aggregate", table, window, aggregates: [ROWS] });
   expect(sql.match(/WHEN/g)).toHaveLength(4);
   expect(sql).toContain(
-    `WHERE "created_at" >= TIMESTAMPTZ '2026-01-01 05:00:00+00:00' AND "created_at" < TIMESTAMPTZ '2027-01-01 05:00:00+00:00' AND "load_day" >= DATE '2025-12-31' AND "load_day" < DATE '2027-01-02'`,
+    `WHERE "created_at" >= TIMESTAMPTZ '2026-01-01 05:00:00+00:00' AND "created_at" < TIMESTAMPTZ '2027-01-01 05:00:00+00:00' AND ("load_day" >= DATE '2025-12-31' AND "load_day" < DATE '2027-01-02' OR "load_day" IS NULL)`,
   );
 });

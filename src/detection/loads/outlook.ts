@@ -37,6 +37,7 @@ const REST_WEEKDAYS = [SATURDAY, SUNDAY, MONDAY];
 const SAME_GAP_SHARE = 0.9;
 /** Looks that are further apart than this say little of when a load came. */
 export const COARSE_LOOKS_MS = 4 * HOUR;
+const LOADS_TO_TELL_AN_OUTAGE = 6;
 /** Writes that are this close together are steps of one load. */
 const STEPS_WITHIN_MS = 4 * HOUR;
 /** Where loads are cut is known to within this share of a load. */
@@ -47,7 +48,7 @@ function usualWaitMs(loads: readonly Load[]): number {
   const [longest, second] = loads.toSorted((a, b) => waitOf(b) - waitOf(a));
   if (!longest) return 0;
   const spannedWeekend = waitOf(longest) > DAY && weekdayOf(Math.floor(longest.at / DAY)) === MONDAY;
-  return waitOf(second && loads.length > 2 && !spannedWeekend ? second : longest);
+  return waitOf(second && loads.length >= LOADS_TO_TELL_AN_OUTAGE && !spannedWeekend ? second : longest);
 }
 
 /** `isStamp` says that the column looks like a load stamp, which holds until loads have been seen. */
