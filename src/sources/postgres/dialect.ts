@@ -20,6 +20,8 @@ export const dialect: Dialect = {
   textEpochMs: (sql, kind) =>
     `CASE WHEN ${sql} LIKE '____-%' THEN ${dialect.epochMs(`CAST(${sql} AS ${kind === "instant" ? "timestamptz" : "timestamp"})`, "instant")} END`,
   // Without a declared scale, 1.0 and 1.00 are one number with two spellings.
+  // This type ignores trailing spaces, and is compared without a copy.
+  isNotBlank: (text) => `CAST(${text} AS bpchar) <> ''`,
   asText: (sql, column) => `CAST(${column?.type === "numeric" ? `trim_scale(${sql})` : sql} AS text)`,
   singleFloats: /^real$/,
   // Each row has the id of the transaction that wrote it. The remainder fits a float.

@@ -74,7 +74,11 @@ function valueSql(dialect: Dialect, table: Table, aggregate: Aggregate, selectio
   if (aggregate.fn === "missing") {
     if (column?.kind !== "text") return `${count}(*) - ${count}(${sql})`;
     const words = aggregate.placeholders.map((word) => `lower(${dialect.text(word.trim())})`);
-    const isFilled = `lower(trim(${dialect.asText(sql)})) NOT IN (${[dialect.text(""), ...words].join(", ")})`;
+    const [text, blank] = [dialect.asText(sql), dialect.text("")];
+    // Changing the case of every value takes several times as long as the scan.
+    const isFilled = words.length
+      ? `lower(trim(${text})) NOT IN (${[blank, ...words].join(", ")})`
+      : (dialect.isNotBlank?.(text) ?? `trim(${text}) <> ${blank}`);
     return `${count}(*) - ${count}(CASE WHEN ${isFilled} THEN 1 END)`;
   }
   if (fn === "count") return `${count}(${sql})`;

@@ -25,6 +25,8 @@ export interface Dialect {
   textEpochMs(sql: string, kind: "instant" | "timestamp"): string;
   /** A group's value as text that compares exactly. */
   asText(sql: string, column?: Column): string;
+  /** Whether text holds more than spaces, where the engine has a faster way than trimming it. */
+  isNotBlank?(text: string): string;
   /** A column made fit to be summed, averaged or compared, where the engine would overflow or round. */
   number?(sql: string, column: Column | undefined): string;
   /** The types that are 32-bit floats. */
