@@ -1,8 +1,8 @@
 import type { FailureCode } from "../incidents/check-failure.ts";
 import type { News } from "../incidents/incident.ts";
-import type { Severity } from "../monitors/keys.ts";
 import type { Fault } from "../monitors/monitor-type.ts";
 import type { KnownTable } from "../queries/tables.ts";
+import type { Severity } from "../series/severity.ts";
 import type { Route, Routing } from "./routing.ts";
 
 /** What several alerts have in common. Alerts with the same cause id share a message. */

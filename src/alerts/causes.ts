@@ -1,8 +1,8 @@
 import { stopsSource } from "../incidents/check-failure.ts";
-import { severityRank } from "../incidents/incident.ts";
 import type { Lineage } from "../lineage/lineage.ts";
 import { groupBy } from "../lists.ts";
 import type { Fault } from "../monitors/monitor-type.ts";
+import { severityRank } from "../series/severity.ts";
 import { DAY, HOUR, MINUTE } from "../time/duration.ts";
 import { nextSlot } from "../time/schedule.ts";
 import { isLive, type Alert, type Cause, type IncidentAlert } from "./alert.ts";

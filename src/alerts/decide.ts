@@ -1,5 +1,5 @@
-import { severityRank } from "../incidents/incident.ts";
 import { byId, groupBy, idsOf } from "../lists.ts";
+import { severityRank } from "../series/severity.ts";
 import { isLive, isSnoozed, type Alert, type AlertFacts, type AlertMessage, type Told } from "./alert.ts";
 import { assignCauses, type Moment } from "./causes.ts";
 import { isPager, isWebhook } from "./destinations.ts";

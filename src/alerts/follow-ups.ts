@@ -1,4 +1,5 @@
-import { severityRank, type News } from "../incidents/incident.ts";
+import { type News } from "../incidents/incident.ts";
+import { severityRank } from "../series/severity.ts";
 import { isLive, isSnoozed, isWaiting, type Alert, type Told } from "./alert.ts";
 import { FLAPPING } from "./causes.ts";
 

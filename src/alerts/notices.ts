@@ -1,5 +1,5 @@
-import { severityRank } from "../incidents/incident.ts";
 import { groupBy, idsOf } from "../lists.ts";
+import { severityRank } from "../series/severity.ts";
 import { HOUR } from "../time/duration.ts";
 import { isLive, isWaiting, type Alert, type AlertMessage } from "./alert.ts";
 import { isChat, isPager, isWebhook } from "./destinations.ts";

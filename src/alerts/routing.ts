@@ -1,6 +1,5 @@
-import { severityOf } from "../incidents/incident.ts";
-import type { Severity } from "../monitors/keys.ts";
 import { durationMs } from "../monitors/values.ts";
+import { severityOf, type Severity } from "../series/severity.ts";
 import { MINUTE } from "../time/duration.ts";
 import { findDestination } from "./destinations.ts";
 import type { MaintenanceWindow } from "./maintenance.ts";

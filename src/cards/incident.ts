@@ -1,16 +1,17 @@
 import { clip, type Block, type Button, type Inline } from "../blocks/card.ts";
-import { isClosed, isSnoozed, leadAnomaly, severityOf, startedAt } from "../incidents/incident.ts";
+import { gradeOf, isClosed, isSnoozed, isUnresolved, leadAnomaly, startedAt } from "../incidents/incident.ts";
 import type { Anomaly, Incident, IncidentWithMonitor } from "../incidents/incident.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import { plural } from "../monitors/words.ts";
+import { severityOf, type Severity } from "../series/severity.ts";
 import { findingsIn, findingsText, hasFindings } from "./findings.ts";
 import { incidentTarget } from "./targets.ts";
 import { button, pointText, rowBlock } from "./wording.ts";
 
 /* An incident in words. */
 
-export function severityLabel({ spec }: Monitor): string {
-  return severityOf(spec).replace(/^./, (first) => first.toUpperCase());
+export function severityLabel(graded: { severity?: Severity }): string {
+  return severityOf(graded).replace(/^./, (first) => first.toUpperCase());
 }
 
 /** Short enough that a notification still has room for what is wrong. */
@@ -32,8 +33,8 @@ export function incidentText({ monitor, incident }: IncidentWithMonitor): string
 }
 
 /** How bad it is, or how it ended. Only what was found healthy, or ended by a person, is "Resolved". */
-export function stateLabel({ incident, monitor }: IncidentWithMonitor): string {
-  return incident.state !== "resolved" ? severityLabel(monitor) : isClosed(incident) ? "Closed" : "Resolved";
+export function stateLabel(one: IncidentWithMonitor): string {
+  return isUnresolved(one) ? severityLabel(gradeOf(one)) : isClosed(one.incident) ? "Closed" : "Resolved";
 }
 
 /** How it ended. `alike` are all that ended that way, where one sentence speaks for several. */
@@ -68,7 +69,7 @@ export function incidentRow(one: IncidentWithMonitor, now: number, withTable = t
     acknowledged: `, acknowledged${incident.acknowledgerName ? ` by ${incident.acknowledgerName}` : ""}`,
     resolved: `, ${stateLabel(one).toLowerCase()}`,
   };
-  const text = ` (${severityOf(monitor.spec)}${states[incident.state]})\n${clip(incidentText(one), 240)} ${table}`;
+  const text = ` (${severityOf(gradeOf(one))}${states[incident.state]})\n${clip(incidentText(one), 240)} ${table}`;
   return rowBlock([{ bold: shortName(monitor) }, text, { time: startedAt(incident) }, "."], openButton(incident));
 }
 

@@ -1,9 +1,10 @@
 import type { Subject } from "../alerts/alert.ts";
 import type { Block, Card } from "../blocks/card.ts";
-import { isUnresolved, severityRank, type IncidentWithMonitor } from "../incidents/incident.ts";
+import { gradeOf, isUnresolved, type IncidentWithMonitor } from "../incidents/incident.ts";
 import { anomalyKey } from "../incidents/transitions.ts";
 import { groupBy } from "../lists.ts";
 import { someOf } from "../monitors/words.ts";
+import { severityRank } from "../series/severity.ts";
 import { failureCard, type FailureWithMonitor } from "./failure.ts";
 import { incidentCard } from "./incident-card.ts";
 import { summaryCard } from "./summary.ts";
@@ -60,7 +61,7 @@ export function leadFirst(incidents: readonly ShownIncident[]): ShownIncident[] 
       (a, b) =>
         Number(isUnresolved(b)) - Number(isUnresolved(a)) ||
         Number(a.isDownstream ?? false) - Number(b.isDownstream ?? false) ||
-        severityRank(a.monitor.spec) - severityRank(b.monitor.spec) ||
+        severityRank(gradeOf(a)) - severityRank(gradeOf(b)) ||
         a.incident.openedAt - b.incident.openedAt ||
         (a.monitor.spec.name < b.monitor.spec.name ? -1 : 1),
     );

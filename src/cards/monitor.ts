@@ -70,7 +70,7 @@ function facts({ monitor, destinations }: MonitorView): Block {
   ]);
   const all: [string, Line | false | undefined][] = [
     ["Schedule", scheduleText(spec)],
-    ["Severity", severityLabel(monitor)],
+    ["Severity", severityLabel(monitor.spec)],
     ["Alerts go to", channels.length ? channels : "Nowhere: it has no channel"],
     ["Continuous scan", scanning && (scanning.continuous ? "On" : "Off")],
     ["Row time", rowTime && [{ code: clip(rowTime, 200) }]],

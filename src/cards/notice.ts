@@ -1,7 +1,7 @@
 import type { Notice } from "../alerts/notices.ts";
 import type { Button, Card } from "../blocks/card.ts";
 import { findingsOf } from "../incidents/findings.ts";
-import { isClosed, isUnresolved, newestSeries, unrepaired, worstFirst } from "../incidents/incident.ts";
+import { gradeOf, isClosed, isUnresolved, newestSeries, unrepaired, worstFirst } from "../incidents/incident.ts";
 import type { IncidentWithMonitor } from "../incidents/incident.ts";
 import { plural, someOf } from "../monitors/words.ts";
 import { failureEndText } from "./failure.ts";
@@ -39,7 +39,7 @@ function incidentNote(
   const text = `${only ? "" : `${plural(about.length, "incident")}. Worst: `}${name}. ${incidentText(worst)}`;
   // These are notifications of their own, so each starts with how bad it is.
   const alarm = (words: string, ...actions: Button[]): Card => {
-    const line = `${severityLabel(worst.monitor)}: ${words}`;
+    const line = `${severityLabel(gradeOf(worst))}: ${words}`;
     return say(line, line, ...mentionLine(mentions), ...buttons(...actions));
   };
   switch (kind) {

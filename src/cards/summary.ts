@@ -1,5 +1,12 @@
 import type { Card } from "../blocks/card.ts";
-import { isClosed, isUnresolved, startedAt, worstFirst, type IncidentWithMonitor } from "../incidents/incident.ts";
+import {
+  gradeOf,
+  isClosed,
+  isUnresolved,
+  startedAt,
+  worstFirst,
+  type IncidentWithMonitor,
+} from "../incidents/incident.ts";
 import { groupBy } from "../lists.ts";
 import { plural } from "../monitors/words.ts";
 import { toneOf } from "./incident-card.ts";
@@ -33,7 +40,7 @@ export function summaryCard({ isDigest, incidents, now, target, mentions, notes 
   const dialog = { opensDialog: true };
   return {
     summary: worst
-      ? `${severityLabel(worst.monitor)}: ${title}. Worst: ${shortName(worst.monitor)}. ${incidentText(worst)}`
+      ? `${severityLabel(gradeOf(worst))}: ${title}. Worst: ${shortName(worst.monitor)}. ${incidentText(worst)}`
       : title,
     title,
     tone: isDigest && tone === "bad" ? "warning" : tone,

@@ -1,7 +1,8 @@
 import * as z from "zod";
-import { defaultableKeys, SEVERITIES } from "../monitors/keys.ts";
+import { defaultableKeys } from "../monitors/keys.ts";
 import { MONITOR_TYPES } from "../monitors/registry.ts";
 import * as value from "../monitors/values.ts";
+import { SEVERITIES } from "../series/severity.ts";
 import { checkSourceUrl } from "../sources/check-url.ts";
 import { DAY, HOUR, MINUTE, SECOND } from "../time/duration.ts";
 import { hideKey } from "./hidden-values.ts";

@@ -1,5 +1,4 @@
 import { resolve } from "node:path";
-import { hasFindings } from "../cards/findings.ts";
 import { settleSpec, type Settings } from "../config/config.ts";
 import { ruleInputs, sourceOfRule } from "../config/rule-specs.ts";
 import type { Rule } from "../config/schema.ts";
@@ -40,10 +39,8 @@ export interface RuleMatches {
   notes: string[];
 }
 
-/** Without a row time, a monitor of every column would read its whole table at each run, and have no history. */
 function needsRowTime(input: Record<string, unknown>): boolean {
-  const [type] = findType(input.type) ?? [];
-  return type !== undefined && hasFindings({ type }) && (input.time_column ?? input.expression) === undefined;
+  return findType(input.type)?.[1].wantsRowTime === true && (input.time_column ?? input.expression) === undefined;
 }
 
 function withRowTime(input: Record<string, unknown>, table: Table | undefined): Record<string, unknown> {

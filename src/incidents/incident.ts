@@ -1,6 +1,6 @@
-import { SEVERITIES, type Severity } from "../monitors/keys.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import type { Point } from "../series/point.ts";
+import { SEVERITIES, severityRank, type Severity } from "../series/severity.ts";
 
 export type IncidentState = "open" | "acknowledged" | "resolved";
 
@@ -36,6 +36,8 @@ export interface Incident {
   source: string;
   state: IncidentState;
   openedAt: number;
+  /** That of the most severe thing failing, where it is not the monitor's. */
+  severity: Severity | null;
   /** Who has it: the last to acknowledge it or be assigned. An assignee's name may not be known. */
   owner: string | null;
   ownerName: string | null;
@@ -63,13 +65,9 @@ export interface IncidentWithMonitor {
   monitor: Monitor;
 }
 
-export function severityOf({ severity }: { severity?: Severity }): Severity {
-  return severity ?? "medium";
-}
-
-/** 0 for the most severe. */
-export function severityRank(graded: { severity?: Severity }): number {
-  return SEVERITIES.indexOf(severityOf(graded));
+/** Its own severity, else its monitor's. */
+export function gradeOf({ incident, monitor }: IncidentWithMonitor): { severity?: Severity } {
+  return { severity: incident.severity ?? monitor.spec.severity };
 }
 
 export function isUnresolved({ incident }: IncidentWithMonitor): boolean {
@@ -98,10 +96,10 @@ export function isSnoozed(incident: Incident, now: number): boolean {
 /** Those that wait for someone, then the rest of the unresolved; within each the most severe and furthest out first. */
 export function worstFirst<Item extends IncidentWithMonitor>(all: readonly Item[], now: number): Item[] {
   const ranked = all.map((one) => {
-    const { incident, monitor } = one;
+    const { incident } = one;
     const attention = !isUnresolved(one) ? 2 : incident.state === "open" && !isSnoozed(incident, now) ? 0 : 1;
     const lead = leadAnomaly(incident);
-    return { one, rank: attention * SEVERITIES.length + severityRank(monitor.spec), excess: lead ? excess(lead) : 0 };
+    return { one, rank: attention * SEVERITIES.length + severityRank(gradeOf(one)), excess: lead ? excess(lead) : 0 };
   });
   return ranked
     .sort(

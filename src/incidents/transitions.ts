@@ -1,9 +1,12 @@
 import { seriesKey, toPoint, type Point } from "../series/point.ts";
+import { SEVERITIES, severityOf, severityRank, type Severity } from "../series/severity.ts";
 import { excess, standing, worstOf, type Anomaly, type Incident, type News, type Resolution } from "./incident.ts";
 
 export interface RunVerdicts {
   monitorId: string;
   source: string;
+  /** The monitor's. */
+  severity?: Severity;
   now: number;
   points: readonly Point[];
   /** A run for the present. Rerun and Catch up only repair: healthy buckets elsewhere say nothing of the present. */
@@ -97,7 +100,7 @@ function newsOf(before: Incident, flagged: readonly Point[]): News | undefined {
 function open(run: RunVerdicts, anomalies: Anomaly[]): Incident {
   const { monitorId, source, now } = run;
   return {
-    ...{ id: run.newId(), monitorId, source, state: "open", openedAt: now, anomalies },
+    ...{ id: run.newId(), monitorId, source, state: "open", openedAt: now, severity: null, anomalies },
     ...{ owner: null, ownerName: null, acknowledgedBy: null, acknowledgerName: null },
     ...{ snoozedUntil: null, snoozedGroups: {}, resolvedAt: null, resolvedBy: null, resolution: null, note: null },
     ...{ worsened: false, offeredNewNormal: false, news: null, newsCount: 0 },
@@ -109,6 +112,12 @@ function withAnomalies(incident: Incident, anomalies: Anomaly[]): Incident {
   const failing = new Set(standing({ anomalies }).map(({ group }) => JSON.stringify(group)));
   const snoozes = Object.entries(incident.snoozedGroups).filter(([group]) => failing.has(group));
   return { ...incident, anomalies, snoozedGroups: Object.fromEntries(snoozes) };
+}
+
+function graded(incident: Incident, run: RunVerdicts): Incident {
+  const ranks = standing(incident).map(({ severity = run.severity }) => severityRank({ severity }));
+  const worst = SEVERITIES.find((_, rank) => ranks.includes(rank));
+  return worst ? { ...incident, severity: worst === severityOf(run) ? null : worst } : incident;
 }
 
 /** The monitor's incident after a run, if the run opens or changes one. A run that judged nothing changes nothing. */
@@ -127,11 +136,11 @@ export function applyRun(before: Incident | undefined, run: RunVerdicts): Incide
   const added = flagged
     .filter((point) => !states.has(anomalyKey(point)))
     .map((point): Anomaly => ({ ...toPoint(point), state: "standing" }));
-  if (!before) return added.length ? open(run, added) : undefined;
+  if (!before) return added.length ? graded(open(run, added), run) : undefined;
 
   const remeasured = remeasure(before.anomalies, points);
   const anomalies = [...(run.isPresent ? pass(remeasured, points, new Set(flagged)) : remeasured), ...added];
-  const incident = withAnomalies(before, anomalies);
+  const incident = graded(withAnomalies(before, anomalies), run);
   if (!standing(incident).length) {
     const measured = anomalies.some(({ state }) => state === "passed") ? "recovered" : "repaired";
     return resolve(incident, now, points.some(({ retired }) => retired) ? "edited" : measured);

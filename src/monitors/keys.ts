@@ -1,12 +1,10 @@
 import * as z from "zod";
+import { SEVERITIES } from "../series/severity.ts";
 import { DAY, MINUTE, SECOND } from "../time/duration.ts";
 import { LOADINGS } from "./table-record.ts";
 import * as value from "./values.ts";
 
 /* Keys that several monitor types share. A stored spec holds only what was given; `timingOf` has the defaults. */
-
-export const SEVERITIES = ["critical", "high", "medium", "low"] as const;
-export type Severity = (typeof SEVERITIES)[number];
 
 export const columnName = value.text(300);
 

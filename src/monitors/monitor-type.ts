@@ -10,6 +10,7 @@ import type { SeriesSet } from "../series/series.ts";
 import type { TrainingOverride } from "../series/training-overrides.ts";
 import type { Range } from "../time/ranges.ts";
 import type { RunWindow, Scanning } from "../time/windows.ts";
+import type { FailingRows } from "./failing-rows.ts";
 import type { BaseSpec, Conflict } from "./keys.ts";
 import type { BucketState, TrainingState } from "./state.ts";
 import type { TableRecords } from "./table-record.ts";
@@ -94,6 +95,11 @@ export function* orNothing<Result>(step: Asking<Result>): Asking<Result | undefi
   }
 }
 
+/** As `askAll`, but a failure that is one request's own, and not the whole source's, is that request's answer. */
+export function* askEach<Asked extends Request>(requests: readonly Asked[]): Asking<(Answer<Asked> | CheckError)[]> {
+  return (yield requests.map((request) => ({ ...request, mayFail: true }))) as (Answer<Asked> | CheckError)[];
+}
+
 export interface FormContext {
   values: Values;
   table?: Table;
@@ -122,11 +128,15 @@ export interface MonitorType<Spec extends BaseSpec = BaseSpec, State = object> {
   label: string;
   fault: Fault;
   schema: z.ZodObject & z.ZodType<Spec>;
+  /** The keys that may stand inside one of its own, for a hint at a misspelt one. */
+  innerKeys?: Record<string, readonly string[]>;
   conflicts?(spec: Spec): Conflict[];
   /** The keys to propose it with, if it suits the table. */
   suggest?(table: KnownHabits): object | false | undefined;
   /** The keys besides row time that a rule takes from a dbt project. */
   importedKeys?: readonly string[];
+  /** Without a row time it is costly and has no history, so a rule picks one for each table. */
+  wantsRowTime?: true;
   /** It cannot watch a view. */
   needsStoredTable?: true;
 
@@ -181,6 +191,8 @@ export interface MonitorType<Spec extends BaseSpec = BaseSpec, State = object> {
   measureName?(statistic: string | undefined): string;
   /** The user's own query, which its card and Investigate show. */
   query?(spec: Spec): string;
+  /** The rows behind an anomaly, read afresh for an editor. With this, its incidents have Show rows. */
+  failingRows?(spec: Spec, anomaly: Point, check: Pick<Check, "table" | "timing" | "now">): Asking<FailingRows[]>;
   /** With neither this nor `query`, its incidents have no Investigate. Undefined where nothing can be broken down. */
   investigates?(spec: Spec, column?: string, statistic?: string): Quantity | undefined;
 }

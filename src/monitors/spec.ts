@@ -69,8 +69,8 @@ export function parseSpec(input: Record<string, unknown>): ReturnType<typeof par
     return { problems: [{ path: ["type"], message: `The type must be one of ${names.join(", ")}.${hint}` }] };
   }
   const given = Object.fromEntries(Object.entries(input).filter(([, value]) => value !== null && value !== undefined));
-  const keysAt = (path: PropertyKey[]): string[] =>
-    path.length ? ["min", "max", "change"] : Object.keys(type.schema.shape);
+  const keysAt = (path: PropertyKey[]): readonly string[] =>
+    path.length ? (type.innerKeys?.[String(path[0])] ?? ["min", "max", "change"]) : Object.keys(type.schema.shape);
   const parsed = parseWith<BaseSpec>(type.schema, { ...given, type: name }, keysAt);
   const conflicts = parsed.value ? (type.conflicts?.(parsed.value) ?? []) : [];
   return conflicts.length

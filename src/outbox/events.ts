@@ -3,9 +3,9 @@ import type { Card } from "../blocks/card.ts";
 import { messageCard, type MessageView } from "../cards/message.ts";
 import { noticeNote } from "../cards/notice.ts";
 import type { EventType, OutboundEvent } from "../channels/channel.ts";
-import { severityOf, severityRank } from "../incidents/incident.ts";
-import type { Severity } from "../monitors/keys.ts";
+import { gradeOf } from "../incidents/incident.ts";
 import { pointJson } from "../series/point-json.ts";
+import { severityOf, severityRank, type Severity } from "../series/severity.ts";
 
 /* What webhooks, mail and PagerDuty are told. */
 
@@ -47,8 +47,9 @@ export function noticeEvent(notice: Notice, view: MessageView, at: number): Even
     ...view.incidents.filter(({ incident }) => ids.has(incident.id)),
     ...view.failures.filter(({ failure }) => ids.has(failure.id)),
   ];
-  const specs = about.flatMap(({ monitor }) => monitor?.spec ?? []).sort((a, b) => severityRank(a) - severityRank(b));
-  const [worst] = specs;
+  const [worst] = about
+    .flatMap((one) => ("incident" in one ? { ...one.monitor.spec, ...gradeOf(one) } : (one.monitor?.spec ?? [])))
+    .sort((a, b) => severityRank(a) - severityRank(b));
   const isAlone = view.incidents.length + view.failures.length === 1;
   // The whole card says most of one incident. Of one among many, it could leave out what is new.
   const isWhole = notice.kind === "opened" || (isAlone && notice.kind !== "moved");

@@ -86,6 +86,8 @@ export interface SecuredRequest {
 /** It goes to the monitor's own source, unless it names another. */
 export type Request = (AggregateRequest | ScalarRequest | StatsRequest | DescribeRequest | SecuredRequest) & {
   source?: string;
+  /** Set by `askEach`. */
+  mayFail?: boolean;
 };
 
 export type Answer<Asked extends Request = Request> = {

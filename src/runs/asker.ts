@@ -38,7 +38,9 @@ export class BatchAsker {
   }
 
   ask(request: Request, account: Account): Promise<unknown> {
-    return new Promise((resolve, reject) => {
+    return new Promise((resolve, fail) => {
+      const reject = (error: unknown): void =>
+        request.mayFail && error instanceof CheckError && !isSourceWide(error.code) ? resolve(error) : fail(error);
       const isFirst = this.#waiting.push({ request, account, resolve, reject }) === 1;
       if (isFirst && this.#started) setImmediate(() => this.#send());
     });

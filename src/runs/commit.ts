@@ -60,7 +60,15 @@ export async function commit(app: WriteServices, batch: readonly Checked[], how:
     const runs = current.map((checked) => {
       const { monitor, outcome, scope } = checked;
       const before = open.get(monitor.id);
-      const run = { monitorId: monitor.id, source, now, isPresent: scope.kind === "present", newId: randomUUID };
+      const { severity } = monitor.spec;
+      const run = {
+        monitorId: monitor.id,
+        source,
+        severity,
+        now,
+        isPresent: scope.kind === "present",
+        newId: randomUUID,
+      };
       const after =
         outcome && applyRun(before, { ...run, points: outcome.points, accountedFor: accounted.get(monitor.id) });
       const result = advance(checked, now, trigger, after ?? before);

@@ -9,6 +9,7 @@ export function pointJson(point: Point): object {
     at: toIso(at),
     until: iso(until),
     ...{ value, low, high, expected, status, group, column, statistic, detail, mix },
+    severity: point.severity,
     time_since_last_write: silence && value,
     last_write: iso(silence?.lastWriteAt),
     write_expected: iso(silence?.expectedAt),

@@ -1,3 +1,5 @@
+import type { Severity } from "./severity.ts";
+
 /** Worst first: a run's status is the first of these that any of its points has. */
 export const STATUSES = ["error", "anomaly", "empty", "learning", "pending", "ok"] as const;
 export type Status = (typeof STATUSES)[number];
@@ -41,6 +43,8 @@ export interface Point<Verdict = PointStatus>
   expected?: number;
   /** The verdict in a sentence; on every point that is not plainly healthy. */
   detail?: string;
+  /** An anomaly's severity, where it is not the monitor's. */
+  severity?: Severity;
   /** Set when the value is seconds since a write. */
   silence?: { lastWriteAt: number; expectedAt?: number; probability?: number };
   /** For a change among a column's values: their percentages. A label is a value only if channels may see it. */

@@ -74,6 +74,7 @@ function commonFacts(row: Row, spec: Partial<Spec>, { own, routingOf }: Routings
 function incidentAlert(row: IncidentRow, routings: Routings): StoredAlert {
   const { state, owner, quietUntil, news, newsCount, resolution, resolvedAt, snoozedUntil } = row;
   const spec = JSON.parse(row.spec ?? "") as Spec;
+  spec.severity = row.severity ?? spec.severity;
   const groupSnoozes = JSON.parse(row.snoozedGroups) as Incident["snoozedGroups"];
   return Object.assign(
     commonFacts(row, spec, routings),
@@ -99,7 +100,7 @@ function failureAlert(row: FailureRow, routings: Routings): StoredAlert {
   return Object.assign(facts, { kind: "failure", code, heldUntil, state: ending ? "ended" : "open", end } as const);
 }
 
-const INCIDENT_COLUMNS = sql`x."state", x."owner", x."snoozedUntil", x."snoozedGroups", x."quietUntil", x."resolvedAt",
+const INCIDENT_COLUMNS = sql`x."state", x."severity", x."owner", x."snoozedUntil", x."snoozedGroups", x."quietUntil", x."resolvedAt",
   x."resolution", x."news", x."newsCount", (SELECT min("at") FROM "Anomaly" WHERE "incidentId" = x."id") AS "startedAt"`;
 const FAILURE_COLUMNS = sql`x."code", x."destinations", x."heldUntil", x."endedAt", x."ending"`;
 

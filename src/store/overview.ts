@@ -1,24 +1,30 @@
 import type { MonitorCounts } from "../cards/home.ts";
-import { severityRank, type Incident } from "../incidents/incident.ts";
+import { type Incident } from "../incidents/incident.ts";
 import { idsOf } from "../lists.ts";
-import { SEVERITIES } from "../monitors/keys.ts";
 import type { Spec } from "../monitors/spec.ts";
+import { severityRank, SEVERITIES } from "../series/severity.ts";
 import type { Db } from "./store.ts";
 
 /* Reads across all monitors and incidents, which must stay quick at ten thousand. */
 
 export type Unresolved = Pick<Incident, "id" | "owner"> & { tableId: string | null };
+type UnresolvedRow = Unresolved & Pick<Incident, "state" | "severity"> & { quietUntil: number | null; spec: string };
 
 /** Those that wait for someone, then the most severe, then the newest. */
 export async function unresolvedByUrgency(db: Db, now: number): Promise<Unresolved[]> {
-  const rows = await db.$queryRaw<(Unresolved & { state: string; quietUntil: number | null; spec: string })[]>`
-    SELECT i."id", i."owner", i."state", i."quietUntil", m."spec", s."tableId" FROM "Incident" i
+  const rows = await db.$queryRaw<UnresolvedRow[]>`
+    SELECT i."id", i."owner", i."state", i."severity", i."quietUntil", m."spec", s."tableId" FROM "Incident" i
     JOIN "Monitor" m ON m."id" = i."openFor" JOIN "MonitorState" s ON s."monitorId" = m."id"
     WHERE i."openFor" IS NOT NULL ORDER BY i."openedAt" DESC, i."id"`;
   return rows
-    .map(({ id, owner, tableId, state, quietUntil, spec }) => {
+    .map(({ id, owner, tableId, state, severity, quietUntil, spec }) => {
       const attention = state === "open" && (quietUntil ?? 0) <= now ? 0 : SEVERITIES.length;
-      return { id, owner, tableId, rank: attention + severityRank(JSON.parse(spec) as Spec) };
+      return {
+        id,
+        owner,
+        tableId,
+        rank: attention + severityRank(severity ? { severity } : (JSON.parse(spec) as Spec)),
+      };
     })
     .sort((a, b) => a.rank - b.rank);
 }

@@ -1,9 +1,9 @@
 import type { Field } from "../../blocks/form.ts";
 import type { Settings } from "../../config/config.ts";
 import { choices } from "../../monitors/fields.ts";
-import { SEVERITIES } from "../../monitors/keys.ts";
 import type { FormContext, MonitorType } from "../../monitors/monitor-type.ts";
 import { MONITOR_TYPES } from "../../monitors/registry.ts";
+import { SEVERITIES } from "../../series/severity.ts";
 import type { Page } from "../call.ts";
 import { ALSO_NOTIFY, SCHEMA_FILTER } from "./values.ts";
 

@@ -86,6 +86,7 @@ export const profile: MonitorType<ProfileSpec, BucketState> = {
     const but = exclude?.length ? ` but ${someOf(exclude, 5)}` : "";
     return `The values in ${which}${but}: learned limits (${sensitivity} sensitivity)`;
   },
+  wantsRowTime: true,
   detailNamesColumn: true,
   measureName,
   investigates: (spec, column, statistic) =>
