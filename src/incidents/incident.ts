@@ -135,7 +135,8 @@ export function excess({ value, low, high }: Point): number {
 
 export function worstOf<Item extends Point>(points: readonly Item[]): Item | undefined {
   return points.reduce<Item | undefined>(
-    (worst, point) => (worst && excess(worst) >= excess(point) ? worst : point),
+    (worst, point) =>
+      worst && (severityRank(point) - severityRank(worst) || excess(worst) - excess(point)) >= 0 ? worst : point,
     undefined,
   );
 }

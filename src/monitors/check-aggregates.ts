@@ -5,7 +5,14 @@ import { seriesKey, type Group, type Measurement, type SeriesName } from "../ser
 import { nameOf } from "../series/series.ts";
 import { bucketStart } from "../time/buckets.ts";
 import { newestBucket, type Scanning } from "../time/windows.ts";
-import { historyMsOf, judgeBuckets, landedEarly, planBuckets, type Bucket } from "./check-buckets.ts";
+import {
+  GROUPED_BUCKETS_A_REQUEST,
+  historyMsOf,
+  judgeBuckets,
+  landedEarly,
+  planBuckets,
+  type Bucket,
+} from "./check-buckets.ts";
 import { findFirstRow, findRows, unlessUnmatched, type FilterState } from "./first-row.ts";
 import { followGroups, type GroupsState } from "./groups.ts";
 import { judgeSeries, notANumberNotes, type MeasuredSeries } from "./judge-numbers.ts";
@@ -50,9 +57,6 @@ interface Scan extends AggregateCheck {
 
 /** For each group, its rows' values by the start of their bucket. The row count comes first. */
 type Cells = Map<Group, Map<number, AggregateRow["values"]>>;
-
-// With a hundred groups, this keeps an answer within the sources' cap on rows.
-const GROUPED_BUCKETS_A_REQUEST = 900;
 
 const lifeOf = (instants: number[]): Life => ({ firstAt: min(instants), lastAt: max(instants) });
 

@@ -27,6 +27,8 @@ export interface BucketPlan {
   historyMs: number;
 }
 
+// With a hundred groups, this keeps an answer within the sources' cap on rows.
+export const GROUPED_BUCKETS_A_REQUEST = 900;
 const MAX_STRETCHES = 4;
 const MAX_HISTORY_BUCKETS = 4 * MAX_BUCKETS_A_RUN;
 

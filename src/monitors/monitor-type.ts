@@ -191,6 +191,8 @@ export interface MonitorType<Spec extends BaseSpec = BaseSpec, State = object> {
   measureName?(statistic: string | undefined): string;
   /** The user's own query, which its card and Investigate show. */
   query?(spec: Spec): string;
+  /** Any more of the user's queries, whose tables it reads too. */
+  ownQueries?(spec: Spec): string[];
   /** The rows behind an anomaly, read afresh for an editor. With this, its incidents have Show rows. */
   failingRows?(spec: Spec, anomaly: Point, check: Pick<Check, "table" | "timing" | "now">): Asking<FailingRows[]>;
   /** With neither this nor `query`, its incidents have no Investigate. Undefined where nothing can be broken down. */

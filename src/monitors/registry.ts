@@ -8,9 +8,10 @@ import { profile } from "./types/profile.ts";
 import { schema } from "./types/schema.ts";
 import { sql } from "./types/sql.ts";
 import { tableStats } from "./types/table-stats.ts";
+import { validity } from "./types/validity.ts";
 import { volume } from "./types/volume.ts";
 
-const TYPES = { freshness, volume, profile, completeness, schema, sql, metric, table_stats: tableStats };
+const TYPES = { freshness, volume, profile, completeness, validity, schema, sql, metric, table_stats: tableStats };
 
 export const MONITOR_TYPES: Record<string, MonitorType> = TYPES;
 

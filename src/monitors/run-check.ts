@@ -2,7 +2,7 @@ import type { Table } from "../queries/catalog.ts";
 import { underPolicies } from "./hidden-rows.ts";
 import { idleKeys } from "./idle-keys.ts";
 import type { BaseSpec } from "./keys.ts";
-import { ask, type Asking, type Check, type Outcome } from "./monitor-type.ts";
+import { askAll, type Asking, type Check, type Outcome } from "./monitor-type.ts";
 import { typeOf } from "./registry.ts";
 import { followStrays } from "./strays.ts";
 
@@ -10,8 +10,10 @@ import { followStrays } from "./strays.ts";
 function* securedTables(spec: BaseSpec, { table }: Check): Asking<Table[]> {
   const type = typeOf(spec);
   if (type.fault === "shape" || type.needsStoredTable) return [];
-  const query = type.query?.(spec);
-  const named = query === undefined ? [] : yield* ask({ kind: "secured", query });
+  const queries = [type.query?.(spec) ?? [], type.ownQueries?.(spec) ?? []].flat();
+  const named = queries.length
+    ? (yield* askAll(queries.map((query) => ({ kind: "secured", query }) as const))).flat()
+    : [];
   const all = table?.rowPolicy ? [table, ...named] : named;
   return [...new Map(all.map((one) => [one.name, one])).values()];
 }

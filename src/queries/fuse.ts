@@ -10,8 +10,9 @@ export interface Fused<Asked> {
 // Well inside every engine's limit on a select list.
 const MAX_AGGREGATES = 200;
 
-function scanKey({ table, where, only, groupBy, window, profile, commonest, maxRows }: AggregateRequest): string {
-  return JSON.stringify([table.path, where, only, groupBy, window, profile, commonest, maxRows]);
+function scanKey(request: AggregateRequest): string {
+  const { table, where, only, groupBy, window, profile, failing, commonest, maxRows } = request;
+  return JSON.stringify([table.path, where, only, groupBy, window, profile, failing, commonest, maxRows]);
 }
 
 /** Joins requests that differ only in their aggregates, so that the table is scanned once for all of them. */

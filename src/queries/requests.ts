@@ -1,6 +1,7 @@
 import type { Range } from "../time/ranges.ts";
 import type { Column, Table, TableStats } from "./catalog.ts";
 import type { Part, Profiling } from "./profile.ts";
+import type { Filtered, KeyTest, RowTest } from "./row-tests.ts";
 
 /** Where a row's time comes from. `zone` is the monitor's, in which a DATE is a calendar day. */
 export type RowTime = ({ column: Column } | { expression: string }) & { zone: string };
@@ -13,6 +14,9 @@ export type Aggregate =
   | { fn: "count" | "distinct" | "sum" | "avg" | "min" | "max"; column: string }
   /** Counts NULLs, and in a text column also blanks and the placeholders, whatever their case and outer spaces. */
   | { fn: "missing"; column: string; placeholders: readonly string[] }
+  /** Counts the rows that pass a user's SQL condition. */
+  | { fn: "matching"; where: string }
+  | { fn: "failing"; of: Filtered<RowTest> }
   /** In epoch milliseconds. A DATE gives the start of its day. */
   | { fn: "earliest" | "latest"; time: RowTime };
 
@@ -21,11 +25,16 @@ export interface Window extends Partial<Range> {
   time: RowTime;
   /** Bucket edges from `at` to `until`, both included. Without them the window is one bucket. */
   edges?: readonly number[];
+  /** With `edges`: also keeps the rows that have no time, in the bucket `OUTSIDE`. */
+  withUntimed?: true;
   /** A date or time column that gets a bare range too, so that partitions prune. */
   partition?: Column;
   /** How far it may be before and after row time; by default a day. */
   partitionSlack?: { beforeMs: number; afterMs: number };
 }
+
+/** The index of the bucket for rows that are in none of a window's. */
+export const OUTSIDE = -1;
 
 export interface AggregateRequest {
   kind: "aggregate";
@@ -39,6 +48,11 @@ export interface AggregateRequest {
   aggregates: readonly Aggregate[];
   /** In place of `aggregates`: what these columns hold. Each row of the answer is then one `part` of one column. */
   profile?: Profiling;
+  /**
+   * Keeps only the rows that fail this, and `aggregates` must be their count. It reads the whole table, and counts rows from
+   * before the window, or with no time, in the bucket `OUTSIDE`.
+   */
+  failing?: Filtered<KeyTest>;
   /** With `groupBy` and no bucket edges: only this many groups, those with the most rows. */
   commonest?: number;
   /** More rows than this fail with `too_many_rows`. */
@@ -64,6 +78,8 @@ export interface ScalarRequest {
   window?: Range;
   /** The monitor's, in which a DATE is a calendar day. By default the source's. */
   zone?: string;
+  /** The number is how many rows the query gives. */
+  countsRows?: true;
 }
 
 export interface StatsRequest {

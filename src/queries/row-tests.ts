@@ -8,8 +8,9 @@ export type RowTest =
   | { test: "in" | "not_in"; column: string; values: readonly Literal[] }
   /** The pattern may match anywhere in the value. */
   | { test: "matches"; column: string; pattern: string }
-  /** A bound is a number, or for a time column epoch milliseconds. */
-  | { test: "range"; column: string; min?: number; max?: number; above?: number; below?: number; zone: string }
+  | { test: "range"; column: string; min?: number; max?: number; above?: number; below?: number }
+  /** A range of times, from `at` and before `until`. `zone` is the monitor's. */
+  | { test: "period"; column: string; at?: number; until?: number; zone: string }
   /** A user's SQL condition. */
   | { test: "holds"; condition: string };
 

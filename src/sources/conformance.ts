@@ -3,6 +3,7 @@ import type { ConformanceCase } from "./conformance/case.ts";
 import { catalogCases, monitorCases } from "./conformance/monitors.ts";
 import { PROFILE_CASES } from "./conformance/profile.ts";
 import { timeCases } from "./conformance/times.ts";
+import { VALIDITY_CASES } from "./conformance/validity.ts";
 import { VALUE_CASES } from "./conformance/values.ts";
 import { ENGINES } from "./engines.ts";
 import type { Source } from "./source.ts";
@@ -32,6 +33,7 @@ export async function runConformance(source: Source): Promise<{ name: string; pr
     ...VALUE_CASES,
     ...timeCases(zone, lacks),
     ...PROFILE_CASES,
+    ...VALIDITY_CASES,
     ...monitorCases(),
     ...(await catalogCases(source)),
   ];

@@ -11,6 +11,7 @@ import { compileAggregate, type Compiled } from "./sql/aggregate.ts";
 import { limitRows, tableSql } from "./sql/dialect.ts";
 import { loadParser } from "./sql/parser.ts";
 import { readScalar, readTimes } from "./sql/results.ts";
+import { failsSql, filterSql, type TestContext } from "./sql/row-tests.ts";
 
 const CATALOG: Asker = { tag: "catalog" };
 const PREVIEW: Asker = { tag: "preview" };
@@ -165,15 +166,27 @@ export class Warehouse {
 
   async #compile(request: AggregateRequest, asker: Asker): Promise<Compiled> {
     const { dialect } = this.#engine;
-    const { table, window, aggregates } = request;
+    const { table, window, aggregates, failing } = request;
     const where = request.where?.trim()
       ? (await loadParser()).guardFragment(dialect, request.where, "filter")
       : undefined;
-    const scope = await this.#times.scope(table, window, asker);
+    const scope = await this.#times.scope(table, failing ? undefined : window, asker);
     const resolving = [window, ...aggregates].map(async (owner) =>
       owner && "time" in owner ? this.#times.resolve(owner.time, scope, asker) : undefined,
     );
     const [windowTime, ...times] = await Promise.all(resolving);
-    return compileAggregate(dialect, { ...request, where, maxRows: rowLimit(request) }, { scope, windowTime, times });
+    const context: TestContext = { dialect, table, timeOf: (time) => this.#times.resolve(time, scope, asker) };
+    const counted = await Promise.all(
+      aggregates.map(async (one) =>
+        one.fn === "failing"
+          ? failsSql(context, one.of)
+          : one.fn === "matching"
+            ? filterSql(dialect, one.where)
+            : undefined,
+      ),
+    );
+    const conditions = [...scope.conditions, ...(failing ? [await failsSql(context, failing)] : [])];
+    const resolved = { scope: { ...scope, conditions }, windowTime, times, counted };
+    return compileAggregate(dialect, { ...request, where, maxRows: rowLimit(request) }, resolved);
   }
 }

@@ -26,6 +26,7 @@ export const dialect: Dialect = {
   textEpochMs: (sql, kind) =>
     dialect.epochMs(`SAFE_CAST(${sql} AS ${kind === "instant" ? "TIMESTAMP" : "DATETIME"})`, kind),
   asText: (sql) => `CAST(${sql} AS STRING)`,
+  matches: (text, pattern) => `REGEXP_CONTAINS(${text}, ${dialect.text(pattern)})`,
   float: (sql) => `CAST(${sql} AS FLOAT64)`,
   hash: (texts) => `FARM_FINGERPRINT(ARRAY_TO_STRING([${texts.join(", ")}], '|', ''))`,
   remainder: (sql, divisor) => `MOD(${sql}, ${divisor})`,

@@ -36,6 +36,8 @@ export const dialect: Dialect = {
   textEpochMs: (sql) =>
     `if(${sql} LIKE '____-%', toUnixTimestamp64Milli(parseDateTime64BestEffortOrNull(${sql}, 3, 'UTC')), NULL)`,
   asText: (sql) => `toString(${sql})`,
+  matches: (text, pattern) => `match(${text}, ${dialect.text(pattern)})`,
+  prefersNotIn: true,
   float: (sql) => `toFloat64(${sql})`,
   hash: (texts) => `cityHash64(${texts.map((sql) => `ifNull(${sql}, '')`).join(", ")})`,
   // Sums of integers wrap around without an error.

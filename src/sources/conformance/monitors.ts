@@ -81,6 +81,14 @@ export function monitorCases(): ConformanceCase[] {
         value,
       ]),
     ),
+    monitor(
+      "validity, of the day before and the rows so far",
+      { type: "validity", checks: [{ column: "amount", max: 8 }, { unique: "amount" }] },
+      ["ok", 0],
+      ["anomaly", 1],
+      ["anomaly", 1],
+      ["ok", 0],
+    ),
     {
       name: "monitor: profile",
       run: (source) => verdicts(source, { type: "profile", time_column: "happened", offset: "0s" }, refunds),

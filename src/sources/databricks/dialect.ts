@@ -25,6 +25,7 @@ export const dialect: Dialect = {
   epochMs,
   textEpochMs: (sql, kind) => epochMs(`try_cast(${sql} AS ${TYPES[kind]})`, kind),
   asText: (sql) => `CAST(${sql} AS STRING)`,
+  matches: (text, pattern) => `${text} RLIKE ${dialect.text(pattern)}`,
   hash: (texts) => `xxhash64(${texts.join(", ")})`,
   number: (sql) => `CAST(${sql} AS DOUBLE)`,
 };

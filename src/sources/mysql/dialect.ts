@@ -50,6 +50,9 @@ export function createDialect(sourceZone: string): Dialect {
     isRealTime: (sql) => `${sql} >= DATE '1000-01-01'`,
     textEpochMs,
     asText,
+    unpadded: (text) => `CAST(${text} AS BINARY)`,
+    matches: (text, pattern) => `${text} REGEXP ${escapeWith("'")(pattern)}`,
+    prefersNotIn: true,
     // As text, a FLOAT keeps only six digits.
     number: (sql, column) => (SINGLE_FLOATS.test(column?.type ?? "") ? `(${sql} + 0e0)` : sql),
     singleFloats: SINGLE_FLOATS,

@@ -32,5 +32,7 @@ export const dialect: Dialect = {
   epochMs: (sql, kind) => epochMs(kind === "date" ? `CAST(${sql} AS TIMESTAMP_NTZ)` : sql),
   textEpochMs: (sql, kind) => epochMs(`TRY_TO_TIMESTAMP_${kind === "instant" ? "TZ" : "NTZ"}(${sql})`),
   asText: (sql) => `TO_VARCHAR(${sql})`,
+  // REGEXP_LIKE would anchor the pattern at both ends.
+  matches: (text, pattern) => `REGEXP_INSTR(${text}, ${dialect.text(pattern)}) > 0`,
   hash: (texts) => `HASH(${texts.join(", ")})`,
 };

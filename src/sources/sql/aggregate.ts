@@ -1,11 +1,13 @@
-import type { Column, Table } from "../../queries/catalog.ts";
+import type { Table } from "../../queries/catalog.ts";
 import { CheckError } from "../../queries/errors.ts";
-import type { Aggregate, AggregateRequest, AggregateRow } from "../../queries/requests.ts";
+import { OUTSIDE, type Aggregate, type AggregateRequest, type AggregateRow } from "../../queries/requests.ts";
 import { textOf } from "../catalog-rows.ts";
 import { limitRows, type Dialect } from "./dialect.ts";
 import { noiseOf } from "./floats.ts";
+import { compileKeyTest } from "./key-tests.ts";
 import { compileProfile } from "./profile.ts";
 import { readNumber, readTimes } from "./results.ts";
+import { columnNamed } from "./row-tests.ts";
 import type { TimeSql } from "./time.ts";
 
 /** A table, and conditions that every statement on it carries. */
@@ -20,6 +22,8 @@ export interface Resolved {
   windowTime: TimeSql | undefined;
   /** By aggregate, for those that have a row time. */
   times: readonly (TimeSql | undefined)[];
+  /** By aggregate, for those that count the rows for which a condition holds. */
+  counted: readonly (string | undefined)[];
 }
 
 export interface Compiled {
@@ -58,10 +62,6 @@ function selectTime(
     const instants = readTimes(time, own);
     return instants.length ? Math[fn](...instants) : null;
   };
-}
-
-function columnNamed({ columns }: Table, name: string): Column | undefined {
-  return columns.find((column) => column.name === name);
 }
 
 function valueSql(dialect: Dialect, table: Table, aggregate: Aggregate, selection: Selection): string {
@@ -114,7 +114,9 @@ function conditionsOf(
     const near = time.nearExtreme(fn === "latest" ? "max" : "min", range, scope.from, others);
     return { conditions: [...near, ...others], isNear: true };
   }
-  return { conditions: [...(windowTime?.within(range) ?? []), ...others], isNear: false };
+  const within = windowTime?.within(range) ?? [];
+  const kept = window?.withUntimed && windowTime ? [`(${within.join(" AND ")} OR ${windowTime.absent})`] : within;
+  return { conditions: [...kept, ...others], isNear: false };
 }
 
 function narrowed(dialect: Dialect, { only }: AggregateRequest, resolved: Resolved): Resolved {
@@ -133,13 +135,18 @@ export function compileAggregate(
 ): Compiled {
   const resolved = narrowed(dialect, request, whole);
   const { table, window, groupBy, aggregates, commonest, maxRows } = request;
-  const { scope, windowTime, times } = resolved;
+  const { scope, windowTime, times, counted } = resolved;
+  if (request.failing) {
+    const conditions = [...scope.conditions, ...(request.where ? [`(${request.where})`] : [])];
+    return compileKeyTest(dialect, request, request.failing, { from: scope.from, conditions, time: windowTime });
+  }
   if (request.profile) {
     const rows = { from: scope.from, conditions: conditionsOf(request, resolved, true).conditions, time: windowTime };
     return compileProfile(dialect, request, request.profile, rows);
   }
   const selection = new Selection();
-  const bucket = window?.edges && windowTime?.bucket(window.edges);
+  const timed = window?.edges && windowTime?.bucket(window.edges);
+  const bucket = window?.withUntimed ? `CASE WHEN ${windowTime?.absent} THEN ${OUTSIDE} ELSE ${timed} END` : timed;
   // A constant cannot be grouped by, and a count then tells whether the one bucket has rows.
   const onlyBucket = bucket && /^\d+$/.test(bucket) ? Number(bucket) : undefined;
   const bucketPlace = bucket && onlyBucket === undefined ? selection.add(bucket) : undefined;
@@ -153,7 +160,12 @@ export function compileAggregate(
   const readers = aggregates.map((aggregate, index) => {
     const time = times[index];
     if (time) return selectTime(selection, aggregate.fn === "latest" ? "max" : "min", time, isNear);
-    const place = selection.add(valueSql(dialect, table, aggregate, selection));
+    const condition = counted[index];
+    const place = selection.add(
+      condition
+        ? `${dialect.count ?? "count"}(CASE WHEN ${condition} THEN 1 END)`
+        : valueSql(dialect, table, aggregate, selection),
+    );
     const subject = `The ${aggregate.fn} of ${"column" in aggregate ? `${aggregate.column} in ` : ""}${table.name}`;
     const noise = noiseOf(dialect, "column" in aggregate ? columnNamed(table, aggregate.column) : undefined);
     return (cells: Cells) => readNumber(cells[place], subject, noise);

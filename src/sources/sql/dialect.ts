@@ -27,6 +27,14 @@ export interface Dialect {
   asText(sql: string, column?: Column): string;
   /** Whether text holds more than spaces, where the engine has a faster way than trimming it. */
   isNotBlank?(text: string): string;
+  /** Text whose trailing spaces count in a comparison, where they otherwise would not. */
+  unpadded?(text: string): string;
+  /** The condition that a regular expression matches somewhere in a text. Absent where the engine has none. */
+  matches?(text: string, pattern: string): string;
+  /** TRUE and FALSE are written 1 and 0. */
+  hasNoBooleans?: boolean;
+  /** NOT IN (SELECT …) is planned better than NOT EXISTS, or is all that the engine has. */
+  prefersNotIn?: boolean;
   /** A column made fit to be summed, averaged or compared, where the engine would overflow or round. */
   number?(sql: string, column: Column | undefined): string;
   /** The types that are 32-bit floats. */

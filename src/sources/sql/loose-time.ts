@@ -109,6 +109,7 @@ export function looseTime(value: TimeValue, form: Form | undefined): TimeSql {
     epochMs,
     readings,
     present,
+    absent: `(${sql} IS NULL OR ${sql} = '')`,
     unreadable: `${present} AND ${epochMs} IS NULL`,
     unreadableError: () => unreadableTimes(subject),
     within: (range) => within(range),

@@ -3,7 +3,7 @@ import { CheckError } from "../../queries/errors.ts";
 import type { ScalarRequest } from "../../queries/requests.ts";
 import type { Dialect } from "./dialect.ts";
 import { guard } from "./guard.ts";
-import { joinTokens } from "./tokens.ts";
+import { joinTokens, type Token } from "./tokens.ts";
 import { compareAsTimes } from "./window-comparisons.ts";
 import { boundsAsDays, tablesNamed } from "./window-days.ts";
 
@@ -24,10 +24,21 @@ export function tablesToKnow(dialect: Dialect, { query, window, zone }: ScalarRe
   return isNeeded ? tablesOf(dialect, query) : [];
 }
 
+/** A statement on the rows of a user's query. T-SQL allows no WITH in a subquery, so there it stays in front. */
+export function selectFrom(dialect: Dialect, tokens: readonly Token[], select: string): string {
+  let depth = 0;
+  const mainAt = tokens.findIndex(({ source }) => {
+    depth += Number(source === "(") - Number(source === ")");
+    return depth === 0 && source.toLowerCase() === "select";
+  });
+  const front = dialect.limitsByTop ? Math.max(mainAt, 0) : 0;
+  return `${joinTokens(tokens.slice(0, front))} ${select} FROM (${joinTokens(tokens.slice(front))}) AS tw_rows`.trim();
+}
+
 /** A user's query, checked, with its window filled in. */
 export function compileScalar(
   dialect: Dialect,
-  { query, window, zone: monitorZone }: ScalarRequest,
+  { query, window, zone: monitorZone, countsRows }: ScalarRequest,
   zone: string,
   tables: readonly Table[] = [],
 ): string {
@@ -37,14 +48,13 @@ export function compileScalar(
     if (dialect.untyped) tokens = compareAsTimes(dialect, tokens, window, zones);
     tokens = boundsAsDays(dialect, tokens, { window, zone: zones.monitorZone, tables });
   }
-  return joinTokens(
-    tokens.map((token) => {
-      if (token.type !== "WINDOW_BOUND") return token;
-      if (!window) {
-        throw new CheckError("bad_sql", `The query uses ${token.source}, but the monitor has no bucket. Give it one.`);
-      }
-      const at = token.word === "window_start" ? window.at : window.until;
-      return { ...token, source: `(${dialect.windowBound?.(at, zone) ?? dialect.time(at, "instant")})` };
-    }),
-  );
+  const filled = tokens.map((token) => {
+    if (token.type !== "WINDOW_BOUND") return token;
+    if (!window) {
+      throw new CheckError("bad_sql", `The query uses ${token.source}, but the monitor has no bucket. Give it one.`);
+    }
+    const at = token.word === "window_start" ? window.at : window.until;
+    return { ...token, source: `(${dialect.windowBound?.(at, zone) ?? dialect.time(at, "instant")})` };
+  });
+  return countsRows ? selectFrom(dialect, filled, `SELECT ${dialect.count ?? "count"}(*) AS tw_1`) : joinTokens(filled);
 }

@@ -32,6 +32,7 @@ export interface TimeSql {
   readings: readonly Reading[];
   /** The condition that a row has a time. */
   present: string;
+  absent: string;
   /** The condition that it has one which cannot be read. `within` keeps such rows, so that they are noticed. */
   unreadable?: string;
   unreadableError(): CheckError;
@@ -92,6 +93,7 @@ function orderedTime(
     epochMs: epochOf(sql),
     readings: [{ clock, only: (value) => value }],
     present: `${sql} IS NOT NULL`,
+    absent: `${sql} IS NULL`,
     unreadableError: () => unreadableTimes(subject),
     within: (range) => between(sql, range, (at) => literal(clock.bound(at))),
     bucket: (edges) => bucketSql(edges, clock, epochOf(sql), (own) => `${sql} < ${literal(own)}`),
@@ -118,6 +120,7 @@ function withoutPlaceholders(
   return {
     ...time,
     present,
+    absent: `(${time.absent} OR NOT (${present}))`,
     within,
     extreme(fn, isNear) {
       const aggregate = `${fn}${orNullSuffix}`;

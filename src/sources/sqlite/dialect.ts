@@ -1,3 +1,4 @@
+import { CheckError } from "../../queries/errors.ts";
 import { wallClock } from "../sql/clocks.ts";
 import { doubleQuote, standardText, timeText, type Dialect } from "../sql/dialect.ts";
 import { anyQuoted, doubled } from "../sql/quoted.ts";
@@ -19,6 +20,13 @@ export const dialect: Dialect = {
   textEpochMs: epochMs,
   asText: (sql, column) =>
     `CAST(${/^$|blob/i.test(column?.type ?? "text") ? `iif(typeof(${sql}) = 'blob', '0x' || hex(${sql}), ${sql})` : sql} AS TEXT) COLLATE BINARY`,
+  matches(text, pattern) {
+    // JavaScript would take it for a list of letters, with no error.
+    const [posix] = /\[:\w+:\]/.exec(pattern) ?? [];
+    if (posix) throw new CheckError("bad_sql", `Patterns on SQLite have no ${posix}. Write a range, such as [0-9].`);
+    return `tablewatch_matches(${text}, ${standardText(pattern)})`;
+  },
+  prefersNotIn: true,
   hash: (texts) => `tablewatch_hash(concat_ws('|', ${texts.join(", ")}))`,
   // A column that was declared with no type.
   readsAsText: ({ type }) => type === "",

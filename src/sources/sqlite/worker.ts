@@ -22,6 +22,12 @@ function close(): void {
   open = undefined;
 }
 
+/** Other engines take flags in front, as in (?i)paid, and know \p{L} unasked. */
+function toRegExp(pattern: string): RegExp {
+  const [front = "", flags = ""] = /^\(\?([ims]+)\)/.exec(pattern) ?? [];
+  return new RegExp(pattern.slice(front.length), /\\p\{/i.test(pattern) ? `${flags}u` : flags);
+}
+
 function connect(): Database.Database {
   // A loader may have moved a new file into place.
   const inode = statSync(file).ino;
@@ -34,6 +40,11 @@ function connect(): Database.Database {
   database.function("tablewatch_hash", { deterministic: true }, (text) =>
     createHash("sha1").update(String(text)).digest().readUIntBE(0, 6),
   );
+  const patterns = new Map<unknown, RegExp>();
+  database.function("tablewatch_matches", { deterministic: true }, (text: string | null, pattern: string) => {
+    if (!patterns.has(pattern)) patterns.set(pattern, toRegExp(pattern));
+    return text === null ? null : Number(patterns.get(pattern)?.test(text));
+  });
   return database;
 }
 
@@ -47,7 +58,7 @@ function watchParent(): Worker {
 
 function run({ sql, maxRows }: Job): Reply {
   try {
-    if (/\bWITH\b|\btablewatch_query\b/i.test(sql)) watchdog ??= watchParent();
+    if (/\bWITH\b|\btablewatch_(query|matches)\b/i.test(sql)) watchdog ??= watchParent();
     const statement = connect().prepare<[], unknown[]>(sql);
     if (!statement.readonly || !statement.reader) return { code: "SQLITE_READONLY", message: "it is not a SELECT" };
     const rows: unknown[][] = [];

@@ -56,6 +56,7 @@ export function createDialect(isFabric: boolean): Dialect {
       const offset = offsetAt(at, zone);
       return `'${isoText(at + offset)}${offset ? offsetText(offset) : ""}'`;
     },
+    hasNoBooleans: true,
     count: "count_big",
     limitsByTop: true,
   };

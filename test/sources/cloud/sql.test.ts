@@ -61,6 +61,23 @@ test.each([
     { kind: "scalar", query: "SELECT count(*) AS n FROM orders WHERE wall >= :window_start", window: range },
     asker,
   );
+  const rowTests = [
+    { test: "in", column: "iso", values: ["it's", 1], where: "amount > 0" },
+    { test: "range", column: "amount", min: 0, below: 10 },
+    ...(dialect.matches ? [{ test: "matches", column: "iso", pattern: "^\\d+$" }] : []),
+  ];
+  const failingRows = rowTests.map((of) => ({ fn: "failing", of }));
+  await warehouse.aggregate(
+    { kind: "aggregate", table, window: { ...window, withUntimed: true }, aggregates: failingRows },
+    asker,
+  );
+  for (const failing of [
+    { test: "unique", columns: ["iso", "amount"] },
+    { test: "references", column: "amount", parent: table, parentColumn: "iso" },
+  ])
+    await warehouse.aggregate({ kind: "aggregate", table, window, failing, aggregates: [ROWS] }, asker);
+  const query = "WITH late AS (SELECT 1 AS n) SELECT count(*) AS n FROM late";
+  await warehouse.scalar({ kind: "scalar", query, countsRows: true }, asker);
   if (catalog)
     await Promise.all([
       warehouse.listTables(),

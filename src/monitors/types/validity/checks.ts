@@ -9,10 +9,10 @@ import * as value from "../../values.ts";
 export const MAX_CHECKS = 500;
 const MAX_VALUES = 1000;
 
-const literal = z.union([z.string().max(1000), z.number(), z.boolean()], {
-  error: ({ input }) =>
-    input === null ? "NULL always passes this test. To refuse it, add a not_null check." : "Expected text or a number.",
-});
+const literal = z
+  .unknown()
+  .refine((input) => input !== null, "NULL always passes this test. To refuse it, add a not_null check.")
+  .pipe(z.union([z.string().max(1000), z.number(), z.boolean()], "Expected text or a number."));
 
 const literals = z.preprocess(
   (input) => (typeof input === "object" ? input : [input]),
@@ -134,7 +134,9 @@ function problemOf(check: ValidityCheck): [key: string | undefined, message: str
   const share = (["tolerate", "warn_above"] as const).find((key) => typeof check[key] === "string");
   if (test === "query" && share) return [share, "A query's rows are no share of anything. Give a number of rows."];
   const [low, high] = [check.min ?? check.above, check.max ?? check.below];
-  if (low !== undefined && high !== undefined && typeof low === typeof high && low > high)
+  if (new Set(BOUNDS.flatMap((key) => (check[key] === undefined ? [] : typeof check[key]))).size > 1)
+    return [undefined, "Give every limit as a number, or every limit as a date."];
+  if (low !== undefined && high !== undefined && low > high)
     return [check.max === undefined ? "below" : "max", "The upper bound is below the lower one."];
   const { tolerate = 0, warn_above: warnAbove } = check;
   if (

@@ -41,6 +41,22 @@ GROUP BY tw_bucket, tw_group, tw_column, tw_value, tw_traits, tw_doublings, tw_n
 
 /* tablewatch: test */ SELECT * FROM (SELECT count(*) AS n FROM orders WHERE wall >= ('2026-03-06')) AS tablewatch_query LIMIT 2;
 
+/* tablewatch: test */ SELECT CASE WHEN `happened` IS NULL THEN -1 ELSE floor((UNIX_MILLIS(`happened`) - 1772773200000) / 86400000e0) END AS tw_1, count(CASE WHEN (amount > 0) AND NOT (CAST(`iso` AS STRING) IN ('it\'s', '1')) THEN 1 END) AS tw_2, count(CASE WHEN (`amount` < 0 OR `amount` >= 10) THEN 1 END) AS tw_3, count(CASE WHEN NOT (REGEXP_CONTAINS(CAST(`iso` AS STRING), '^\\d+$')) THEN 1 END) AS tw_4
+FROM `shop`.`orders`
+WHERE (`happened` >= TIMESTAMP '2026-03-06 05:00:00+00:00' AND `happened` < TIMESTAMP '2026-03-08 05:00:00+00:00' OR `happened` IS NULL)
+GROUP BY 1 LIMIT 1000001;
+
+/* tablewatch: test */ SELECT tw_1, tw_2, count(*) AS tw_3
+FROM (SELECT CASE WHEN `happened` >= TIMESTAMP '2026-03-06 05:00:00+00:00' AND `happened` < TIMESTAMP '2026-03-08 05:00:00+00:00' THEN floor((UNIX_MILLIS(`happened`) - 1772773200000) / 86400000e0) WHEN `happened` >= TIMESTAMP '2026-03-08 05:00:00+00:00' THEN -2 ELSE -1 END AS tw_1, 0 AS tw_2, row_number() OVER (PARTITION BY `iso`, `amount` ORDER BY UNIX_MILLIS(`happened`)) AS tw_rank FROM `shop`.`orders` WHERE `iso` IS NOT NULL AND `amount` IS NOT NULL) AS tw_rows
+WHERE tw_rank > 1
+GROUP BY tw_1, tw_2 LIMIT 1000001;
+
+/* tablewatch: test */ SELECT tw_1, tw_2, count(*) AS tw_3
+FROM (SELECT CASE WHEN `happened` >= TIMESTAMP '2026-03-06 05:00:00+00:00' AND `happened` < TIMESTAMP '2026-03-08 05:00:00+00:00' THEN floor((UNIX_MILLIS(`happened`) - 1772773200000) / 86400000e0) WHEN `happened` >= TIMESTAMP '2026-03-08 05:00:00+00:00' THEN -2 ELSE -1 END AS tw_1, 0 AS tw_2 FROM `shop`.`orders` WHERE `amount` IS NOT NULL AND NOT EXISTS (SELECT 1 FROM (SELECT CAST(`iso` AS STRING) AS tw_key FROM `shop`.`orders` WHERE `iso` IS NOT NULL) AS tw_parent WHERE tw_key = CAST(`amount` AS STRING))) AS tw_rows
+GROUP BY tw_1, tw_2 LIMIT 1000001;
+
+/* tablewatch: test */ SELECT * FROM (SELECT count(*) AS tw_1 FROM (WITH late AS (SELECT 1 AS n) SELECT count(*) AS n FROM late) AS tw_rows) AS tablewatch_query LIMIT 2;
+
 /* tablewatch: catalog */ SELECT t.TABLE_SCHEMA, t.TABLE_NAME, t.TABLE_TYPE FROM `acme`.`region-eu`.INFORMATION_SCHEMA.TABLES t WHERE NOT STARTS_WITH(t.TABLE_SCHEMA, '_');
 
 /* tablewatch: catalog */ SELECT t.TABLE_SCHEMA, t.TABLE_NAME, t.TABLE_TYPE, t.TABLE_CATALOG,

@@ -40,3 +40,19 @@ GROUP BY tw_bucket, tw_group, tw_column, tw_text, tw_size) AS tw_counted) AS tw_
 GROUP BY tw_bucket, tw_group, tw_column, tw_value, tw_traits, tw_doublings, tw_number LIMIT 1000001;
 
 /* tablewatch: test */ SELECT * FROM (SELECT count(*) AS n FROM orders WHERE wall >= (CAST('2026-03-06 05:00:00 +00:00' AS TIMESTAMP_LTZ))) AS tablewatch_query LIMIT 2;
+
+/* tablewatch: test */ SELECT CASE WHEN "happened" IS NULL THEN -1 ELSE floor((DATE_PART(EPOCH_MILLISECOND, "happened") - 1772773200000) / 86400000e0) END AS tw_1, count(CASE WHEN (amount > 0) AND NOT (TO_VARCHAR("iso") IN ('it\'s', '1')) THEN 1 END) AS tw_2, count(CASE WHEN ("amount" < 0 OR "amount" >= 10) THEN 1 END) AS tw_3, count(CASE WHEN NOT (REGEXP_INSTR(TO_VARCHAR("iso"), '^\\d+$') > 0) THEN 1 END) AS tw_4
+FROM "shop"."orders"
+WHERE ("happened" >= CAST('2026-03-06 05:00:00 +00:00' AS TIMESTAMP_LTZ) AND "happened" < CAST('2026-03-08 05:00:00 +00:00' AS TIMESTAMP_LTZ) OR "happened" IS NULL)
+GROUP BY 1 LIMIT 1000001;
+
+/* tablewatch: test */ SELECT tw_1, tw_2, count(*) AS tw_3
+FROM (SELECT CASE WHEN "happened" >= CAST('2026-03-06 05:00:00 +00:00' AS TIMESTAMP_LTZ) AND "happened" < CAST('2026-03-08 05:00:00 +00:00' AS TIMESTAMP_LTZ) THEN floor((DATE_PART(EPOCH_MILLISECOND, "happened") - 1772773200000) / 86400000e0) WHEN "happened" >= CAST('2026-03-08 05:00:00 +00:00' AS TIMESTAMP_LTZ) THEN -2 ELSE -1 END AS tw_1, 0 AS tw_2, row_number() OVER (PARTITION BY "iso", "amount" ORDER BY DATE_PART(EPOCH_MILLISECOND, "happened")) AS tw_rank FROM "shop"."orders" WHERE "iso" IS NOT NULL AND "amount" IS NOT NULL) AS tw_rows
+WHERE tw_rank > 1
+GROUP BY tw_1, tw_2 LIMIT 1000001;
+
+/* tablewatch: test */ SELECT tw_1, tw_2, count(*) AS tw_3
+FROM (SELECT CASE WHEN "happened" >= CAST('2026-03-06 05:00:00 +00:00' AS TIMESTAMP_LTZ) AND "happened" < CAST('2026-03-08 05:00:00 +00:00' AS TIMESTAMP_LTZ) THEN floor((DATE_PART(EPOCH_MILLISECOND, "happened") - 1772773200000) / 86400000e0) WHEN "happened" >= CAST('2026-03-08 05:00:00 +00:00' AS TIMESTAMP_LTZ) THEN -2 ELSE -1 END AS tw_1, 0 AS tw_2 FROM "shop"."orders" WHERE "amount" IS NOT NULL AND NOT EXISTS (SELECT 1 FROM (SELECT TO_VARCHAR("iso") AS tw_key FROM "shop"."orders" WHERE "iso" IS NOT NULL) AS tw_parent WHERE tw_key = TO_VARCHAR("amount"))) AS tw_rows
+GROUP BY tw_1, tw_2 LIMIT 1000001;
+
+/* tablewatch: test */ SELECT * FROM (SELECT count(*) AS tw_1 FROM (WITH late AS (SELECT 1 AS n) SELECT count(*) AS n FROM late) AS tw_rows) AS tablewatch_query LIMIT 2;

@@ -41,6 +41,22 @@ GROUP BY tw_bucket, tw_group, tw_column, tw_value, tw_traits, tw_doublings, tw_n
 
 /* tablewatch: test */ SELECT count(*) AS n FROM orders WHERE wall >= ('2026-03-06T00:00:00-05:00');
 
+/* tablewatch: test */ SELECT TOP 1000001 CASE WHEN [happened] IS NULL THEN -1 ELSE floor((DATEDIFF_BIG(millisecond, CAST('1970-01-01' AS datetime2), CAST(SWITCHOFFSET([happened], '+00:00') AS datetime2)) - 1772773200000) / 86400000e0) END AS tw_1, count_big(CASE WHEN (amount > 0) AND NOT (CONVERT(nvarchar(4000), [iso], 121) COLLATE Latin1_General_100_BIN2 IN (N'it''s', N'1')) THEN 1 END) AS tw_2, count_big(CASE WHEN (CAST([amount] AS float) < 0 OR CAST([amount] AS float) >= 10) THEN 1 END) AS tw_3
+FROM [shop].[orders]
+WHERE ([happened] >= CAST('2026-03-06T05:00:00+00:00' AS datetimeoffset) AND [happened] < CAST('2026-03-08T05:00:00+00:00' AS datetimeoffset) OR [happened] IS NULL)
+GROUP BY CASE WHEN [happened] IS NULL THEN -1 ELSE floor((DATEDIFF_BIG(millisecond, CAST('1970-01-01' AS datetime2), CAST(SWITCHOFFSET([happened], '+00:00') AS datetime2)) - 1772773200000) / 86400000e0) END;
+
+/* tablewatch: test */ SELECT TOP 1000001 tw_1, tw_2, count_big(*) AS tw_3
+FROM (SELECT CASE WHEN [happened] >= CAST('2026-03-06T05:00:00+00:00' AS datetimeoffset) AND [happened] < CAST('2026-03-08T05:00:00+00:00' AS datetimeoffset) THEN floor((DATEDIFF_BIG(millisecond, CAST('1970-01-01' AS datetime2), CAST(SWITCHOFFSET([happened], '+00:00') AS datetime2)) - 1772773200000) / 86400000e0) WHEN [happened] >= CAST('2026-03-08T05:00:00+00:00' AS datetimeoffset) THEN -2 ELSE -1 END AS tw_1, 0 AS tw_2, row_number() OVER (PARTITION BY [iso], [amount] ORDER BY DATEDIFF_BIG(millisecond, CAST('1970-01-01' AS datetime2), CAST(SWITCHOFFSET([happened], '+00:00') AS datetime2))) AS tw_rank FROM [shop].[orders] WHERE [iso] IS NOT NULL AND [amount] IS NOT NULL) AS tw_rows
+WHERE tw_rank > 1
+GROUP BY tw_1, tw_2;
+
+/* tablewatch: test */ SELECT TOP 1000001 tw_1, tw_2, count_big(*) AS tw_3
+FROM (SELECT CASE WHEN [happened] >= CAST('2026-03-06T05:00:00+00:00' AS datetimeoffset) AND [happened] < CAST('2026-03-08T05:00:00+00:00' AS datetimeoffset) THEN floor((DATEDIFF_BIG(millisecond, CAST('1970-01-01' AS datetime2), CAST(SWITCHOFFSET([happened], '+00:00') AS datetime2)) - 1772773200000) / 86400000e0) WHEN [happened] >= CAST('2026-03-08T05:00:00+00:00' AS datetimeoffset) THEN -2 ELSE -1 END AS tw_1, 0 AS tw_2 FROM [shop].[orders] WHERE [amount] IS NOT NULL AND NOT EXISTS (SELECT 1 FROM (SELECT CONVERT(nvarchar(4000), [iso], 121) COLLATE Latin1_General_100_BIN2 AS tw_key FROM [shop].[orders] WHERE [iso] IS NOT NULL) AS tw_parent WHERE tw_key = CONVERT(nvarchar(4000), [amount], 121) COLLATE Latin1_General_100_BIN2)) AS tw_rows
+GROUP BY tw_1, tw_2;
+
+/* tablewatch: test */ WITH late AS (SELECT 1 AS n) SELECT count_big(*) AS tw_1 FROM (SELECT count(*) AS n FROM late) AS tw_rows;
+
 /* tablewatch: catalog */ SELECT t.TABLE_SCHEMA, t.TABLE_NAME, t.TABLE_TYPE FROM INFORMATION_SCHEMA.TABLES t WHERE t.TABLE_SCHEMA NOT IN ('sys', 'queryinsights');
 
 /* tablewatch: catalog */ SELECT t.TABLE_SCHEMA, t.TABLE_NAME, t.TABLE_TYPE, t.TABLE_CATALOG,
