@@ -1,3 +1,4 @@
+import { DateTime } from "luxon";
 import * as z from "zod";
 import type { SeriesName } from "../../../series/point.ts";
 import { SEVERITIES } from "../../../series/severity.ts";
@@ -38,31 +39,26 @@ const pattern = z.preprocess(
     }),
 );
 
-const bound = z.union(
-  [
-    value.number,
-    z
-      .string()
-      .trim()
-      .pipe(z.union([z.iso.date(), z.iso.datetime({ local: true, offset: true })])),
-  ],
-  {
-    error: ({ input }) => `${JSON.stringify(input)} is not a number or a date. Write it like 1500, 0.5 or 2027-01-31.`,
-  },
-);
+const BOUND_RULE = "This is not a number or a date. Write it like 1500, 0.5 or 2027-01-31.";
+
+const time = z
+  .string()
+  .trim()
+  .overwrite((typed) => typed.replace(" ", "T"))
+  .refine((typed) => /^\d{4}-\d\d-\d\d/.test(typed) && DateTime.fromISO(typed, { zone: "UTC" }).isValid, BOUND_RULE);
+
+const bound = z.union([value.number, time], BOUND_RULE);
 
 const TOLERANCE_RULE = "Write a whole number of rows, like 10, or a share of them, like 1%.";
 
 /** A number of rows, or a percentage as text. */
 const tolerance = z.union(
   [
-    value.number.pipe(z.int().nonnegative()),
+    value.number.pipe(z.int(TOLERANCE_RULE).nonnegative(TOLERANCE_RULE)),
     z
       .string()
-      .regex(/%\s*$/)
-      .transform((typed): unknown => typed)
-      .pipe(value.percentage.pipe(z.number().min(0).lt(100)))
-      .transform((percent) => `${percent}%`),
+      .trim()
+      .regex(/^(\d\d?(\.\d+)?|\.\d+) ?%$/, TOLERANCE_RULE),
   ],
   TOLERANCE_RULE,
 );
