@@ -10,7 +10,7 @@ export type Stats = TableStats & { checksum?: number };
 
 export interface StatsState extends WritesState {
   /** Table stats as the last run read them. `correction` is what a real count added to the metadata's row count. */
-  stats?: Stats & { correction?: number };
+  stats?: Stats & { correction?: number; isRefilled?: true };
   rebuilt?: boolean;
 }
 
@@ -59,19 +59,34 @@ export function isTooLargeToCount({ rowCount = 0 }: TableStats): boolean {
   return rowCount > MOST_ROWS_READ;
 }
 
+/** PostgreSQL misses a TRUNCATE that a load follows at once. It adds the new rows to the old until its next sample. */
+function isRefilled(before: StatsState["stats"], { commits }: TableStats): boolean {
+  if (!commits || !before?.commits) return commits?.isUnsampled ?? false;
+  const { storage, samples } = before.commits;
+  return commits.storage !== storage || (before.isRefilled === true && commits.samples === samples);
+}
+
 /**
  * What to add to the metadata's row count. An engine that loses its counters may lose that count with them, so a drop
- * that comes with a reset, or that reads as an emptied table, is confirmed by counting. So is each new rough estimate.
+ * that comes with a reset, or that reads as an emptied table, is confirmed by counting. So is each new
+ * rough estimate, and each new count of a table that was emptied and filled again.
  */
 function* correctionOf(table: Table, memory: StatsState, stats: TableStats, reset: boolean): Asking<number> {
   const { stats: before, rowsSince, emptied } = memory;
   const [was, is] = [before?.rowCount ?? 0, stats.rowCount ?? 0];
-  if (stats.isRough && !isTooLargeToCount(stats)) {
-    const isSame = before?.isRough && is === was && stats.lastWriteAt === before.lastWriteAt;
-    return isSame ? (before.correction ?? 0) : (yield* countAll(table)) - is;
+  const isDoubtful = stats.isRough ?? (isRefilled(before, stats) && !table.rowPolicy);
+  const isMoved = stats.commits?.storage !== before?.commits?.storage;
+  if (isDoubtful) {
+    const isSame = before && !isMoved && is === was && stats.lastWriteAt === before.lastWriteAt;
+    if (isSame && (before.isRough ?? before.isRefilled)) return before.correction ?? 0;
+    if (!isTooLargeToCount(stats)) return (yield* countAll(table)) - is;
   }
   if (!before || rowsSince === undefined) return 0;
   if (is === 0 ? !emptied : reset && is < was) return (yield* countAll(table)) - is;
+  // Too large to count: if it was emptied, and has grown by just what was put in, the old rows are still in its count.
+  const added = (stats.commits?.netRows ?? NaN) - (before.commits?.netRows ?? NaN);
+  if (isMoved && stats.commits?.isUnsampled && is === was + added) return -was;
+  if (isMoved || (before.isRefilled && !isDoubtful)) return 0;
   // A move that writes cannot explain is the engine's own recount.
   const writes = (stats.writeCounter ?? 0) - (before.writeCounter ?? 0);
   return is > 0 && Math.abs(is - was) <= writes ? (before.correction ?? 0) : 0;
@@ -93,7 +108,7 @@ export function* readStats(check: Check<StatsState>, table: Table): Asking<Table
   const isResampled = told.isEstimate && (told.lastWriteAt ?? told.writeCounter) !== undefined && wroteAt === delay?.at;
   const changedAt = (change?.count ?? rowCount) !== rowCount && !isResampled ? now : change?.at;
   memory.writes = { delay: { at: wroteAt }, change_delay: { at: changedAt, count: rowCount } };
-  memory.stats = { ...told, correction: correction || undefined };
+  memory.stats = { ...told, correction: correction || undefined, isRefilled: isRefilled(before, told) || undefined };
   if (rebuilt) memory.rebuilt = true;
   return { stats: { ...told, rowCount }, wroteAt, changedAt };
 }

@@ -67,6 +67,8 @@ export interface Commits {
   netRows: number;
   /** Changes when the table is truncated or rewritten. */
   storage: number;
+  /** It has been truncated since its last sample. */
+  isUnsampled?: boolean;
 }
 
 /** The exact spelling wins; otherwise letter case is ignored, if that leaves one candidate. */

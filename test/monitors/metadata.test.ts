@@ -145,6 +145,23 @@ describe.skipIf(!postgresUrl)("on PostgreSQL", () => {
     expect(details(await run("2027-01-12T11:30Z"))).toEqual(["The table had rows and now has none."]);
   });
 
+  test("a table that is truncated and loaded at once has only its new rows", async () => {
+    const { sql, run } = await watched();
+    const refill = async (count, counter) => {
+      // Two transactions in quick succession, as from psql, after which PostgreSQL still counts the old rows.
+      await sql(`BEGIN; TRUNCATE orders; COMMIT; INSERT INTO orders (id) SELECT generate_series(1, ${count})`);
+      const read = async () => (await sql("SELECT pg_stat_get_tuples_inserted('orders'::regclass)::int AS n"))[0].n;
+      await vi.waitFor(async () => expect(await read()).toBe(counter), { timeout: 20_000 });
+    };
+    await refill(10, 20);
+    expect(valuesOf(await run("2027-01-12T11:00Z"))[0]).toBe(10);
+    expect(valuesOf(await run("2027-01-12T11:10Z"))[0]).toBe(10);
+    await refill(6, 26);
+    expect(valuesOf(await run("2027-01-12T11:20Z"))[0]).toBe(6);
+    await sql("ANALYZE orders");
+    expect(valuesOf(await run("2027-01-12T11:30Z"))[0]).toBe(6);
+  });
+
   test("a recreated table keeps its series, and its card says that the age of its data is unchecked", async () => {
     const { sql, run, load, createOrders, watch } = await watched();
     await watch([{ ...spec, threshold: { change: "100%" } }]);

@@ -94,7 +94,8 @@ WHERE ${IS_READABLE} AND c.relpersistence <> 't' AND ${namedLike(dialect, "c.rel
 SELECT nspname, relname, CASE WHEN count(known) = count(*) OR sum(known) > 0 THEN sum(known) END, NULL,
   CASE WHEN NOT pg_is_in_recovery() THEN sum(inserts + updates + deletes) END, root,
   CASE WHEN pg_is_in_recovery() THEN json_build_object('isStale', true) ELSE json_build_object('commits', json_build_object(
-    'sinceSample', sum(committed), 'samples', sum(samples), 'netRows', sum(inserts - deletes), 'storage', sum(storage))) END
+    'sinceSample', sum(committed), 'samples', sum(samples), 'netRows', sum(inserts - deletes), 'storage', sum(storage),
+    'isUnsampled', bool_or(estimate <= 0 AND live > 0 AND samples > 0))) END
 FROM (SELECT *, ${ROW_COUNT} AS known FROM counted OFFSET 0) AS each GROUP BY nspname, relname, root`),
   hasEstimates: true,
   hasRowPolicies: true,
