@@ -1,12 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Change } from "../definitions/compare.ts";
 import { markApplied, planReconcile, reconcile, type Plan } from "../definitions/reconcile.ts";
+import { verifyChanges } from "../definitions/verify.ts";
 import { groupBy } from "../lists.ts";
 import { startsNewSeries } from "../monitors/changes.ts";
 import { ownerOf } from "../monitors/monitor.ts";
 import { formatNumber, plural } from "../monitors/words.ts";
 import { SECOND } from "../time/duration.ts";
 import { withApp, type Options } from "./context.ts";
+import { keyChangeLines } from "./key-changes.ts";
 import { paint, print, printable, printJson, warn } from "./output.ts";
 
 interface ApplyOptions extends Options {
@@ -51,10 +53,9 @@ function differenceOf({ before, after }: Change): Difference {
 
 function linesOf({ action, monitor, type, table, keys = {}, new_series }: Difference): string[] {
   const { mark, colour } = ACTIONS[action];
-  const shown = (value: unknown): string => (value === null ? "(not set)" : JSON.stringify(value));
   return [
     paint(colour, printable(`${mark} ${monitor} (${type}${table ? ` on ${table}` : ""})`.replaceAll("\n", " "))),
-    ...Object.entries(keys).map(([key, { from, to }]) => printable(`    ${key}: ${shown(from)} → ${shown(to)}`)),
+    ...Object.entries(keys).flatMap(([key, { from, to }]) => keyChangeLines(key, from, to)),
     ...(new_series ? ["    This starts a new series: its history is set aside, and an open incident is closed."] : []),
   ];
 }
@@ -84,14 +85,17 @@ function report({ changes, problems, warnings }: Plan, { json }: ApplyOptions, a
 }
 
 export function plan(options: ApplyOptions): Promise<number> {
-  return withApp(options, async (app) =>
-    report(await planReconcile(app, { archive: true, adopt: options.adopt }), options, false),
-  );
+  return withApp(options, async (app) => {
+    const planned = await planReconcile(app, { archive: true, adopt: options.adopt });
+    planned.warnings.push(...(await verifyChanges(app, planned.changes)));
+    return report(planned, options, false);
+  });
 }
 
 export function apply(options: ApplyOptions): Promise<number> {
   return withApp(options, async (app) => {
-    const done = await reconcile(app, { archive: true, adopt: options.adopt, delayMs: FIRST_RUN_DELAY_MS });
+    const verify = (changes: readonly Change[]): Promise<string[]> => verifyChanges(app, changes);
+    const done = await reconcile(app, { archive: true, adopt: options.adopt, delayMs: FIRST_RUN_DELAY_MS, verify });
     // Sources, channels and editors may have changed though no monitor has.
     if (!done.changes.length) await markApplied(app);
     return report(done, options, true);

@@ -18,6 +18,8 @@ export interface Config extends Settings {
   env: NodeJS.ProcessEnv;
   monitors: Spec[];
   rules: Rule[];
+  /** Problems of one of `monitors`, each as `file:line: path: message`. */
+  describeProblems(monitor: string, problems: readonly Problem[]): string[];
 }
 
 /** The config's name in the store. A store beside the file moves with it, so there the file's own name is enough. */

@@ -60,20 +60,30 @@ interface Part {
   content: Pick<ConfigFile, "monitors" | "rules">;
 }
 
-function readDefinitions(settings: Settings, parts: readonly Part[]): Pick<Config, "monitors" | "rules"> {
+function under(prefix: PropertyKey[], problems: readonly Problem[]): Problem[] {
+  return problems.map(({ path, message }) => ({ path: [...prefix, ...path], message }));
+}
+
+function readDefinitions(
+  settings: Settings,
+  parts: readonly Part[],
+): Pick<Config, "monitors" | "rules" | "describeProblems"> {
   const monitors = new Map<string, Spec>();
   const rules = new Map<string, Rule>();
+  const places = new Map<string, { file: YamlFile; index: number }>();
   const described: string[][] = [];
   for (const { file, content } of parts) {
     const problems: Problem[] = [];
     const report = (prefix: PropertyKey[], found: readonly Problem[]): void => {
-      problems.push(...found.map(({ path, message }) => ({ path: [...prefix, ...path], message })));
+      problems.push(...under(prefix, found));
     };
     const twice = (name: string): Problem[] => [{ path: ["name"], message: `The name "${name}" is used twice.` }];
     content.monitors?.forEach((input, index) => {
       const { value, problems: found } = settleSpec(settings, input);
       report(["monitors", index], found ?? (monitors.has(value.name) ? twice(value.name) : []));
-      if (value) monitors.set(value.name, value);
+      if (!value) return;
+      monitors.set(value.name, value);
+      places.set(value.name, { file, index });
     });
     content.rules?.forEach((rule, index) => {
       report(["rules", index], rules.has(rule.name) ? twice(rule.name) : ruleProblems(settings, rule));
@@ -82,7 +92,14 @@ function readDefinitions(settings: Settings, parts: readonly Part[]): Pick<Confi
     described.push(file.describe(problems));
   }
   if (described.flat().length) throw refuse(described.flat());
-  return { monitors: [...monitors.values()], rules: [...rules.values()] };
+  return {
+    monitors: [...monitors.values()],
+    rules: [...rules.values()],
+    describeProblems(name, problems) {
+      const place = places.get(name);
+      return place?.file.describe(under(["monitors", place.index], problems)) ?? problems.map(({ message }) => message);
+    },
+  };
 }
 
 async function readIncluded(path: string, shownAs: string, env: NodeJS.ProcessEnv): Promise<Part> {

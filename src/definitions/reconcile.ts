@@ -35,6 +35,8 @@ export interface ReconcileOptions {
   /** How long changed monitors wait for their first run. */
   delayMs?: number;
   origin?: string;
+  /** Sees the changes before they are stored, and may refuse them. It gives warnings. */
+  verify?: (changes: readonly Change[]) => Promise<string[]>;
 }
 
 export interface Plan extends Pick<Comparison, "changes" | "monitors"> {
@@ -135,6 +137,7 @@ export async function reconcile(app: RunServices, options: ReconcileOptions): Pr
   const unlocked = await planWith(app, app.store.db, rules, options);
   const storesConfig = !options.rulesOnly && (options.adopt === true || !sameDefinition(toApply(app), stored.applied));
   if (!unlocked.changes.length && !storesConfig) return unlocked;
+  const unverified = (await options.verify?.(unlocked.changes)) ?? [];
   const plan = await transact(app, { origin: options.origin }, async (transaction) => {
     const { db } = transaction;
     if (!sameDefinition(await readStored(app, db), stored)) return undefined;
@@ -153,5 +156,5 @@ export async function reconcile(app: RunServices, options: ReconcileOptions): Pr
   if (!plan) return reconcile(app, options);
   for (const { after } of plan.changes) after.state.version++;
   app.events.emit("due");
-  return plan;
+  return { ...plan, warnings: [...plan.warnings, ...unverified] };
 }

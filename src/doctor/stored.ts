@@ -1,5 +1,6 @@
 import { destinationsOf, isOwn } from "../config/config.ts";
 import { planReconcile } from "../definitions/reconcile.ts";
+import { verifyMonitors } from "../definitions/verify.ts";
 import { messageOf } from "../errors.ts";
 import { isActive } from "../monitors/monitor.ts";
 import type { Spec } from "../monitors/spec.ts";
@@ -13,18 +14,20 @@ import { failure, ok, warning, type Outcome } from "./finding.ts";
 
 /** The active monitors of chat and of this config, as they will be once it is applied. Nothing is changed. */
 export async function checkMonitors(
-  app: Uses<"config" | "now" | "sources" | "store">,
+  app: Uses<"config" | "events" | "now" | "sources" | "store">,
 ): Promise<{ specs: Spec[]; outcomes: Outcome[] }> {
   const { monitors, problems } = await planReconcile(app, { archive: true }).catch(async (error: unknown) => ({
     monitors: await liveMonitors(app.store.db),
     problems: [messageOf(error)],
   }));
-  const specs = monitors.filter((each) => isActive(each) && isOwn(app.config, each)).map(({ spec }) => spec);
+  const active = monitors.filter((each) => isActive(each) && isOwn(app.config, each));
+  const specs = active.map(({ spec }) => spec);
   const namesOf = (test: (spec: Spec) => boolean): string[] => specs.filter(test).map(({ name }) => name);
   const unrouted = namesOf((spec) => !destinationsOf(app.config, spec).length);
   const sourceless = namesOf(({ source }) => !Object.hasOwn(app.config.sources, source));
 
-  const outcomes = problems.map(failure);
+  // A source that is down, or a table that is missing, is told of under that source.
+  const outcomes = [...problems, ...(await verifyMonitors(app, active)).problems].map(failure);
   if (sourceless.length)
     outcomes.push(
       failure(`The config file lacks the source of ${someOf(sourceless)}. Add it back, or delete the monitors.`),

@@ -100,6 +100,11 @@ export function hasRowTime(spec: BaseSpec): boolean {
   return (spec.time_column ?? spec.expression) !== undefined;
 }
 
+export interface Problem {
+  path: PropertyKey[];
+  message: string;
+}
+
 /** A problem with a combination of keys, shown at the first of them. */
 export type Conflict = [key: string, message: string];
 

@@ -11,7 +11,7 @@ import type { TrainingOverride } from "../series/training-overrides.ts";
 import type { Range } from "../time/ranges.ts";
 import type { RunWindow, Scanning } from "../time/windows.ts";
 import type { FailingRows } from "./failing-rows.ts";
-import type { BaseSpec, Conflict } from "./keys.ts";
+import type { BaseSpec, Conflict, Problem } from "./keys.ts";
 import type { BucketState, TrainingState } from "./state.ts";
 import type { TableRecords } from "./table-record.ts";
 import type { KnownHabits } from "./time-columns.ts";
@@ -131,6 +131,11 @@ export interface MonitorType<Spec extends BaseSpec = BaseSpec, State = object> {
   /** The keys that may stand inside one of its own, for a hint at a misspelt one. */
   innerKeys?: Record<string, readonly string[]>;
   conflicts?(spec: Spec): Conflict[];
+  /**
+   * What the warehouse will refuse of it, found without a scan. The form, `plan` and `apply` then refuse it at that
+   * path. It throws where it cannot tell.
+   */
+  problems?(spec: Spec, check: { table: Table; timing: Timing }): Asking<Problem[]>;
   /** The keys to propose it with, if it suits the table. */
   suggest?(table: KnownHabits): object | false | undefined;
   /** The keys besides row time that a rule takes from a dbt project. */

@@ -1,26 +1,13 @@
 import { createHash } from "node:crypto";
-import { closest, distance } from "fastest-levenshtein";
 import type * as z from "zod";
-import type { BaseSpec } from "./keys.ts";
+import { didYouMean } from "./did-you-mean.ts";
+import type { BaseSpec, Problem } from "./keys.ts";
 import type { MonitorType } from "./monitor-type.ts";
 import { MONITOR_TYPES, typeOf, type Spec } from "./registry.ts";
 import { timingOf } from "./timing.ts";
 import { normaliseKeyword } from "./values.ts";
 
-export type { Spec };
-
-export interface Problem {
-  path: PropertyKey[];
-  message: string;
-}
-
-/** " Did you mean …?", if one of the words is near enough to be the one meant. */
-export function didYouMean(typed: string, words: readonly string[]): string {
-  const nearest = words.length ? closest(typed.toLowerCase(), words) : "";
-  return nearest && distance(typed.toLowerCase(), nearest.toLowerCase()) <= Math.max(2, typed.length / 3)
-    ? ` Did you mean "${nearest}"?`
-    : "";
-}
+export { didYouMean, type Problem, type Spec };
 
 const ARTICLES: Record<string, string> = {
   object: "keys and values",

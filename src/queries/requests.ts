@@ -78,8 +78,8 @@ export interface ScalarRequest {
   window?: Range;
   /** The monitor's, in which a DATE is a calendar day. By default the source's. */
   zone?: string;
-  /** The number is how many rows the query gives. */
-  countsRows?: true;
+  /** The number is how many rows the query gives. With `none` it counts none, so the query is only planned. */
+  countsRows?: true | "none";
 }
 
 export interface StatsRequest {

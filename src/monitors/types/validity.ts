@@ -4,6 +4,7 @@ import type { MonitorType } from "../monitor-type.ts";
 import { plural } from "../words.ts";
 import type { State } from "./validity/by-bucket.ts";
 import { CHECK_KEYS, labelOf } from "./validity/checks.ts";
+import { validityProblems } from "./validity/problems.ts";
 import { checkValidity } from "./validity/run.ts";
 import { schema, type Spec } from "./validity/spec.ts";
 import { ruleWords } from "./validity/wording.ts";
@@ -22,6 +23,7 @@ export const validity: MonitorType<Spec, State> = {
   schema,
   innerKeys: { checks: CHECK_KEYS },
   conflicts: rowTimeConflicts,
+  problems: validityProblems,
   fields: (context) => [
     ...rowTimeFields(context),
     ...(formHasRowTime(context) ? bucketFields(context) : []),

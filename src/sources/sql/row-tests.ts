@@ -25,7 +25,10 @@ export async function filterSql(dialect: Dialect, where: string): Promise<string
   return `(${(await loadParser()).guardFragment(dialect, where, "filter")})`;
 }
 
-const TRUTHS: Record<string, boolean> = { true: true, t: true, 1: true, false: false, f: false, 0: false };
+const TRUTHS: Record<string, boolean> = {
+  ...{ true: true, t: true, yes: true, 1: true },
+  ...{ false: false, f: false, no: false, 0: false },
+};
 
 /** A 32-bit float never equals the decimal that was put in it. */
 function numberSql({ singleFloats }: Dialect, column: Column | undefined, value: number | string): string {
@@ -54,9 +57,13 @@ function isListedSql({ dialect, table }: TestContext, { column: name, values }: 
     });
   }
   const text = dialect.asText(sql, column);
-  // Where any type fits any column, true is stored as 1 or as a word.
-  const spellings = (value: Literal): Literal[] =>
-    dialect.untyped && typeof value === "boolean" ? [value, Number(value)] : [value];
+  const spellings = (value: Literal): Literal[] => {
+    const truth = column?.kind === "boolean" ? TRUTHS[String(value).toLowerCase()] : value;
+    if (typeof truth !== "boolean") return [value];
+    // YAML reads these alike. Where any type fits any column, true is also stored as 1.
+    const words = truth ? ["true", "True", "TRUE"] : ["false", "False", "FALSE"];
+    return [...new Set([String(value), ...words, ...(dialect.untyped ? [Number(truth)] : [])])];
+  };
   return listed(dialect.unpadded?.(text) ?? text, (value) =>
     spellings(value)
       .map((one) => dialect.text(String(one)))

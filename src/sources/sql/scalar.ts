@@ -56,5 +56,7 @@ export function compileScalar(
     const at = token.word === "window_start" ? window.at : window.until;
     return { ...token, source: `(${dialect.windowBound?.(at, zone) ?? dialect.time(at, "instant")})` };
   });
-  return countsRows ? selectFrom(dialect, filled, `SELECT ${dialect.count ?? "count"}(*) AS tw_1`) : joinTokens(filled);
+  if (!countsRows) return joinTokens(filled);
+  const count = selectFrom(dialect, filled, `SELECT ${dialect.count ?? "count"}(*) AS tw_1`);
+  return countsRows === "none" ? `${count} WHERE 1 = 0` : count;
 }

@@ -16,7 +16,11 @@ const literal = z
   .pipe(z.union([z.string().max(1000), z.number(), z.boolean()], "Expected text or a number."));
 
 const literals = z.preprocess(
-  (input) => (typeof input === "object" ? input : [input]),
+  (input, context) => {
+    if (typeof input === "string" && input.includes(","))
+      context.addIssue("Put the values in brackets, like [paid, refunded]. One that has a comma needs quotes too.");
+    return typeof input === "object" ? input : [input];
+  },
   z
     .array(literal)
     .min(1, "List at least one value.")
@@ -31,6 +35,8 @@ const pattern = z.preprocess(
     .min(1, "This cannot be blank.")
     .max(2000)
     .superRefine((typed, context) => {
+      if (typed.includes("\b")) context.addIssue("In double quotes, \\b is a backspace. Use single quotes.");
+      if (/^\/\^|[^\\]\$\/[a-z]*$/.test(typed)) context.addIssue("Write the pattern without the slashes around it.");
       try {
         new RegExp(typed.replace(/^\(\?[a-z]+\)/, ""));
       } catch (error) {
@@ -107,6 +113,11 @@ function testsOf(check: ValidityCheck): TestName[] {
 }
 
 export const testOf = (check: ValidityCheck): TestName => testsOf(check)[0] ?? "not_null";
+
+/** The key that holds a check's test. */
+export function testKeyOf(check: ValidityCheck): string {
+  return BOUNDS.find((key) => check[key] !== undefined) ?? testOf(check);
+}
 
 /** The last part is the column. It may be in double quotes, and then hold dots. */
 export function splitReference(typed: string): { table: string; column: string } | undefined {

@@ -1,0 +1,62 @@
+import { groupBy } from "../lists.ts";
+import { ask, type Asking } from "../monitors/monitor-type.ts";
+import { typeOf } from "../monitors/registry.ts";
+import { tableOf } from "../monitors/rows.ts";
+import type { Problem, Spec } from "../monitors/spec.ts";
+import { timingOf } from "../monitors/timing.ts";
+import { CheckError } from "../queries/errors.ts";
+import type { Uses } from "../services.ts";
+import { BatchAsker } from "./asker.ts";
+
+/* What only the warehouse can tell of a definition, asked before it is saved. */
+
+/** `unchecked` says why nothing could be told, as when the source is down or the table is not there yet. */
+export interface Verified {
+  spec: Spec;
+  problems: Problem[];
+  unchecked?: string;
+}
+
+/** Gives a function that takes steps to their end outside any run. Those that run together share statements. */
+export function answererFor(
+  app: Uses<"events" | "sources">,
+  source: string,
+): <Result>(tag: string, steps: Asking<Result>) => Promise<Result> {
+  const asker = new BatchAsker(
+    (name = source) => app.sources.get(name),
+    (name, spend) => app.events.emit("spent", name, spend),
+  );
+  asker.start();
+  return async (tag, steps) => {
+    const account = { name: tag, cost: { statements: 0, durationMs: 0 } };
+    let step = steps.next();
+    while (!step.done) {
+      step = await Promise.all(step.value.map((request) => asker.ask(request, account))).then(
+        (answers) => steps.next(answers),
+        (error: unknown) => steps.throw(error),
+      );
+    }
+    return step.value;
+  };
+}
+
+function* verify(spec: Spec): Asking<Verified> {
+  try {
+    const table = tableOf(spec, { table: yield* ask({ kind: "describe", name: spec.table ?? "" }) });
+    const steps = typeOf(spec).problems?.(spec, { table, timing: timingOf(spec) });
+    return { spec, problems: steps ? yield* steps : [] };
+  } catch (error) {
+    if (error instanceof CheckError) return { spec, problems: [], unchecked: error.message };
+    throw error;
+  }
+}
+
+/** For each monitor whose type can tell. No table is scanned. */
+export async function findProblems(app: Uses<"events" | "sources">, specs: readonly Spec[]): Promise<Verified[]> {
+  const able = specs.filter((spec) => typeOf(spec).problems !== undefined);
+  const asked = [...groupBy(able, ({ source }) => source)].flatMap(([source, own]) => {
+    const answer = answererFor(app, source);
+    return own.map((spec) => answer(`verify ${spec.name}`, verify(spec)));
+  });
+  return Promise.all(asked);
+}
