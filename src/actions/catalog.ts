@@ -55,3 +55,19 @@ export function matching(names: Iterable<string>, query: string): Choice[] {
     .slice(0, 100)
     .map((value) => ({ value, label: value }));
 }
+
+const TABLES_SEARCHED = 8;
+
+/** Columns as `schema.table.column`, of the tables that are closest to what was typed. */
+export async function matchingColumns(source: Source, query: string): Promise<Choice[]> {
+  const names = (await tablesOf(source)).map(({ name }) => name);
+  const found = matching(names, query);
+  const closest = (found.length ? found : matching(names, query.replace(/[.\s][^.\s]*$/, "")))
+    .slice(0, TABLES_SEARCHED)
+    .map(({ value }) => value);
+  const tables = await remembered(source, `columns ${closest.join()}`, 60 * SECOND, () => source.describe(closest));
+  const columns = [...tables].flatMap(([table, { columns }]) =>
+    columns.map(({ name }) => `${table}.${name.includes(".") ? `"${name}"` : name}`),
+  );
+  return matching(columns, query);
+}

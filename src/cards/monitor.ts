@@ -2,7 +2,7 @@ import { isChat } from "../alerts/destinations.ts";
 import { clip, type Block, type Card, type Inline, type Line } from "../blocks/card.ts";
 import type { Incident } from "../incidents/incident.ts";
 import { CHAT_OWNER, isActive, isMuted, ownerOf, type Monitor } from "../monitors/monitor.ts";
-import { typeOf } from "../monitors/registry.ts";
+import { entriesOf, typeOf } from "../monitors/registry.ts";
 import { timingOf } from "../monitors/timing.ts";
 import { formatNumber, plural } from "../monitors/words.ts";
 import { cover, gapsOf } from "../time/windows.ts";
@@ -12,6 +12,7 @@ import {
   button,
   buttons,
   gapsNote,
+  listOf,
   noteBlock,
   rowBlock,
   runNowButton,
@@ -22,6 +23,8 @@ import {
   textBlock,
   whereLine,
 } from "./wording.ts";
+
+const ENTRIES_LISTED = 20;
 
 export interface MonitorView {
   monitor: Monitor;
@@ -108,6 +111,7 @@ export function monitorCard(view: MonitorView): Card {
     tone: tone === "good" && gaps.length ? "warning" : tone,
     blocks: [
       textBlock([`${label} ${spec.table ? "of" : "on"} `, ...whereLine(spec), `. ${rule}.`]),
+      ...listOf(entriesOf(spec), ENTRIES_LISTED, (entry) => typeOf(spec).list?.words(entry) ?? ""),
       ...(query ? [{ kind: "code" as const, text: clip(query, 600) }] : []),
       ...(spec.description ? [textBlock(spec.description)] : []),
       textBlock([{ bold: status }, ...since, reason ? `\n${reason}` : ""]),

@@ -1,6 +1,7 @@
 import { clip, type Block, type Card, type Inline } from "../blocks/card.ts";
 import { findingsOf, type Finding } from "../incidents/findings.ts";
 import type { RunResult } from "../incidents/run-result.ts";
+import { typeOf } from "../monitors/registry.ts";
 import { plural } from "../monitors/words.ts";
 import { STATUSES, type Point } from "../series/point.ts";
 import { gapsOf } from "../time/windows.ts";
@@ -22,6 +23,8 @@ function pointsText(result: RunResult): string {
   const { monitor, points, error } = result;
   const findings = findingsFrom(result);
   if (findings) return `. ${findingsText(monitor.spec, findings)}`;
+  const healthy = result.status === "ok" && typeOf(monitor.spec).healthyWords?.(monitor.spec);
+  if (healthy) return `. ${healthy}`;
   const isCounted = points.length > 1 && !hasFindings(monitor.spec);
   // A bucket's own point speaks for all its columns.
   const last = telling(result).findLast(({ column }) => isCounted || column === undefined) ?? telling(result).at(-1);

@@ -1,5 +1,5 @@
 import type { Rule } from "../config/schema.ts";
-import { definitionsDocument, toYaml } from "../config/write-yaml.ts";
+import { definitionsDocument, definitionsYaml } from "../config/write-yaml.ts";
 import { CHAT_OWNER } from "../monitors/monitor.ts";
 import { someOf } from "../monitors/words.ts";
 import { storedRules } from "../store/documents.ts";
@@ -12,9 +12,8 @@ export function exportYaml(options: Options): Promise<number> {
     const made = (await liveMonitors(db)).filter(({ owner }) => owner === CHAT_OWNER);
     const monitors = made.map(({ spec }) => spec).sort((a, b) => (a.name < b.name ? -1 : 1));
     const rules = (await storedRules<Rule>(db)).map(({ rule }) => rule);
-    const document = definitionsDocument(config, { monitors, rules });
-    if (options.json) printJson(document);
-    else print(toYaml(document).replace(/\n$/, ""));
+    if (options.json) printJson(definitionsDocument(config, { monitors, rules }));
+    else print(definitionsYaml(config, { monitors, rules }).replace(/\n$/, ""));
     const paused = made.filter((monitor) => monitor.paused).map(({ spec }) => spec.name);
     if (paused.length) warn(`A pause is kept in the store, not in the file: ${someOf(paused)}.`);
     return 0;

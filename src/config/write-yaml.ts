@@ -23,14 +23,24 @@ export function definitionsDocument(settings: Settings, { monitors, rules }: Def
   return { monitors: monitors?.map((spec) => monitorEntry(settings, spec)), rules };
 }
 
-/** YAML in which no `${` is read as a variable. */
-export function toYaml(document: unknown): string {
+/** YAML in which no `${` is read as a variable. What lies `flowLevel` deep is on one line. */
+export function toYaml(document: unknown, flowLevel = -1): string {
   const escape = (_: unknown, value: unknown): unknown =>
     typeof value === "string" ? value.replaceAll("${", () => "$${") : value;
-  return dump(JSON.parse(JSON.stringify(document, escape)), { lineWidth: -1, quoteStyle: "double" });
+  return dump(JSON.parse(JSON.stringify(document, escape)), { lineWidth: -1, quoteStyle: "double", flowLevel });
+}
+
+/** In a list of monitors, the depth of a check: each gets one line. */
+const CHECK_DEPTH = 3;
+
+/** A monitor as an item to paste under `monitors`. */
+export function monitorYaml(settings: Settings, spec: Spec): string {
+  return toYaml([monitorEntry(settings, spec)], CHECK_DEPTH);
 }
 
 /** A file that can be included. */
 export function definitionsYaml(settings: Settings, definitions: Definitions): string {
-  return toYaml(definitionsDocument(settings, definitions));
+  const { monitors, rules } = definitions;
+  if (!monitors) return toYaml({ rules });
+  return toYaml(definitionsDocument(settings, { monitors }), CHECK_DEPTH + 1) + (rules ? toYaml({ rules }) : "");
 }

@@ -2,7 +2,7 @@ import type * as z from "zod";
 import type { Block } from "../blocks/card.ts";
 import type { Field, Values } from "../blocks/form.ts";
 import type { Holidays } from "../detection/holidays.ts";
-import type { Table } from "../queries/catalog.ts";
+import type { Table, TableRef } from "../queries/catalog.ts";
 import { CheckError, isSourceWide, type CheckErrorCode } from "../queries/errors.ts";
 import type { Aggregate, AggregateRequest, Answer, Request } from "../queries/requests.ts";
 import type { Group, Point } from "../series/point.ts";
@@ -108,6 +108,37 @@ export interface FormContext {
   advanced: boolean;
 }
 
+/** What a type may use to propose entries for a table. */
+export interface ProposalContext extends Pick<Check, "timing" | "now" | "hidesValues"> {
+  table: Table;
+  tables: readonly TableRef[];
+  /** A person has asked for it, so it may read all of a large table. */
+  isAsked: boolean;
+}
+
+/** A key that holds a list, such as `checks`. The form lists its entries in words, and has a page for each. */
+export interface EntryList<Entry = object> {
+  key: string;
+  noun: string;
+  words(entry: Entry): string;
+  /** The fields of an entry's page. An id is a key of the entry, or else is named by `fieldOf`. */
+  fields(values: Values): Field[];
+  /** The picker that offers any table's column, as `schema.table.column`. Others offer the monitor's own columns. */
+  referenceField: string;
+  valuesOf(entry: Entry): Values;
+  /** The entry that a page stands for, not yet validated, and what is wrong by field. */
+  read(values: Values, before?: Entry): { input: object; errors: Record<string, string> };
+  fieldOf(key: string | undefined, values: Values): string;
+  /** The entries that gave a run's errors. */
+  blame(entries: readonly Entry[], points: readonly Point[]): Problem[];
+  /** Entries that hold today and are unlike those `present`, with a note of what was read. */
+  propose(
+    spec: BaseSpec,
+    context: ProposalContext,
+    present: readonly Entry[],
+  ): Asking<{ entries: Entry[]; note: string }>;
+}
+
 export type Unit = "count" | "percent" | "seconds" | "number";
 
 /** What is wrong with a table when the monitor fails: when and how many rows came, what they hold, or its columns. */
@@ -148,6 +179,7 @@ export interface MonitorType<Spec extends BaseSpec = BaseSpec, State = object> {
   /** The type's own fields. A field's `value` is its default. */
   fields(context: FormContext): (Field | Block)[];
   tableHint?: string;
+  list?: EntryList;
   /** For a picker that offers something other than the table's columns. */
   choices?(fieldId: string): readonly string[] | undefined;
   /** For fields that do not show their key as it is stored. */
@@ -190,6 +222,8 @@ export interface MonitorType<Spec extends BaseSpec = BaseSpec, State = object> {
   unit(spec: Spec, column?: string, statistic?: string): Unit;
   /** The rule in a few words, for cards. */
   describe(spec: Spec): string;
+  /** What a healthy run found, where no one point speaks for the others. */
+  healthyWords?(spec: Spec): string | undefined;
   /** A point's `detail` names its column, so cards put no label before it. */
   detailNamesColumn?: true;
   /** What a `statistic` measures, in a few words. With this, cards tell of findings, and not of single buckets. */

@@ -29,6 +29,12 @@ export function watchesColumn(spec: BaseSpec, column: string | undefined): boole
   return column === undefined || (typeOf(spec).watches?.(spec, column) ?? true);
 }
 
+/** The entries of a type's list, such as its checks. */
+export function entriesOf(spec: BaseSpec): readonly object[] {
+  const { list } = typeOf(spec);
+  return (list && (spec as object as Record<string, object[] | undefined>)[list.key]) ?? [];
+}
+
 /** Whether people can tell its limits that an anomaly was expected. */
 export function canBeTaught(spec: BaseSpec): boolean {
   return typeOf(spec).learns(spec) || spec.threshold?.change !== undefined;

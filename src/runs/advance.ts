@@ -3,6 +3,7 @@ import type { RunResult } from "../incidents/run-result.ts";
 import { describeLoads } from "../monitors/load-words.ts";
 import type { Trigger } from "../monitors/monitor-type.ts";
 import { isActive, type Monitor, type Progress } from "../monitors/monitor.ts";
+import { typeOf } from "../monitors/registry.ts";
 import { nextRunAfter, timingOf } from "../monitors/timing.ts";
 import { pointErrors } from "../monitors/words.ts";
 import type { CheckErrorCode } from "../queries/errors.ts";
@@ -85,6 +86,7 @@ function progressAfter(checked: Checked, now: number, status: Status | null): Pr
   );
   const record = recordOf(checked);
   const telling = outcome.points.filter((point) => point.status === status && point.detail && !point.over);
+  const healthy = status === "ok" ? typeOf(monitor.spec).healthyWords?.(monitor.spec) : undefined;
   return {
     ...common,
     memory: checked.memory,
@@ -94,7 +96,7 @@ function progressAfter(checked: Checked, now: number, status: Status | null): Pr
     caughtUpTo:
       scope.kind === "ranges" && scope.ranges.some(({ until }) => until >= now - HOUR) ? now : before.caughtUpTo,
     failures: undefined,
-    detail: worstOf(telling)?.detail,
+    detail: healthy ?? worstOf(telling)?.detail,
     loads: record && describeLoads(record, timingOf(monitor.spec).zone, monitor.spec.loading),
     notes: outcome.notes?.length ? outcome.notes : undefined,
   };

@@ -18,9 +18,13 @@ import { backtest } from "../../runs/backtest.ts";
 import { within } from "../../tasks.ts";
 import { SECOND } from "../../time/duration.ts";
 import type { Caller, Draft, Page } from "../call.ts";
+import { ADD, listItems, listStateOf, PROPOSE } from "./entries.ts";
+import { drawEntry, openEntry } from "./entry-page.ts";
 import { formItems } from "./fields.ts";
-import { readDraft, type FormState, type ResolvedDraft } from "./read.ts";
+import { awaitsProposals, propose } from "./proposals.ts";
+import { errorsOf, readDraft, type FormState, type ResolvedDraft } from "./read.ts";
 import { firstQueryBytes, offsetHint } from "./trial.ts";
+import { drawYaml } from "./yaml-page.ts";
 
 const NEW_SERIES_WARNING =
   "This changes what is measured, so it starts a new series: what was judged and learned is set aside, and an open incident is closed.";
@@ -61,18 +65,6 @@ async function drawBacktest({ app }: Caller, spec: Spec, { type, original }: Res
   return { title: "Backtest", items, submits: [...saveButtons(original), { id: "back", label: "Back" }] };
 }
 
-async function drawYaml({ app }: Caller, spec: Spec): Promise<Page> {
-  const { monitorEntry, toYaml } = await import("../../config/write-yaml.ts");
-  const line =
-    "The config file owns this monitor. Put this under monitors: there, in place of any entry of the same name, and run tablewatch apply.";
-  const text = toYaml([monitorEntry(app.config, spec)]);
-  return {
-    title: "YAML to paste",
-    items: [textBlock(line), { kind: "code", text }],
-    submits: submitsOf({ back: "Back" }),
-  };
-}
-
 function openingNotes({ original, spec, sourceError }: ResolvedDraft): Block[] {
   const rule = original && !isInFile(original) ? ownerOf(original).rule : undefined;
   const lines = [
@@ -84,16 +76,34 @@ function openingNotes({ original, spec, sourceError }: ResolvedDraft): Block[] {
   return lines.flat().map((text): Block => textBlock([{ bold: text }]));
 }
 
+/** Does what was picked under a type's list, and makes the proposals that are due. */
+async function readWithList(caller: Caller, draft: Draft<FormState>): Promise<ResolvedDraft> {
+  const resolved = await readDraft(caller, draft);
+  const { list } = resolved.type;
+  const state = (draft.state.list ??= list && listStateOf());
+  if (!state) return resolved;
+  const { picked } = state;
+  state.picked = undefined;
+  if (!list) return resolved;
+  const chosen = state.listed.find(({ id }) => String(id) === picked);
+  if (chosen ?? picked === ADD) openEntry(draft, list, state, chosen);
+  if (state.open ?? (picked !== PROPOSE && !awaitsProposals(resolved, state))) return resolved;
+  await propose(caller, resolved, state, picked === PROPOSE);
+  return readDraft(caller, draft);
+}
+
 export async function drawMonitorForm(caller: Caller, draft: Draft<FormState>): Promise<Page> {
   const { app } = caller;
   const { state } = draft;
-  const resolved = await readDraft(caller, draft);
+  const resolved = await readWithList(caller, draft);
   const { type, context, hints, spec, original } = resolved;
+  if (type.list && state.list?.open) return drawEntry(draft, type.list, state.list);
   if (!state.step) state.warned = Boolean(original?.state.lastRunAt && spec && startsNewSeries(original, spec));
   if (spec && state.step === "backtest") return drawBacktest(caller, spec, resolved);
-  if (spec && state.step === "yaml") return drawYaml(caller, spec);
+  if (spec && state.step === "yaml") return drawYaml(caller, spec, state.yamlPart);
   // What the timeline is drawn from shows its errors at once. The rest wait for a submit.
-  for (const id of ["schedule", "timezone", "offset"]) if (resolved.errors[id]) draft.errors[id] = resolved.errors[id];
+  const errors = errorsOf(resolved.problems);
+  for (const id of ["schedule", "timezone", "offset"]) if (errors[id]) draft.errors[id] = errors[id];
   const table = typed(draft.values, "table");
   if (table && !context.table && !resolved.sourceError) draft.errors.table ??= missingTable(table).message;
 
@@ -111,7 +121,9 @@ export async function drawMonitorForm(caller: Caller, draft: Draft<FormState>): 
   const timeline = spec ? [...timelineBlocks(spec, original, app.now()), ...estimate] : [];
   const validates = Boolean(context.values.group_by) || Boolean(context.values.expression);
   const schedule = spec && timingOf({ ...spec, schedule: undefined }).schedule;
-  const items = formItems(app.config, type, context, { ...hints, offset, schedule }, timeline);
+  const entries =
+    type.list && state.list && (context.table ?? state.list.listed[0]) ? listItems(type.list, state.list) : [];
+  const items = formItems(app.config, type, context, { ...hints, offset, schedule }, { entries, timeline });
   const fields = items.filter(isField);
   state.shown = {
     labels: Object.fromEntries(fields.map(({ id, label }) => [id, label])),

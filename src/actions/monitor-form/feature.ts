@@ -1,15 +1,17 @@
 import type { Choice } from "../../blocks/form.ts";
 import { UserError } from "../../errors.ts";
 import { choices, typed } from "../../monitors/fields.ts";
-import { typeOf } from "../../monitors/registry.ts";
+import { entriesOf, typeOf } from "../../monitors/registry.ts";
 import { timeColumns } from "../../monitors/time-columns.ts";
 import { ON_DEMAND, SCHEDULE_PRESETS } from "../../time/schedule.ts";
 import { byName, liveMonitor, unquoted } from "../call.ts";
 import type { Action, Caller, Dialog, Draft, Feature } from "../call.ts";
-import { describeTable, matching, schemaOf, tablesOf } from "../catalog.ts";
+import { describeTable, matching, matchingColumns, schemaOf, tablesOf } from "../catalog.ts";
 import { searchChannels } from "../many/notify.ts";
 import { groups } from "../monitor-groups.ts";
 import { drawMonitorForm } from "./draw.ts";
+import { listStateOf, takeListValues } from "./entries.ts";
+import { ENTRY } from "./entry-page.ts";
 import type { FormState } from "./read.ts";
 import { submitMonitorForm } from "./submit.ts";
 import { ALSO_NOTIFY, changedFields, firstValues, forgetStale, SCHEMA_FILTER, typeNameOf, valuesOf } from "./values.ts";
@@ -27,10 +29,12 @@ async function search(
 ): Promise<Choice[]> {
   if (fieldId === "schedule") return orAsTyped(matching([...SCHEDULE_PRESETS, ON_DEMAND], query), query);
   if (fieldId === "timezone") return orAsTyped(matching(["UTC", ...Intl.supportedValuesOf("timeZone")], query), query);
-  const own = typeOf({ type: typeNameOf(values) }).choices?.(fieldId);
+  const type = typeOf({ type: typeNameOf(values) });
+  const own = type.choices?.(fieldId);
   if (own) return matching(own, query);
   if (fieldId === ALSO_NOTIFY) return searchChannels(app.config, query);
   const source = app.sources.get(typed(values, "source") ?? "");
+  if (fieldId === `${ENTRY}${type.list?.referenceField}`) return orAsTyped(await matchingColumns(source, query), query);
   if (fieldId === SCHEMA_FILTER) return matching(new Set((await tablesOf(source)).map(schemaOf)), query);
   if (fieldId === "table") {
     const schema = typed(values, SCHEMA_FILTER);
@@ -51,9 +55,11 @@ const dialog: Dialog<FormState> = {
   search,
   adjust(draft, before) {
     const { state } = draft;
+    const taken = state.list && takeListValues(state.list, draft.values);
+    draft.values = taken?.values ?? draft.values;
     state.changed = changedFields(draft.values, before, state.shown?.defaults ?? {});
     draft.values = forgetStale(draft.values, state.changed);
-    if (state.changed.length) state.report = undefined;
+    if (state.changed.length || taken?.isChanged) state.report = undefined;
   },
 };
 
@@ -80,7 +86,7 @@ const edit: Action = {
     await refreshCatalog(call, spec.source);
     return {
       dialog: "monitor",
-      state: { editing: { id, revision }, advanced: true },
+      state: { editing: { id, revision }, advanced: true, list: typeOf(spec).list && listStateOf(entriesOf(spec)) },
       values: valuesOf(call.app.config, spec),
     };
   },

@@ -27,13 +27,13 @@ export function sourceField({ sources }: Settings): Field {
   return { kind: "select", id: "source", label: "Source", choices: choices(...Object.keys(sources).slice(0, 100)) };
 }
 
-/** The form's fields in order. `timeline` goes under the schedule. */
+/** The form's fields in order. `entries` go under the type's own, and `timeline` under the schedule. */
 export function formItems(
   settings: Settings,
   type: MonitorType,
   context: FormContext,
   hints: Hints,
-  timeline: Page["items"] = [],
+  { entries = [], timeline = [] }: Partial<Record<"entries" | "timeline", Page["items"]>> = {},
 ): Page["items"] {
   const { advanced, values } = context;
   const own = type.fields(context);
@@ -48,6 +48,7 @@ export function formItems(
     { kind: "search", id: SCHEMA_FILTER, label: "Schema", hint: "Narrows the list of tables.", redraws: true },
     { kind: "search", id: "table", label: "Table", hint: type.tableHint, redraws: true },
     ...own,
+    ...entries,
     { kind: "divider" },
     {
       kind: "search",

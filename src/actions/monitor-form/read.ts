@@ -8,11 +8,12 @@ import { typed } from "../../monitors/fields.ts";
 import type { FormContext, MonitorType } from "../../monitors/monitor-type.ts";
 import type { Monitor } from "../../monitors/monitor.ts";
 import { typeOf } from "../../monitors/registry.ts";
-import type { Spec } from "../../monitors/spec.ts";
+import type { Problem, Spec } from "../../monitors/spec.ts";
 import { monitorsNamed } from "../../store/monitors.ts";
 import type { Db } from "../../store/store.ts";
 import { liveMonitor, type Caller, type Draft, type Page } from "../call.ts";
 import { describeTable, tablesOf } from "../catalog.ts";
+import { keptOf, type ListState } from "./entries.ts";
 import { formItems, type Hints } from "./fields.ts";
 import { inputOf, onlyChanges, typeNameOf, valuesOf } from "./values.ts";
 
@@ -23,11 +24,14 @@ export interface FormState {
   /** The form has said that saving starts a new series. */
   warned?: boolean;
   step?: "backtest" | "yaml";
+  yamlPart?: number;
   /** What Run once or Validate found. */
   report?: Block[];
   /** The fields as they were last drawn, by id, and those that the person has changed since. */
   shown?: { labels: Record<string, string>; defaults: Values };
   changed?: string[];
+  /** It outlasts a change of type, so that a slip loses nothing. */
+  list?: ListState;
 }
 
 /** What a draft stands for, with the look-ups behind it. */
@@ -36,13 +40,22 @@ export interface ResolvedDraft {
   context: FormContext;
   hints: Hints;
   original?: Monitor;
-  /** Absent while there are errors. */
+  /** The spec, not yet validated. */
+  input: Record<string, unknown>;
+  /** Absent while there are problems. */
   spec?: Spec;
-  errors: Record<string, string>;
+  problems: Problem[];
   /** The ids of all its fields, on show or not. */
   fieldIds: string[];
   /** Why the source's tables cannot be listed. */
   sourceError?: string;
+}
+
+/** The first message for each field. */
+export function errorsOf(problems: readonly Problem[]): Record<string, string> {
+  const fieldOf = ([key, inner]: PropertyKey[]): string =>
+    key === "threshold" ? `threshold.${String(inner ?? "min")}` : String(key);
+  return Object.fromEntries(problems.toReversed().map(({ path, message }) => [fieldOf(path), message]));
 }
 
 async function freeName(db: Db, base: string): Promise<string> {
@@ -90,11 +103,9 @@ export async function readDraft(caller: Caller, draft: Draft<FormState>): Promis
     ? onlyChanges(original.spec, inputFrom(valuesOf(config, original.spec)), inputFrom(values))
     : inputFrom(values);
   if (found.table && input.table !== original?.spec.table) input.table = found.table.name;
+  if (type.list) input[type.list.key] = state.list ? keptOf(state.list).map(({ entry }) => entry) : [];
   // The form showed the config's defaults as its own values, so a cleared field must not fall back to them.
   const { value: spec, problems = [] } = settleSpec({ ...config, defaults: {} }, { type: typeName, ...input });
-  const fieldOf = ([key, inner]: PropertyKey[]): string =>
-    key === "threshold" ? `threshold.${String(inner ?? "min")}` : String(key);
-  const errors = Object.fromEntries(problems.toReversed().map(({ path, message }) => [fieldOf(path), message]));
   const fieldIds = idsOf(all.filter(isField));
-  return { type, context, hints, original, spec, errors, sourceError, fieldIds };
+  return { type, context, hints, original, input, spec, problems, sourceError, fieldIds };
 }

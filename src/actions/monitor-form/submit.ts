@@ -11,11 +11,14 @@ import { CHAT_OWNER, type Monitor } from "../../monitors/monitor.ts";
 import type { Spec } from "../../monitors/spec.ts";
 import { transact } from "../../outbox/transaction.ts";
 import { forPresent } from "../../runs/prepare.ts";
+import { findProblems } from "../../runs/problems.ts";
 import { runMonitors } from "../../runs/run.ts";
 import { monitorsNamed } from "../../store/monitors.ts";
 import type { Db } from "../../store/store.ts";
 import { liveMonitor, record, type Caller, type Draft } from "../call.ts";
 import { isInFile } from "./draw.ts";
+import { closeEntry, keepEntry, placeProblems } from "./entry-page.ts";
+import { awaitsProposals } from "./proposals.ts";
 import { readDraft, type FormState } from "./read.ts";
 import { channelProblem, trialReport, tryOut } from "./trial.ts";
 
@@ -63,11 +66,18 @@ export async function submitMonitorForm(
 ): Promise<void> {
   const { app } = caller;
   const { state } = draft;
-  Object.assign(state, { step: undefined, report: undefined });
+  if (submitId === "next_part") return void (state.yamlPart = (state.yamlPart ?? 0) + 1);
+  Object.assign(state, { step: undefined, yamlPart: undefined, report: undefined });
   if (submitId === "advanced") state.advanced = true;
-  if (submitId === "advanced" || submitId === "back") return;
+  if (submitId === "keep_entry") return keepEntry(caller, draft, await readDraft(caller, draft));
+  const { list } = state;
+  if (list && submitId === "remove_entry") list.listed = list.listed.filter(({ id }) => id !== list.open?.id);
+  if (list) closeEntry(draft, list);
+  // Where a change does not redraw the form, any button does what was picked.
+  if (["advanced", "back", "remove_entry"].includes(submitId) || list?.picked) return;
 
-  const { spec, original, context, errors, sourceError, fieldIds } = await readDraft(caller, draft);
+  const resolved = await readDraft(caller, draft);
+  const { type, spec, original, context, problems, sourceError, fieldIds } = resolved;
   const refuse = (found: Record<string, string>): void => {
     draft.errors = found;
     // The field at fault may be among those that are not on show.
@@ -75,18 +85,22 @@ export async function submitMonitorForm(
       state.advanced = true;
   };
   if (sourceError) return refuse({ source: sourceError });
-  if (!spec) return refuse(errors);
+  if (awaitsProposals(resolved, list))
+    return refuse({ "": `Look over the ${type.list?.noun}s for this table below, and send it again.` });
+  if (!spec) return refuse(placeProblems(draft, type.list, problems));
   // Where the form is not redrawn on a change, one answer can take away the field of another.
   const lost = state.changed?.filter((id) => !fieldIds.includes(id) && typed(draft.values, id)) ?? [];
   if (lost.length) {
     const labels = lost.map((id) => state.shown?.labels[id] ?? id).join(", ");
     return refuse({ "": `This monitor has no use for ${labels}. Check the fields below, and send it again.` });
   }
+  const [verified] = await findProblems(app, [spec]);
+  if (verified?.problems.length) return refuse(placeProblems(draft, type.list, verified.problems));
   if (submitId === "backtest") return void (state.step = "backtest");
 
   const saving = submitId.startsWith("save");
   const trial = await tryOut(app, spec, saving);
-  if (!trial.result) return refuse(trial.errors);
+  if (!trial.result) return refuse(placeProblems(draft, type.list, trial.problems));
   if (!saving) return void (state.report = await trialReport(app, trial.result, context.table));
   if (isInFile(original)) return void (state.step = "yaml");
 

@@ -9,8 +9,8 @@ import { messageOf } from "../../errors.ts";
 import type { RunResult } from "../../incidents/run-result.ts";
 import { newMonitor } from "../../monitors/changes.ts";
 import { CHAT_OWNER } from "../../monitors/monitor.ts";
-import { typeOf } from "../../monitors/registry.ts";
-import { measureOf, type Spec } from "../../monitors/spec.ts";
+import { entriesOf, typeOf } from "../../monitors/registry.ts";
+import { measureOf, type Problem, type Spec } from "../../monitors/spec.ts";
 import { timingOf } from "../../monitors/timing.ts";
 import { plural } from "../../monitors/words.ts";
 import { findByName, type Column, type Table } from "../../queries/catalog.ts";
@@ -56,7 +56,8 @@ async function fieldToBlame(
 
 export interface Trial {
   result?: RunResult;
-  errors: Record<string, string>;
+  /** Why there is no result. */
+  problems: Problem[];
 }
 
 /** `quick` leaves out training, which the first real run does anyway. */
@@ -64,12 +65,14 @@ export async function tryOut(app: RunServices, spec: Spec, quick: boolean): Prom
   try {
     if (spec.holidays && spec.holidays !== "none") await loadHolidays(spec.holidays);
   } catch (error) {
-    return { errors: { holidays: messageOf(error) } };
+    return { problems: [{ path: ["holidays"], message: messageOf(error) }] };
   }
   // Only the whole history shows whether the first run will meet too many groups.
   const tried = quick && !spec.group_by ? { ...spec, training: "0" } : spec;
   const result = await tryOnce(app, tried);
-  return result.error ? { errors: { [await fieldToBlame(app, tried, result)]: result.error } } : { result, errors: {} };
+  if (result.error) return { problems: [{ path: [await fieldToBlame(app, tried, result)], message: result.error }] };
+  const problems = typeOf(spec).list?.blame(entriesOf(spec), result.points) ?? [];
+  return problems.length ? { problems } : { result, problems };
 }
 
 export async function channelProblem({ app, channels }: Caller, spec: Spec): Promise<string | undefined> {
@@ -113,7 +116,7 @@ export function firstQueryBytes(
 }
 
 /** Advice that nobody asked for is not worth a bill. */
-const MAX_HINT_BYTES = 1e9;
+export const MAX_HINT_BYTES = 1e9;
 
 /** Proposes an offset from how far the table's newest row lags behind now. */
 export async function offsetHint(

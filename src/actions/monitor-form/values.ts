@@ -29,6 +29,7 @@ export function notifyValues(settings: Settings, names: readonly string[] = []):
 
 export function valuesOf(settings: Settings, spec: Spec): Values {
   const { notify, owners = [], threshold = {}, enabled, ...rest } = spec;
+  const { list } = typeOf(spec);
   const limits = Object.entries(threshold).map(([key, limit]) => [
     `threshold.${key}`,
     `${String(limit)}${key === "change" ? "%" : ""}`,
@@ -36,6 +37,7 @@ export function valuesOf(settings: Settings, spec: Spec): Values {
   return {
     time_column: NONE,
     ...(rest as Values),
+    ...(list && { [list.key]: "" }),
     ...(Object.fromEntries(limits) as Values),
     ...notifyValues(settings, notify),
     owners: owners[0] ?? "",

@@ -1,4 +1,4 @@
-import type { Column, Table } from "../../queries/catalog.ts";
+import { isTimeColumn, type Column, type Table } from "../../queries/catalog.ts";
 import { CheckError } from "../../queries/errors.ts";
 import type { RowTime } from "../../queries/requests.ts";
 import type { Filtered, KeyTest, Literal, RowTest } from "../../queries/row-tests.ts";
@@ -76,7 +76,7 @@ const BREAKS = { min: "<", max: ">", above: "<=", below: ">=" } as const;
 function isOutOfRangeSql({ dialect, table }: TestContext, test: Of<"range">): string {
   const [sql, column] = [dialect.quote(test.column), columnNamed(table, test.column)];
   const { untyped } = dialect;
-  if (column?.kind !== "number" && !untyped) {
+  if (column?.kind !== "number" && (!untyped || (column && isTimeColumn(column)))) {
     const advice = "Give it dates if it holds times, or use holds.";
     throw new CheckError("bad_result", `"${test.column}" is ${column?.type}, and its limits are numbers. ${advice}`);
   }

@@ -4,17 +4,26 @@ import { CheckError } from "../../../queries/errors.ts";
 import type { Filtered, KeyTest, RowTest } from "../../../queries/row-tests.ts";
 import { askAll, type Asking } from "../../monitor-type.ts";
 import { columnOf, missingTable } from "../../rows.ts";
+import { timeColumns } from "../../time-columns.ts";
 import { BOUNDS, splitReference, testOf, type ValidityCheck } from "./checks.ts";
 
 /* From a check as it was written to a test in the catalog's own names. */
 
 export type Test = Filtered<RowTest | KeyTest | { test: "query"; query: string }>;
 
-function rangeOf(check: ValidityCheck, column: string, zone: string): RowTest {
+function rangeOf(check: ValidityCheck, table: Table, zone: string): RowTest {
+  const own = columnOf(table, check.column ?? "");
+  const column = own.name;
   if (BOUNDS.every((key) => typeof check[key] !== "string")) {
     const [min, max, above, below] = BOUNDS.map((key) => check[key] as number | undefined);
     return { test: "range", column, min, max, above, below };
   }
+  // A number may be an epoch time, which only its name gives away.
+  if ((own.kind === "number" || own.kind === "boolean") && !timeColumns({ ...table, columns: [own] }).length)
+    throw new CheckError(
+      "bad_result",
+      `"${column}" is ${own.type}, and its limits are dates. Give it numbers, or use holds.`,
+    );
   const instant = (bound: string | number | undefined, laterMs = 0): number | undefined =>
     bound === undefined ? undefined : DateTime.fromISO(String(bound), { zone }).toMillis() + laterMs;
   const [at, until] = [instant(check.min) ?? instant(check.above, 1), instant(check.below) ?? instant(check.max, 1)];
@@ -32,7 +41,7 @@ function toTest(check: ValidityCheck, table: Table, zone: string, parents: Map<s
   if (test === "not_null") return { test, column };
   if (test === "in" || test === "not_in") return { test, column, values: check[test] ?? [] };
   if (test === "matches") return { test, column, pattern: check.matches ?? "" };
-  if (test === "range") return rangeOf(check, column, zone);
+  if (test === "range") return rangeOf(check, table, zone);
   const reference = splitReference(check.references ?? "");
   const parent = parents.get(reference?.table ?? "");
   if (!reference || !parent) throw missingTable(reference?.table);

@@ -14,15 +14,17 @@ const valuesOf = (values: readonly unknown[] = []): string =>
     VALUES_LISTED,
   );
 
+function boundWords(ways: Record<string, number | string | undefined>): string[] {
+  return Object.entries(ways).flatMap(([way, bound]) =>
+    bound === undefined ? [] : `${way} ${bound.toLocaleString("en-US", { maximumFractionDigits: 20 })}`,
+  );
+}
+
 function outsideWords({ min, max, above, below }: ValidityCheck): string {
   const isTime = [min, max, above, below].some((bound) => typeof bound === "string");
   const [under, over] = isTime ? ["before", "after"] : ["below", "above"];
   const ways = { [under]: min, [`at or ${under}`]: above, [over]: max, [`at or ${over}`]: below };
-  return Object.entries(ways)
-    .flatMap(([way, bound]) =>
-      bound === undefined ? [] : `${way} ${bound.toLocaleString("en-US", { maximumFractionDigits: 20 })}`,
-    )
-    .join(" or ");
+  return boundWords(ways).join(" or ");
 }
 
 /** Finishes "3 of 1,200 rows …", for one row and for several. */
@@ -79,8 +81,52 @@ export function verdictWords(check: ValidityCheck, { failing, rows, which = "" }
   return `${name}${count}${kept.join("")} ${faultWords(check)[failing === 1 ? 0 : 1]}.${failing ? limitWords(check) : ""}${why}`;
 }
 
-/** What a check demands, as plain text. */
+function withinWords({ min, max, above, below }: ValidityCheck): string {
+  const ways = [min, max, above, below].some((bound) => typeof bound === "string")
+    ? { "no earlier than": min, after: above, "no later than": max, before: below }
+    : { "at least": min, above, "at most": max, below };
+  return boundWords(ways).join(" and ");
+}
+
+function demandWords(check: ValidityCheck): string {
+  const { column = "", unique } = check;
+  switch (testOf(check)) {
+    case "not_null":
+      return `${column} is never NULL`;
+    case "in":
+      return `${column} is ${check.in?.length === 1 ? "" : "one of "}${valuesOf(check.in)}`;
+    case "not_in":
+      return `${column} is ${check.not_in?.length === 1 ? "never" : "none of"} ${valuesOf(check.not_in)}`;
+    case "matches":
+      return `${column} matches ${code(check.matches ?? "")}`;
+    case "range":
+      return `${column} is ${withinWords(check)}`;
+    case "unique":
+      if (Array.isArray(unique) && unique.length > 1) return `${unique.join(" and ")} are unique together`;
+      return `${Array.isArray(unique) ? unique.join() : column} is unique`;
+    case "references":
+      return `${column} is found in ${check.references}${check.references_where ? ` (where ${code(check.references_where, 60)})` : ""}`;
+    case "holds":
+      return `${code(check.holds ?? "")} holds`;
+    case "query":
+      return `${code(check.query ?? "", 60)} returns no rows`;
+  }
+}
+
+/** What a check demands, as plain text: "status is one of paid, refunded (tolerates 1%)". */
 export function ruleWords(check: ValidityCheck): string {
-  if (check.query) return `${labelOf(check)} returns no rows`;
-  return `no row${check.where ? ` where ${clip(check.where, 60)}` : ""} ${faultWords(check)[0]}`.replaceAll("`", "");
+  const { name, where, tolerate, warn_above: warnAbove, severity } = check;
+  const terms = [
+    warnAbove === undefined ? [] : `warns above ${toleranceWords(warnAbove)}`,
+    tolerate ? `tolerates ${toleranceWords(tolerate)}` : [],
+    severity ? `${severity} severity` : [],
+  ].flat();
+  return [
+    name ? `${clip(name, 60)}: ` : "",
+    demandWords(check),
+    where ? `, where ${code(where, 60)}` : "",
+    terms.length ? ` (${terms.join(", ")})` : "",
+  ]
+    .join("")
+    .replaceAll("`", "");
 }
