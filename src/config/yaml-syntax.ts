@@ -19,6 +19,7 @@ const FIXES: { reason?: RegExp; before?: RegExp; from?: RegExp; fix: string }[] 
   },
   { reason: /^tab /, fix: "Indent with spaces, not tabs." },
   { reason: /escape|hexadecimal/, fix: "A backslash inside double quotes starts an escape. Use single quotes." },
+  { before: /\bmatches: +[^'"\s]/, fix: "A pattern needs single quotes: matches: '^[0-9]{3}$'." },
   { reason: /\btag\b/, fix: "A value that starts with ! needs quotes. For an environment variable, write ${NAME}." },
   { from: /^```/, fix: "Remove the ``` lines, which are Markdown's." },
   { from: /^[@%`]/, fix: 'A value that starts with @, % or ` needs quotes: "@daily".' },

@@ -24,9 +24,12 @@ function rangeOf(check: ValidityCheck, table: Table, zone: string): RowTest {
       "bad_result",
       `"${column}" is ${own.type}, and its limits are dates. Give it numbers, or use holds.`,
     );
-  const instant = (bound: string | number | undefined, laterMs = 0): number | undefined =>
-    bound === undefined ? undefined : DateTime.fromISO(String(bound), { zone }).toMillis() + laterMs;
-  const [at, until] = [instant(check.min) ?? instant(check.above, 1), instant(check.below) ?? instant(check.max, 1)];
+  const startOf = (bound: string | number | undefined, later = {}): number | undefined =>
+    bound === undefined ? undefined : DateTime.fromISO(String(bound), { zone }).plus(later).toMillis();
+  // A date stands for its whole day.
+  const endOf = (bound: string | number | undefined): number | undefined =>
+    startOf(bound, String(bound).includes("T") ? { milliseconds: 1 } : { days: 1 });
+  const [at, until] = [startOf(check.min) ?? endOf(check.above), startOf(check.below) ?? endOf(check.max)];
   return { test: "period", column, at, until, zone };
 }
 
