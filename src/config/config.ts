@@ -3,6 +3,7 @@ import { findDestination } from "../alerts/destinations.ts";
 import { routeOf, type Routing } from "../alerts/routing.ts";
 import type { BaseSpec } from "../monitors/keys.ts";
 import { CHAT_OWNER, ownerOf } from "../monitors/monitor.ts";
+import { typeOf } from "../monitors/registry.ts";
 import { didYouMean, parseSpec, type Problem, type Spec } from "../monitors/spec.ts";
 import { flag } from "../monitors/values.ts";
 import { hiddenGroupsMessage, hidesValues } from "./hidden-values.ts";
@@ -103,9 +104,12 @@ export function settleSpec(
     ...own,
   });
   if (!value) return { problems };
-  const message = sourceProblem(settings, value.source);
+  const sources = Object.entries({ source: value.source, ...typeOf(value).otherSources?.(value) });
   const unknown = [
-    ...(message ? [{ path: ["source"], message }] : []),
+    ...sources.flatMap(([key, name]) => {
+      const message = sourceProblem(settings, name);
+      return message ? { path: key.split("."), message } : [];
+    }),
     ...unknownDestinations(settings, value.notify, ["notify"]),
     ...hiddenGroups(settings, value),
   ];

@@ -16,6 +16,7 @@ export interface CheckFailure {
   monitorId: string | null;
   /** The monitor's id, or the owner that the rule gives. Null once it has ended. */
   openFor: string | null;
+  /** The source that is down, which may not be the monitor's own; for any other failure, the monitor's. */
   source: string;
   /** The monitor's, or the rule's. */
   name: string;
@@ -39,6 +40,11 @@ export function isEmptiness(code: FailureCode): code is "empty" | "sparse" {
 
 export function stopsSource(code: FailureCode): boolean {
   return !isEmptiness(code) && code !== "rule" && isSourceWide(code);
+}
+
+/** The source that a run found down, if any. */
+export function downSourceOf({ monitor, errorCode, errorSource }: RunResult): string | undefined {
+  return errorCode && stopsSource(errorCode) ? (errorSource ?? monitor.spec.source) : undefined;
 }
 
 export const LASTING = { heldUntil: null, endedAt: null, ending: null };
@@ -67,12 +73,13 @@ export function failuresAfter(
   const { id, spec, state } = run.monitor;
   const found = codeAfter(current?.code, run);
   const reason = state.error ?? state.progress.detail ?? state.progress.notes?.at(-1) ?? NO_ROWS;
-  if (current && found === current.code)
+  const source = downSourceOf(run) ?? spec.source;
+  if (current && found === current.code && (!run.errorCode || source === current.source))
     return state.status !== "pending" && reason !== current.reason ? [{ ...current, reason }] : [];
   const ended = current ? [endFailure(current, now, found ? "replaced" : "checked")] : [];
   if (!found) return ended;
   const code = found === "empty" && wasEmptyLately ? "sparse" : found;
   const heldUntil = code === "sparse" ? now + Math.max(SPARSE.leastMs, SPARSE.points * timingOf(spec).spacingMs) : null;
-  const about = { monitorId: id, openFor: id, source: spec.source, name: spec.name };
+  const about = { monitorId: id, openFor: id, source, name: spec.name };
   return [...ended, { id: newId(), ...about, ...LASTING, code, reason, openedAt: now, heldUntil }];
 }

@@ -16,6 +16,9 @@ export interface RunResult {
   status: Status;
   error?: string;
   errorCode?: CheckErrorCode;
+  /** As in `CheckError`. */
+  errorSource?: string;
+  errorKey?: string;
   /** Newly judged, or with a changed verdict, or the newest measured again. */
   points: Point[];
   /** How many flagged points are healthy now. */

@@ -167,6 +167,8 @@ export interface MonitorType<Spec extends BaseSpec = BaseSpec, State = object> {
    * path. It throws where it cannot tell.
    */
   problems?(spec: Spec, check: { table: Table; timing: Timing }): Asking<Problem[]>;
+  /** The sources that it reads besides its own, by the keys that name them. */
+  otherSources?(spec: Spec): Record<string, string | undefined>;
   /** The keys to propose it with, if it suits the table. */
   suggest?(table: KnownHabits): object | false | undefined;
   /** The keys besides row time that a rule takes from a dbt project. */

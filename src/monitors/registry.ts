@@ -5,13 +5,25 @@ import { completeness } from "./types/completeness.ts";
 import { freshness } from "./types/freshness.ts";
 import { metric } from "./types/metric.ts";
 import { profile } from "./types/profile.ts";
+import { reconcile } from "./types/reconcile.ts";
 import { schema } from "./types/schema.ts";
 import { sql } from "./types/sql.ts";
 import { tableStats } from "./types/table-stats.ts";
 import { validity } from "./types/validity.ts";
 import { volume } from "./types/volume.ts";
 
-const TYPES = { freshness, volume, profile, completeness, validity, schema, sql, metric, table_stats: tableStats };
+const TYPES = {
+  freshness,
+  volume,
+  profile,
+  completeness,
+  validity,
+  reconcile,
+  schema,
+  sql,
+  metric,
+  table_stats: tableStats,
+};
 
 export const MONITOR_TYPES: Record<string, MonitorType> = TYPES;
 

@@ -30,9 +30,15 @@ export function isSourceWide(code: CheckErrorCode): boolean {
 export class CheckError extends Error {
   override readonly name = "CheckError";
   readonly code: CheckErrorCode;
+  /** The source that failed, if the request named one. */
+  readonly source?: string;
+  /** The monitor's key that is at fault, such as `against.table`, if that is known. */
+  readonly key?: string;
 
-  constructor(code: CheckErrorCode, message: string, options?: ErrorOptions) {
+  constructor(code: CheckErrorCode, message: string, options?: ErrorOptions & { source?: string; key?: string }) {
     super(message, options);
     this.code = code;
+    this.source = options?.source;
+    this.key = options?.key;
   }
 }

@@ -1,5 +1,6 @@
 import type { Range } from "../time/ranges.ts";
 import type { Column, Table, TableStats } from "./catalog.ts";
+import type { PartRowsRequest, Totals, TotalsRequest } from "./compare.ts";
 import type { Part, Profiling } from "./profile.ts";
 import type { Filtered, KeyTest, RowTest } from "./row-tests.ts";
 
@@ -100,7 +101,9 @@ export interface SecuredRequest {
 }
 
 /** It goes to the monitor's own source, unless it names another. */
-export type Request = (AggregateRequest | ScalarRequest | StatsRequest | DescribeRequest | SecuredRequest) & {
+export type Request = (
+  AggregateRequest | ScalarRequest | StatsRequest | DescribeRequest | SecuredRequest | TotalsRequest | PartRowsRequest
+) & {
   source?: string;
   /** Set by `askEach`. */
   mayFail?: boolean;
@@ -109,6 +112,8 @@ export type Request = (AggregateRequest | ScalarRequest | StatsRequest | Describ
 export type Answer<Asked extends Request = Request> = {
   aggregate: AggregateRow[];
   scalar: number | null;
+  totals: Totals[];
+  partRows: (string | null)[][];
   stats: TableStats;
   describe: Table | undefined;
   secured: Table[];

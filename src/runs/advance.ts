@@ -124,6 +124,8 @@ export function advance(checked: Checked, now: number, trigger: Trigger, inciden
     status,
     error: error?.message,
     errorCode: error?.code ?? (status === "error" ? "bad_result" : undefined),
+    errorSource: error?.source,
+    errorKey: error?.key,
     points: reported,
     repaired,
     notes: outcome?.notes ?? [],

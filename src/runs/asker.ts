@@ -39,8 +39,13 @@ export class BatchAsker {
 
   ask(request: Request, account: Account): Promise<unknown> {
     return new Promise((resolve, fail) => {
-      const reject = (error: unknown): void =>
-        request.mayFail && error instanceof CheckError && !isSourceWide(error.code) ? resolve(error) : fail(error);
+      const reject = (error: unknown): void => {
+        if (!(error instanceof CheckError)) return fail(error);
+        if (request.mayFail && !isSourceWide(error.code)) return resolve(error);
+        fail(
+          request.source === undefined ? error : new CheckError(error.code, error.message, { source: request.source }),
+        );
+      };
       const isFirst = this.#waiting.push({ request, account, resolve, reject }) === 1;
       if (isFirst && this.#started) setImmediate(() => this.#send());
     });
@@ -91,6 +96,8 @@ export class BatchAsker {
     const queries = ofKind(waiting, "secured");
     const secured = queries.length ? source.securedTables(queries.map(({ request }) => request.query)) : undefined;
     queries.forEach(({ resolve, reject }, index) => void secured?.then((found) => resolve(found[index]), reject));
+    for (const one of [...ofKind(waiting, "totals"), ...ofKind(waiting, "partRows")])
+      source.compare(one.request, this.#askerFor(source, [one])).then(one.resolve, one.reject);
     for (const { request, members } of fuse(ofKind(waiting, "aggregate"))) {
       const asked = members.map((member) => member.asked);
       source.aggregate(request, this.#askerFor(source, asked)).then(

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { endFailure, failuresAfter, SPARSE, stopsSource } from "../incidents/check-failure.ts";
+import { downSourceOf, endFailure, failuresAfter, SPARSE, stopsSource } from "../incidents/check-failure.ts";
 import type { RunResult } from "../incidents/run-result.ts";
 import { groupBy, idsOf } from "../lists.ts";
 import { isActive, type Monitor } from "../monitors/monitor.ts";
@@ -61,9 +61,14 @@ export async function recordFailures(
   outgoing.needsDecision ||= [...(await toldOf(db, idsOf([...open.values()]))).values()].includes(undefined);
 
   // One monitor that gets through shows that the source is back, though the others have yet to run.
-  const isBack = changed.some(({ code, ending }) => ending && stopsSource(code));
-  if (!isBack || runs.some(({ result: { errorCode } }) => errorCode && stopsSource(errorCode))) return;
-  const waiting = (await openFailuresOn(db, source)).filter(({ code }) => stopsSource(code));
+  // Another failure shows that only of its own source, which it asks first.
+  const over = changed.filter(
+    (one) => stopsSource(one.code) && one.ending && (one.ending === "checked" || one.source === source),
+  );
+  const down = new Set(runs.map(({ result }) => downSourceOf(result)));
+  const back = [...new Set(over.map((one) => one.source))].filter((name) => !down.has(name));
+  if (!back.length) return;
+  const waiting = (await openFailuresOn(db, back)).filter(({ code }) => stopsSource(code));
   const ended = waiting.map((failure) => endFailure(failure, now, "checked"));
   await storeFailures(transaction, ended);
   const ids = waiting.flatMap(({ monitorId }) => monitorId ?? []);

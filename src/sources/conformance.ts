@@ -1,5 +1,6 @@
 import { messageOf } from "../errors.ts";
 import type { ConformanceCase } from "./conformance/case.ts";
+import { COMPARE_CASES } from "./conformance/compare.ts";
 import { catalogCases, monitorCases } from "./conformance/monitors.ts";
 import { PROFILE_CASES } from "./conformance/profile.ts";
 import { timeCases } from "./conformance/times.ts";
@@ -34,6 +35,7 @@ export async function runConformance(source: Source): Promise<{ name: string; pr
     ...timeCases(zone, lacks),
     ...PROFILE_CASES,
     ...VALIDITY_CASES,
+    ...COMPARE_CASES,
     ...monitorCases(),
     ...(await catalogCases(source)),
   ];

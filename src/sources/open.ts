@@ -47,6 +47,7 @@ export function openSource(settings: SourceSettings, gate?: Gate): Source {
     stats: (tables, asker) => use((warehouse) => warehouse.stats(tables, asker)),
     aggregate: (request, asker) => use((warehouse) => warehouse.aggregate(request, asker)),
     scalar: (request, asker) => use((warehouse) => warehouse.scalar(request, asker)),
+    compare: (request, asker) => use((warehouse) => warehouse.compare(request, asker)),
     toSql: (request) => use((warehouse) => warehouse.toSql(request)),
     tableSql: (table) => use((warehouse) => warehouse.tableSql(table)),
     estimateBytes: (request) => use((warehouse) => warehouse.estimateBytes(request)),

@@ -1,5 +1,6 @@
 import type { Table, TableRef, TableStats } from "../queries/catalog.ts";
-import type { AggregateRequest, AggregateRow, ScalarRequest } from "../queries/requests.ts";
+import type { PartRowsRequest, TotalsRequest } from "../queries/compare.ts";
+import type { AggregateRequest, AggregateRow, Answer, ScalarRequest } from "../queries/requests.ts";
 
 /** One entry of `sources` in the config file. Whatever else an engine needs is in the URL. */
 export interface SourceSettings {
@@ -49,6 +50,7 @@ export interface Source {
   stats(tables: readonly Table[], asker: Asker): Promise<Map<string, TableStats>>;
   aggregate(request: AggregateRequest, asker: Asker): Promise<AggregateRow[]>;
   scalar(request: ScalarRequest, asker: Asker): Promise<number | null>;
+  compare<Asked extends TotalsRequest | PartRowsRequest>(request: Asked, asker: Asker): Promise<Answer<Asked>>;
   /** The statement that a request becomes, to paste into a console. */
   toSql(request: AggregateRequest | ScalarRequest): Promise<string>;
   /** A table as it is written after FROM. */

@@ -1,6 +1,7 @@
 import type { Table, TableRef, TableStats } from "../queries/catalog.ts";
+import type { PartRowsRequest, TotalsRequest } from "../queries/compare.ts";
 import { CheckError } from "../queries/errors.ts";
-import type { AggregateRequest, AggregateRow, ScalarRequest } from "../queries/requests.ts";
+import type { AggregateRequest, AggregateRow, Answer, ScalarRequest } from "../queries/requests.ts";
 import { readStats, readTable } from "./catalog-rows.ts";
 import type { Engine, Read } from "./engine.ts";
 import { nameResolver, parseName } from "./names.ts";
@@ -8,6 +9,7 @@ import { RowTimes } from "./row-times.ts";
 import { MAX_ROWS, Runner } from "./runner.ts";
 import type { Asker, Gate, SourceSettings } from "./source.ts";
 import { compileAggregate, type Compiled } from "./sql/aggregate.ts";
+import { compilePartRows, compileTotals } from "./sql/compare.ts";
 import { limitRows, tableSql } from "./sql/dialect.ts";
 import { loadParser } from "./sql/parser.ts";
 import { readScalar, readTimes } from "./sql/results.ts";
@@ -106,6 +108,27 @@ export class Warehouse {
     const { compileScalar, tablesToKnow } = await loadParser();
     const [{ dialect }, { timezone }] = [this.#engine, this.#settings];
     return compileScalar(dialect, request, timezone, await this.#queryTables(tablesToKnow(dialect, request, timezone)));
+  }
+
+  async compare<Asked extends TotalsRequest | PartRowsRequest>(request: Asked, asker: Asker): Promise<Answer<Asked>> {
+    const { dialect } = this.#engine;
+    const { table, where, window } = request;
+    try {
+      const filter = where ? [`(${(await loadParser()).guardFragment(dialect, where, "filter")})`] : [];
+      const scope = await this.#times.scope(table, window, asker);
+      const time = window && (await this.#times.resolve(window.time, scope, asker));
+      const rows = {
+        ...scope,
+        time,
+        conditions: [...(time?.within(window ?? {}) ?? []), ...scope.conditions, ...filter],
+      };
+      const compiled =
+        request.kind === "totals" ? compileTotals(dialect, request, rows) : compilePartRows(dialect, request, rows);
+      return compiled.read((await this.#runner.run(compiled.sql, asker)).rows) as Answer<Asked>;
+    } catch (error) {
+      this.#times.forget(table);
+      throw error;
+    }
   }
 
   tableSql(table: Table): string {

@@ -20,8 +20,8 @@ export async function openFailures(db: Db, monitorIds: readonly string[]): Promi
   return byOwner(await inChunks(monitorIds, (ids) => find(db, { openFor: { in: ids } })));
 }
 
-export function openFailuresOn(db: Db, source: string): Promise<CheckFailure[]> {
-  return find(db, { source, openFor: { not: null } });
+export function openFailuresOn(db: Db, sources: string[]): Promise<CheckFailure[]> {
+  return find(db, { source: { in: sources }, openFor: { not: null } });
 }
 
 /** Why rules watch less than they should, by the owner that each gives its monitors. */

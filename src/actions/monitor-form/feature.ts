@@ -33,17 +33,20 @@ async function search(
   const own = type.choices?.(fieldId);
   if (own) return matching(own, query);
   if (fieldId === ALSO_NOTIFY) return searchChannels(app.config, query);
-  const source = app.sources.get(typed(values, "source") ?? "");
+  // A field such as against.key is about the source and the table that stand beside it.
+  const [, owner = "", key = fieldId] = /^(\w+\.)(\w+)$/.exec(fieldId) ?? [];
+  if (key === "source") return matching(Object.keys(app.config.sources), query);
+  const source = app.sources.get(typed(values, `${owner}source`) ?? typed(values, "source") ?? "");
   if (fieldId === `${ENTRY}${type.list?.referenceField}`) return orAsTyped(await matchingColumns(source, query), query);
   if (fieldId === SCHEMA_FILTER) return matching(new Set((await tablesOf(source)).map(schemaOf)), query);
-  if (fieldId === "table") {
-    const schema = typed(values, SCHEMA_FILTER);
+  if (key === "table") {
+    const schema = typed(values, owner + SCHEMA_FILTER);
     const names = (await tablesOf(source)).map(({ name }) => name);
     return matching(schema ? names.filter((name) => name.startsWith(`${schema}.`)) : names, query);
   }
-  const name = typed(values, "table");
+  const name = typed(values, `${owner}table`) ?? typed(values, "table");
   const table = name === undefined ? undefined : await describeTable(source, name);
-  const columns = !table ? [] : fieldId === "partition_column" ? timeColumns(table) : table.columns;
+  const columns = !table ? [] : /^(partition|time)_column$/.test(key) ? timeColumns(table) : table.columns;
   const columnNames = columns.map((column) => column.name);
   return matching(columnNames, query);
 }

@@ -54,7 +54,7 @@ export interface ResolvedDraft {
 /** The first message for each field. */
 export function errorsOf(problems: readonly Problem[]): Record<string, string> {
   const fieldOf = ([key, inner]: PropertyKey[]): string =>
-    key === "threshold" ? `threshold.${String(inner ?? "min")}` : String(key);
+    key === "threshold" || key === "against" ? `${key}.${String(inner ?? "min")}` : String(key);
   return Object.fromEntries(problems.toReversed().map(({ path, message }) => [fieldOf(path), message]));
 }
 

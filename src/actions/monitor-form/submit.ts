@@ -81,7 +81,11 @@ export async function submitMonitorForm(
   const refuse = (found: Record<string, string>): void => {
     draft.errors = found;
     // The field at fault may be among those that are not on show.
-    if (Object.keys(found).some((id) => /^(where|group_by|holidays|training|recheck|partition_column)$/.test(id)))
+    if (
+      Object.keys(found).some((id) =>
+        /^(where|group_by|holidays|training|recheck|partition_column|against\.(?!source|table)\w+)$/.test(id),
+      )
+    )
       state.advanced = true;
   };
   if (sourceError) return refuse({ source: sourceError });

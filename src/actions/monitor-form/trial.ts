@@ -38,8 +38,9 @@ async function tryOnce(app: RunServices, spec: Spec): Promise<RunResult> {
 async function fieldToBlame(
   app: RunServices,
   spec: Spec,
-  { errorCode = "failed", error = "" }: RunResult,
+  { errorCode = "failed", error = "", errorKey }: RunResult,
 ): Promise<string> {
+  if (errorKey) return errorKey;
   if (isSourceWide(errorCode)) return "source";
   const own = typeOf(spec).fieldToBlame?.(spec, errorCode);
   if (own) return own;

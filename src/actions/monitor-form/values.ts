@@ -105,7 +105,7 @@ export function changedFields(values: Values, before: Values, shown: Values): st
 
 const SURVIVES_TYPE =
   /^(type|source|schema|table|name|description|notify|also_notify|owners|severity|schedule|timezone|offset|holidays|sensitivity|time_column|expression|partition_column|where)$/;
-const NAMES_COLUMNS = /^(time_column|partition_column|group_by|columns?)$/;
+const NAMES_COLUMNS = /^(time_column|partition_column|group_by|columns?|key|sums)$/;
 
 /** Forgets choices that another choice has made meaningless, unless they were changed in the same step. */
 export function forgetStale(values: Values, changedIds: readonly string[]): Values {

@@ -29,6 +29,8 @@ export const dialect: Dialect = {
   matches: (text, pattern) => `REGEXP_CONTAINS(${text}, ${dialect.text(pattern)})`,
   float: (sql) => `CAST(${sql} AS FLOAT64)`,
   hash: (texts) => `FARM_FINGERPRINT(ARRAY_TO_STRING([${texts.join(", ")}], '|', ''))`,
+  md5: (text) => `CAST(CONCAT('0x', SUBSTR(TO_HEX(MD5(${text})), 1, 12)) AS INT64)`,
+  exactSum: (sql) => `sum(CAST(${sql} AS BIGNUMERIC))`,
   remainder: (sql, divisor) => `MOD(${sql}, ${divisor})`,
   number: (sql, column) => (column?.type === "INT64" ? `CAST(${sql} AS NUMERIC)` : sql),
   // No time type compares with another, but a string literal becomes whichever it meets: a DATE too, at midnight.

@@ -40,6 +40,8 @@ export const dialect: Dialect = {
   prefersNotIn: true,
   float: (sql) => `toFloat64(${sql})`,
   hash: (texts) => `cityHash64(${texts.map((sql) => `ifNull(${sql}, '')`).join(", ")})`,
+  md5: (text) => `reinterpretAsInt64(reverse(substring(MD5(${text}), 1, 6)))`,
+  exactSum: (sql, { type }) => `sum(${/int/i.test(type) ? `toInt256(${sql})` : sql})`,
   // Sums of integers wrap around without an error.
   number: (sql) => `toFloat64(${sql})`,
   orNullSuffix: "OrNull",

@@ -27,5 +27,6 @@ export const dialect: Dialect = {
   asText: (sql) => `CAST(${sql} AS STRING)`,
   matches: (text, pattern) => `${text} RLIKE ${dialect.text(pattern)}`,
   hash: (texts) => `xxhash64(${texts.join(", ")})`,
+  md5: (text) => `CAST(conv(substr(md5(${text}), 1, 12), 16, 10) AS BIGINT)`,
   number: (sql) => `CAST(${sql} AS DOUBLE)`,
 };

@@ -38,5 +38,7 @@ export function createDialect(database: string): Dialect {
     singleFloats: /^FLOAT$/,
     knowsEveryNumber: true,
     hash: (texts) => `hash(concat_ws('|', ${texts.join(", ")}))`,
+    md5: (text) => `CAST('0x' || left(md5(${text}), 12) AS BIGINT)`,
+    exactSum: (sql) => `sum(${sql})`,
   };
 }

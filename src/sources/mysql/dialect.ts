@@ -59,6 +59,8 @@ export function createDialect(sourceZone: string): Dialect {
     knowsEveryNumber: true,
     // CRC32 alone is linear, so that its low bits follow a counter's.
     hash: (texts) => `CRC32(MD5(CONCAT_WS('|', ${texts.join(", ")})))`,
+    md5: (text) => `CAST(CONV(LEFT(MD5(${text}), 12), 16, 10) AS SIGNED)`,
+    exactSum: (sql) => `sum(${sql})`,
     length: (sql) => `CHAR_LENGTH(${sql})`,
     unmerged: "LIMIT 18446744073709551615",
     windowBound: (at, zone) => time(wallClock(zone).bound(at), "timestamp"),

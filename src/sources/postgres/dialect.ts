@@ -29,6 +29,8 @@ export const dialect: Dialect = {
   checksum: "coalesce(sum(xmin::text::bigint) % 1000000000000000, 0)",
   float: (sql) => `CAST(${sql} AS float8)`,
   hash: (texts) => `hashtext(concat_ws('|', ${texts.join(", ")}))`,
+  md5: (text) => `CAST(CAST('x' || left(md5(convert_to(${text}, 'UTF8')), 12) AS bit(48)) AS bigint)`,
+  exactSum: (sql, column) => `sum(${dialect.number?.(sql, column)})`,
   // An enum's type has a name of its own, so only what is large or structured can be listed.
   readsAsText: ({ type }) => !/^(jsonb?|bytea|xml|hstore|tsvector|geo(metry|graphy)|\w*vec(tor)?)\b|\[\]$/.test(type),
   unmerged: "OFFSET 0",

@@ -35,4 +35,5 @@ export const dialect: Dialect = {
   // REGEXP_LIKE would anchor the pattern at both ends.
   matches: (text, pattern) => `REGEXP_INSTR(${text}, ${dialect.text(pattern)}) > 0`,
   hash: (texts) => `HASH(${texts.join(", ")})`,
+  md5: (text) => `TO_NUMBER(LEFT(MD5(${text}), 12), 'XXXXXXXXXXXX')`,
 };

@@ -45,6 +45,13 @@ export interface Dialect {
   float?(sql: string): string;
   /** A whole number that depends evenly on some texts, any of which may be NULL. */
   hash(texts: readonly string[]): string;
+  /** The first 48 bits of the MD5 of a text in UTF-8, as a 64-bit integer. It is the same on every engine. */
+  md5(text: string): string;
+  /**
+   * A sum of decimals or integers that neither rounds nor overflows; by default integers are made decimals first. An
+   * untyped engine's may end in `±` and its error, or be `NOT_NUMBERS`.
+   */
+  exactSum?(sql: string, column: Column): string;
   /** The remainder of whole numbers, where there is no `%`. */
   remainder?(sql: string, divisor: string): string;
   /** The characters in a text, trailing spaces included; by default `length`. */
@@ -80,6 +87,8 @@ export interface Dialect {
     raiseUnreadable: string;
   };
 }
+
+export const NOT_NUMBERS = "not numbers";
 
 export function quoteWith(open: string, close = open): (name: string) => string {
   return (name) => open + name.replaceAll(close, close + close) + close;

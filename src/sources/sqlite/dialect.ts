@@ -28,6 +28,8 @@ export const dialect: Dialect = {
   },
   prefersNotIn: true,
   hash: (texts) => `tablewatch_hash(concat_ws('|', ${texts.join(", ")}))`,
+  md5: (text) => `tablewatch_md5(${text})`,
+  exactSum: (sql) => `tablewatch_sum(${sql})`,
   // A column that was declared with no type.
   readsAsText: ({ type }) => type === "",
   unmerged: "LIMIT -1 OFFSET 0",

@@ -1,8 +1,9 @@
 // A child process, since a SQLite statement cannot be interrupted from JavaScript, but a process can be killed.
-import { createHash } from "node:crypto";
+import { createHash, hash } from "node:crypto";
 import { statSync } from "node:fs";
 import { Worker } from "node:worker_threads";
 import Database from "better-sqlite3";
+import { EXACT_SUM } from "./exact-sum.ts";
 
 export interface Job {
   sql: string;
@@ -36,6 +37,10 @@ function connect(): Database.Database {
   const database = new Database(file, { readonly: true, fileMustExist: true, timeout: Number(lockWaitMs) });
   open = { database, inode };
   database.pragma("query_only = ON");
+  database.aggregate("tablewatch_sum", EXACT_SUM);
+  database.function("tablewatch_md5", { deterministic: true, safeIntegers: true }, (text) =>
+    BigInt(parseInt(hash("md5", String(text)).slice(0, 12), 16)),
+  );
   // SQLite has no hash function of its own, and a profile samples rows by one.
   database.function("tablewatch_hash", { deterministic: true }, (text) =>
     createHash("sha1").update(String(text)).digest().readUIntBE(0, 6),

@@ -46,6 +46,9 @@ export function createDialect(isFabric: boolean): Dialect {
     asText: (sql) => `CONVERT(nvarchar(4000), ${sql}, 121) COLLATE Latin1_General_100_BIN2${isFabric ? "_UTF8" : ""}`,
     float: (sql) => `CAST(${sql} AS float)`,
     hash: (texts) => `CAST(SUBSTRING(HASHBYTES('MD5', CONCAT_WS(N'|', N'', ${texts.join(", ")})), 1, 6) AS bigint)`,
+    // Only under a UTF-8 collation is varchar UTF-8, and text that has a collation cannot be given a second.
+    md5: (text) =>
+      `CAST(SUBSTRING(HASHBYTES('MD5', CAST(${text.replaceAll(/(COLLATE Latin1_General_100_BIN2)\b/g, "$1_UTF8")} AS varchar(8000))), 1, 6) AS bigint)`,
     // LEN leaves out trailing spaces.
     length: (sql) => `(LEN(${sql} + N'.') - 1)`,
     logarithm: "LOG",

@@ -29,6 +29,7 @@ export const dialect: Dialect = {
   asText: (sql) => `CAST(${sql} AS varchar)`,
   matches: (text, pattern) => `regexp_like(${text}, ${standardText(pattern)})`,
   hash: (texts) => `from_big_endian_64(xxhash64(to_utf8(concat_ws('|', ${texts.join(", ")}))))`,
+  md5: (text) => `from_base(substr(to_hex(md5(to_utf8(${text}))), 1, 12), 16)`,
   // The average of decimals is rounded to their scale.
   number: (sql) => `CAST(${sql} AS double)`,
 };

@@ -58,7 +58,7 @@ const bound = z.union([value.number, time], BOUND_RULE);
 const TOLERANCE_RULE = "Write a whole number of rows, like 10, or a share of them, like 1%.";
 
 /** A number of rows, or a percentage as text. */
-const tolerance = z.union(
+export const tolerance = z.union(
   [
     value.number.pipe(z.int(TOLERANCE_RULE).nonnegative(TOLERANCE_RULE)),
     z

@@ -1,0 +1,63 @@
+import { PROMPT_MS } from "../../../detection/loads/record.ts";
+import { formatDuration } from "../../../time/duration.ts";
+import type { Asking, Outcome } from "../../monitor-type.ts";
+import { waitsForLoads } from "../../waiting.ts";
+import { hasChanged, see, type Seen } from "./changes.ts";
+import { UNKNOWN_WAIT_MS, type Wait } from "./lag.ts";
+import { gapIn, narrow } from "./narrow.ts";
+import { CHANGING, hasRows, needsNarrowing, noRowsIn, pointsOf, record, reloadWait } from "./run.ts";
+import type { Compared, Run } from "./run.ts";
+import { readTotals, type Both } from "./sides.ts";
+import { COUNT, differs } from "./verdicts.ts";
+
+/* Without row time, the only sign that a copy is behind is that the original has changed since the copy last did. */
+
+const NEVER_AT_REST =
+  "The tables change so often that a lost row cannot be told from one that is on its way. Give the monitor a time_column, or a tolerate.";
+
+function isBehind([copy, original]: Both<Seen>, before: Both<Seen> | undefined, now: number): boolean {
+  if (!before || original.changedAt === undefined) return false;
+  const hasLostRows = copy.rows < before[0].rows && original.rows >= before[1].rows;
+  return !hasLostRows && (original.changedAt === now || original.changedAt > (copy.changedAt ?? 0));
+}
+
+/** Notes what each side holds now. Gives the wait that a difference has, if any. */
+function follow(
+  { spec, check: { memory, now }, sides }: Run,
+  { totals }: Compared,
+  isChanging: boolean,
+): Wait | undefined {
+  const before = memory.seen;
+  const seen = (memory.seen = totals.map((own, side) => see(own, before?.[side], now)) as Both<Seen>);
+  const since = seen[0].changedAt === now ? now : (memory.behindSince ?? now);
+  memory.behindSince = differs(totals) ? since : undefined;
+  if (memory.behindSince === undefined) return undefined;
+  if (!waitsForLoads(spec) || !isBehind(seen, before, now))
+    return isChanging ? { until: since + PROMPT_MS, reason: CHANGING } : undefined;
+  return {
+    until: since + UNKNOWN_WAIT_MS,
+    reason: `${sides[1].label} has just changed, and the copy is not overdue.`,
+    overdue: `${sides[0].label} is behind: it has not changed for at least ${formatDuration(now - since)}.`,
+  };
+}
+
+export function* checkWhole(run: Run): Asking<Outcome> {
+  const { check, sides } = run;
+  const { now: at, memory } = check;
+  const [first] = yield* readTotals(sides, [[]]);
+  if (!first) return { points: [] };
+  // Rows may have been written between the two sides' statements.
+  const [totals = first] = differs(first) ? yield* readTotals(sides, [[]]) : [];
+  const whole: Compared = { at, totals };
+  const wasBehind = memory.behindSince !== undefined;
+  whole.wait = follow(run, whole, hasChanged(first, totals));
+  if (!hasRows(whole))
+    return { points: record(check, [{ at, ...COUNT, value: null, status: "empty", detail: noRowsIn(sides) }], at) };
+  const reloading = reloadWait(run, [whole]);
+  if (reloading) return reloading;
+  const gaps = needsNarrowing(run, whole) ? yield* narrow(sides, [], new Map([[0, totals]])) : undefined;
+  const points = pointsOf(run, whole, gaps?.get(0) ?? gapIn(totals));
+  const isRestless =
+    wasBehind && whole.wait && memory.behindSince === at && points.some(({ status }) => status === "pending");
+  return { points: record(check, points, at), overdueAt: whole.wait?.until, notes: isRestless ? [NEVER_AT_REST] : [] };
+}
