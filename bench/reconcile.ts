@@ -75,26 +75,41 @@ async function measure(name, original) {
     }
     let sent: { source: string; sql: string }[] = [];
     app.events.on("spent", (source, { sql }) => sql && sent.push({ source, sql }));
+    let values = 0;
+    for (const source of Object.keys(sources).map((side): any => app.sources.get(side)))
+      for (const method of ["compare", "aggregate"]) {
+        const send = source[method];
+        source[method] = async (request, asker) => {
+          let columns = 0;
+          const onSpend = (spend) => {
+            columns = spend.sql?.match(/ AS tw_\d/g)?.length ?? 0;
+            asker.onSpend(spend);
+          };
+          const answer = await send(request, { ...asker, onSpend });
+          values += answer.length * columns;
+          return answer;
+        };
+      }
     const run = async (key) => {
-      sent = [];
+      [sent, values] = [[], 0];
       const monitor = (await liveMonitors(app.store.db)).filter(({ spec }) => spec.name === key);
       return (await runRequested(app, monitor, {}))[0]!;
     };
-    /** The last run's statements, straight through the drivers, the two sides at once. Gives the values that they move. */
-    const replay = async () => {
-      const sides = Object.keys(sources).map(async (side) => {
-        let values = 0;
-        for (const { sql } of sent.filter(({ source }) => source === side))
-          values += (await engines[side].driver.run({ sql, maxRows: 1e6, watch() {} })).rows.flat().length;
-        return values;
-      });
-      return (await Promise.all(sides)).reduce((a, b) => a + b);
-    };
-    const rounds = ROWS > 100_000 ? 1 : 15;
+    /** The last run's statements, straight through the drivers, the two sides at once. */
+    const replay = () =>
+      Promise.all(
+        Object.keys(sources).map(async (side) => {
+          for (const { sql } of sent.filter(({ source }) => source === side))
+            await engines[side].driver.run({ sql, maxRows: 1e6, watch() {} });
+        }),
+      );
     const results: any[] = [];
     for (const key of ["id", "code"]) {
       if (key === "id" && (await run(key)).status !== "ok") throw new Error("The tables should match");
-      const times = await medians(rounds, { healthy: () => timed(() => run(key)), bare: () => timed(replay) });
+      const times =
+        ROWS > 100_000
+          ? { healthy: await timed(() => run(key)), bare: await timed(replay) }
+          : await medians(15, { healthy: () => timed(() => run(key)), bare: () => timed(replay) });
       results.push({ copy: name, key, "healthy run, ms": times.healthy, "its bare SQL, ms": times.bare });
     }
     await copy.run(`DELETE FROM orders WHERE id IN (${LOST.join()})`);
@@ -102,7 +117,7 @@ async function measure(name, original) {
       result["with 10 missing, ms"] = await timed(
         async () => (result.found = (await run(result.key)).points[1]?.value),
       );
-      Object.assign(result, { statements: sent.length, "values moved": String(await replay()) });
+      Object.assign(result, { statements: sent.length, "values moved": String(values) });
     }
     return results;
   } finally {
