@@ -59,6 +59,7 @@ export async function runDemo(options: { port?: number; folder?: string } = {}):
       stall: () => change(() => warehouse.stall(), "payments-fresh"),
       lose: () => change(() => warehouse.loseHours(), "orders-volume"),
       rename: () => change(() => warehouse.renameValue(), "page-views-columns"),
+      spoil: () => change(() => warehouse.spoilValues(), "customers-valid"),
       // No run follows, so that there is something left for Rerun to find.
       backfill: () => change(() => warehouse.backfill()),
       restart: restartBot,
@@ -67,7 +68,7 @@ export async function runDemo(options: { port?: number; folder?: string } = {}):
     cleanUps.push(page.stop);
 
     // A first run judges only the newest hour, and only judged hours are measured again when rows go missing.
-    for (const monitor of ["orders-volume", "page-views-columns"])
+    for (const monitor of ["orders-volume", "page-views-columns", "customers-valid"])
       await bot.runInThePast(monitor, Date.now() - 6 * hourMs);
     await restartBot();
     await bot.run();

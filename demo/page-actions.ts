@@ -2,7 +2,10 @@ import * as z from "zod";
 import type { StandIn } from "./slack/stand-in.ts";
 import type { User, View } from "./slack/workspace.ts";
 
-export type Switches = Record<"stall" | "lose" | "rename" | "backfill" | "restart", () => Promise<void> | void>;
+export type Switches = Record<
+  "stall" | "lose" | "rename" | "spoil" | "backfill" | "restart",
+  () => Promise<void> | void
+>;
 
 const option = z.object({
   text: z.object({ type: z.literal("plain_text"), text: z.string(), emoji: z.boolean().optional() }),
@@ -22,7 +25,7 @@ export const pageAction = z.discriminatedUnion("do", [
   z.object({ do: z.literal("suggest"), ...field, query: z.string() }),
   z.object({ do: z.literal(["submit", "close"]), viewId: z.string() }),
   z.object({ do: z.literal("home") }),
-  z.object({ do: z.literal("switch"), name: z.enum(["stall", "lose", "rename", "backfill", "restart"]) }),
+  z.object({ do: z.literal("switch"), name: z.enum(["stall", "lose", "rename", "spoil", "backfill", "restart"]) }),
 ]);
 
 /** Does what a person did on the page. An error's message is shown to them. */

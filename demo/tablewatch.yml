@@ -26,6 +26,16 @@ monitors:
     time_column: created_at
     columns: [email]
     threshold: { min: 90 }
+  - name: customers-valid
+    type: validity
+    table: customers
+    time_column: created_at
+    bucket: 1h
+    recheck: 6h
+    checks:
+      - { column: country, in: [US, DE, GB, FR, JP] }
+      - { column: email, matches: "^[^@ ]+@[^@ ]+$" }
+      - { name: key, unique: [id] }
   - name: page-views-columns
     type: profile
     table: page_views

@@ -5,6 +5,7 @@ import type { Table, TableName } from "./shop.ts";
 const historyMs = 70 * 24 * hourMs;
 const loadEveryMs = 5000;
 const stallMs = 3 * hourMs;
+const typos = [{ country: "USA" }, { country: "de ", email: "ada at example.com" }, { country: "USA" }];
 const names = Object.keys(tables) as TableName[];
 
 const asText = (at: number): string => new Date(at).toISOString().slice(0, 19).replace("T", " ");
@@ -33,9 +34,14 @@ export class Warehouse {
     this.#timer = setInterval(() => this.#loadNewRows(), loadEveryMs);
   }
 
-  get faults(): { stalled: boolean; lost: boolean; renamed: boolean } {
+  get faults(): Record<"stalled" | "lost" | "renamed" | "spoilt", boolean> {
     const damaged = this.#damagedSince;
-    return { stalled: damaged.has("payments"), lost: damaged.has("orders"), renamed: damaged.has("page_views") };
+    return {
+      stalled: damaged.has("payments"),
+      lost: damaged.has("orders"),
+      renamed: damaged.has("page_views"),
+      spoilt: damaged.has("customers"),
+    };
   }
 
   /** As if the payments load had stopped three hours ago. */
@@ -59,6 +65,17 @@ export class Warehouse {
   renameValue(): void {
     this.#markDamaged("page_views", (Math.floor(Date.now() / hourMs) - 2) * hourMs);
     this.#renameNewRows();
+  }
+
+  /** As if a form had taken what people typed, in the last whole hour. Even a quiet hour has enough customers. */
+  spoilValues(): void {
+    const since = (Math.floor(Date.now() / hourMs) - 1) * hourMs;
+    const change = this.#database.prepare(
+      `UPDATE customers SET country = coalesce(?, country), email = coalesce(?, email)
+       WHERE id = (SELECT id FROM customers WHERE created_at >= ? ORDER BY created_at LIMIT 1 OFFSET ?)`,
+    );
+    typos.forEach(({ country, email }, place) => change.run(country, email, asText(since), place));
+    this.#markDamaged("customers", since);
   }
 
   backfill(): void {

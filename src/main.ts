@@ -92,6 +92,13 @@ subcommand("timeline <name>", "show the next runs, and what each will judge", ["
   .option(...JSON_OPTION)
   .action(lazily(async () => (await import("./cli/timeline.ts")).timeline));
 
+subcommand("rows <monitor> [check]", "show the failing rows of a monitor's open or latest incident", [
+  "rows orders-valid",
+  "rows orders-valid status --json",
+])
+  .option(...JSON_OPTION)
+  .action(lazily(async () => (await import("./cli/rows.ts")).rows));
+
 const ADOPT_OPTION = ["--adopt", "take over monitors of the same name from chat or another config"] as const;
 
 subcommand("plan", "show what apply would change", ["plan"])

@@ -8,6 +8,8 @@ const steps = [
   { title: "Check the repair", text: "Press Rerun, and the same message turns green." },
   { title: "Break a column", text: "Page views keep arriving, but one of their values changes.", switchName: "rename" },
   { title: "See what changed", text: "Press Values on the new message. Only you see them." },
+  { title: "Break a rule", text: "A few new customers get a country that is not on the list.", switchName: "spoil" },
+  { title: "See the rows", text: "Press Show rows on the new message. Backfill repairs them." },
   { title: "Watch a table of your own", text: "Send /monitor create, and choose customers." },
 ];
 let step = Number(sessionStorage.getItem("step") ?? 0);
@@ -44,18 +46,20 @@ function reach(next) {
 
 const offersRerun = ({ shown }) => shown.some(({ buttons }) => buttons?.some(({ text }) => text.text === "Rerun"));
 
-export function drawGuide({ faults: { stalled, lost, renamed }, messages, modal }) {
+export function drawGuide({ faults: { stalled, lost, renamed, spoilt }, messages, modal }) {
   const faults = [
     lost && "orders is missing rows",
     stalled && "payments has stopped loading",
     renamed && "page_views has a renamed value",
+    spoilt && "customers has bad values",
   ].filter(Boolean);
   byId("faults").textContent = faults.join("; ") || "All four tables are loading";
   byId("faults").className = faults.length > 0 ? "bad" : "";
   if (messages.length === 0) step = 0;
   if (lost || stalled) reach(1);
   else if (step === 4 && renamed) reach(5);
-  else if (step === 6 && modal?.title === "New monitor") reach(7);
+  else if (step === 6 && spoilt) reach(7);
+  else if (step === 8 && modal?.title === "New monitor") reach(9);
   // A scheduled run may find the repair before anyone presses Rerun.
   else if (step === 3 && !messages.some(offersRerun)) reach(4);
   else reach(step === 1 || step === 2 ? 3 : step);
@@ -65,5 +69,6 @@ for (const node of document.querySelectorAll("[data-switch]")) node.onclick = ()
 document.addEventListener("pressed", ({ detail: label }) => {
   if (label === "Acknowledge" && step === 1) reach(2);
   if (label === "Values" && step === 5) reach(6);
+  if (label === "Show rows" && step === 7) reach(8);
 });
 byId("more").onclick = ({ target }) => (target.ariaExpanded = byId("guide").classList.toggle("open"));

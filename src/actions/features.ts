@@ -1,6 +1,7 @@
 import type { Feature } from "./call.ts";
 import { catchingUp } from "./catch-up.ts";
 import { expecting } from "./expected.ts";
+import { showingRows } from "./failing-rows.ts";
 import { onCall } from "./incidents.ts";
 import { investigating } from "./investigate.ts";
 import { learning } from "./learning.ts";
@@ -28,6 +29,7 @@ export const FEATURES: readonly Feature[] = [
   overviews,
   investigating,
   showingValues,
+  showingRows,
   expecting,
   leavingOut,
   learning,

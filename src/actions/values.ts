@@ -1,8 +1,8 @@
-import { hasFindings } from "../cards/findings.ts";
 import { findingId, valuesBlocks } from "../cards/values.ts";
 import { UserError } from "../errors.ts";
 import { findingsOf } from "../incidents/findings.ts";
 import { unrepaired } from "../incidents/incident.ts";
+import { canShowValues } from "../monitors/registry.ts";
 import { transact } from "../outbox/transaction.ts";
 import { readValues } from "../runs/values.ts";
 import { record, type Action, type Feature } from "./call.ts";
@@ -16,7 +16,7 @@ export const showValues: Action = {
     const { app, actor } = call;
     const [target = "", id] = text.split(" ");
     const refusal = "This incident has no finding about a column's values.";
-    const wanted = { allows: hasFindings, refusal, evenResolved: true };
+    const wanted = { allows: canShowValues, refusal, evenResolved: true };
     const one = await oneIncidentAt(app.store.db, await readTarget(call, target), wanted);
     const anomalies = unrepaired(one.incident).length ? unrepaired(one.incident) : one.incident.anomalies;
     const findings = findingsOf(anomalies).filter(({ lead }) => lead.column !== undefined);

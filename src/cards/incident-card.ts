@@ -1,10 +1,11 @@
 import { clip, plainText, type Block, type Card, type Inline, type Tone } from "../blocks/card.ts";
 import { isClosed, isSnoozed, isUnresolved, leadAnomaly, startedAt, unrepaired } from "../incidents/incident.ts";
 import type { Anomaly, IncidentWithMonitor } from "../incidents/incident.ts";
-import { canAccept, canBeTaught, canInvestigate, typeOf } from "../monitors/registry.ts";
+import { canAccept, canBeTaught, canInvestigate, canShowValues, typeOf } from "../monitors/registry.ts";
 import { plural } from "../monitors/words.ts";
 import { formatDuration, SECOND } from "../time/duration.ts";
 import { gapsOf } from "../time/windows.ts";
+import { showRowsButton } from "./failing-rows.ts";
 import { canLeaveOut, findingBlocks, hasFindings } from "./findings.ts";
 import { incidentRows, incidentText, resolutionLine, shortName, stateLabel } from "./incident.ts";
 import { incidentTarget } from "./targets.ts";
@@ -74,7 +75,8 @@ function actionBlocks(view: IncidentView, all: readonly IncidentWithMonitor[]): 
   if (!unresolved.length) {
     const isRepairable = ({ incident }: IncidentWithMonitor): boolean =>
       !isClosed(incident) && incident.anomalies.some(({ state }) => state === "passed");
-    return buttons(all.some(isRepairable) && button("Rerun", "rerun", target));
+    const repairable = all.filter(isRepairable);
+    return buttons(showRowsButton(repairable, target), repairable.length > 0 && button("Rerun", "rerun", target));
   }
   const dialog = { opensDialog: true };
   const has = (test: (spec: typeof monitor.spec) => unknown): boolean =>
@@ -84,10 +86,11 @@ function actionBlocks(view: IncidentView, all: readonly IncidentWithMonitor[]): 
     ...buttons(
       unresolved.some(({ incident }) => incident.state === "open") &&
         button("Acknowledge", "acknowledge", target, { style: "primary" }),
+      showRowsButton(unresolved, target),
       button("Rerun", "rerun", target),
       has((spec) => !canAccept(spec)) && button("Catch up", "catch_up", target),
       has(canAccept) && button("Accept change", "accept_schema", target),
-      has(hasFindings) && button("Values", "values", target, dialog),
+      has(canShowValues) && button("Values", "values", target, dialog),
     ),
     ...buttons(
       button("Snooze", "ask_snooze", target, dialog),

@@ -19,12 +19,17 @@ function findingsFrom(result: RunResult): Finding[] | undefined {
   return hasFindings(result.monitor.spec) && result.status === "anomaly" ? findingsOf(telling(result)) : undefined;
 }
 
+/** Undefined where the result is told point by point. */
+function passingText({ monitor: { spec }, points, status }: RunResult): string | undefined {
+  const isPassing = points.length && (status === "ok" || status === "pending");
+  return isPassing ? typeOf(spec).healthyWords?.(spec, points) : undefined;
+}
+
 function pointsText(result: RunResult): string {
   const { monitor, points, error } = result;
   const findings = findingsFrom(result);
   if (findings) return `. ${findingsText(monitor.spec, findings)}`;
-  const healthy = result.status === "ok" && typeOf(monitor.spec).healthyWords?.(monitor.spec);
-  if (healthy) return `. ${healthy}`;
+  if (passingText(result)) return `. ${passingText(result)}`;
   const isCounted = points.length > 1 && !hasFindings(monitor.spec);
   // A bucket's own point speaks for all its columns.
   const last = telling(result).findLast(({ column }) => isCounted || column === undefined) ?? telling(result).at(-1);
@@ -41,7 +46,7 @@ export function verdictText(result: RunResult): string {
 
 export function verdictBlocks(result: RunResult): Block[] {
   const { monitor, status, notes } = result;
-  const listed = status === "ok" || telling(result).length < 2 ? [] : telling(result);
+  const listed = status === "ok" || passingText(result) || telling(result).length < 2 ? [] : telling(result);
   const findings = findingsFrom(result);
   return [
     ...(findings

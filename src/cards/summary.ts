@@ -9,6 +9,7 @@ import {
 } from "../incidents/incident.ts";
 import { groupBy } from "../lists.ts";
 import { plural } from "../monitors/words.ts";
+import { showRowsButton } from "./failing-rows.ts";
 import { toneOf } from "./incident-card.ts";
 import { incidentRows, incidentText, severityLabel, shortName } from "./incident.ts";
 import { endingText } from "./thread-notes.ts";
@@ -51,6 +52,7 @@ export function summaryCard({ isDigest, incidents, now, target, mentions, notes 
       // Above the list, which is longer than a phone's screen.
       ...buttons(
         byState.has("open") && button("Acknowledge all", "acknowledge", target, { style: "primary" }),
+        showRowsButton(ordered.filter(isUnresolved), target),
         worst && button("Rerun all", "rerun", target),
         worst && button("Catch up all", "catch_up", target),
         worst && button("Snooze all", "ask_snooze", target, dialog),

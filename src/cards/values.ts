@@ -1,9 +1,10 @@
-import { clip, type Block, type Inline } from "../blocks/card.ts";
+import { clip, type Block } from "../blocks/card.ts";
 import type { Finding } from "../incidents/findings.ts";
 import type { IncidentWithMonitor } from "../incidents/incident.ts";
 import { shortHash } from "../monitors/spec.ts";
 import { plural } from "../monitors/words.ts";
 import type { Range } from "../time/ranges.ts";
+import { cellWords } from "./cell.ts";
 import { formatShare } from "./findings.ts";
 import { incidentTarget } from "./targets.ts";
 import { button, heading, noteBlock, pointWords, rangeLine, rowBlock, textBlock } from "./wording.ts";
@@ -25,19 +26,12 @@ const OTHER_FINDINGS = 8;
 /** Short enough for a button, and free of the group's name. */
 export const findingId = ({ key }: Finding): string => shortHash(key);
 
-/** Quotes show what the eye would miss: no text at all, spaces at an end, a line break, or the word NULL. */
-function valueWords(value: string | null): Inline {
-  if (value === null) return "NULL";
-  const needsQuotes = /^$|^\s|\s$|\p{Cc}|^null$/iu.test(value);
-  return { code: needsQuotes ? JSON.stringify(clip(value, 80)) : clip(value, 80) };
-}
-
 function bucketBlocks(title: string, { bucket, rows, values }: BucketValues): Block[] {
   const when = bucket ? [" from ", ...rangeLine(bucket)] : [" now"];
   const rest = rows - values.reduce((sum, one) => sum + one.rows, 0);
   const share = (count: number): string => `: ${formatShare((100 * count) / rows)} (${plural(count, "row")})`;
   const items = [
-    ...values.map((one) => [valueWords(one.value), share(one.rows)]),
+    ...values.map((one) => [cellWords(one.value), share(one.rows)]),
     ...(rest > 0 ? [`All other values${share(rest)}`] : []),
   ];
   return [

@@ -1,4 +1,5 @@
 import { styleText } from "node:util";
+import { escapeUnseen } from "../cards/cell.ts";
 import type { Finding } from "../doctor/finding.ts";
 import type { Status } from "../series/point.ts";
 
@@ -19,7 +20,7 @@ let hasPrintedJson = false;
 export function printJson(document: object): void {
   if (hasPrintedJson) return;
   hasPrintedJson = true;
-  print(JSON.stringify(document, undefined, process.stdout.isTTY ? 2 : undefined));
+  print(escapeUnseen(JSON.stringify(document, undefined, process.stdout.isTTY ? 2 : undefined)));
 }
 
 export function warn(text: string): void {

@@ -44,6 +44,7 @@ const source = z
     daily_budget: z.strictObject({ queries: count(1, 1e9).optional(), bytes: count(1, 1e18).optional() }).optional(),
     dbt_manifest: path.optional(),
     hide: hideKey.optional(),
+    show_rows: value.flag.optional(),
   })
   .refine(({ url, daily_budget }) => !daily_budget?.bytes || /^bigquery:/i.test(url), {
     path: ["daily_budget", "bytes"],

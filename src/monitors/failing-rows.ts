@@ -4,9 +4,19 @@ export interface FailingRows {
   title: string;
   /** Whose `hide` applies: the catalog's names of the tables read, and their source if it is not the monitor's. */
   from: { source?: string; tables: readonly string[] };
+  /** Another table that holds the same data, so that its `hide` applies too, and its name for each of `columns`. */
+  twin?: { source?: string; table: string; columns: readonly (string | undefined)[] };
   columns: readonly string[];
   /** At most `SHOWN_ROWS`, as text. */
   rows: readonly (readonly (string | null)[])[];
+  /** The places in `rows` of those that do not fail, but are repeated by the rows after them. */
+  originals?: readonly number[];
+  /** How many columns could be shown, if more than `columns`. */
+  width?: number;
+  /** Columns that are left out because their source hides them. */
+  hidden?: readonly string[];
+  /** Why it has no `rows`, though some may fail. */
+  withheld?: string;
   /** How many there are in all, if that is known. */
   total?: number;
   /** The offending values of `columns`, the commonest first. */

@@ -60,6 +60,12 @@ export interface Check<State = object> {
   hidesValues(column: string): boolean;
 }
 
+/** What a look at failing rows goes by. */
+export interface RowsCheck<State = object> extends Pick<Check<State>, "table" | "timing" | "now" | "memory"> {
+  /** Whether the monitor's source keeps a column's values from everyone. Absent if it hides nothing. */
+  hides?: (table: string, column: string) => boolean;
+}
+
 export interface Outcome {
   points: Point[];
   /** The buckets that now count as judged. */
@@ -225,7 +231,7 @@ export interface MonitorType<Spec extends BaseSpec = BaseSpec, State = object> {
   /** The rule in a few words, for cards. */
   describe(spec: Spec): string;
   /** What a healthy run found, where no one point speaks for the others. */
-  healthyWords?(spec: Spec): string | undefined;
+  healthyWords?(spec: Spec, points: readonly Point[]): string | undefined;
   /** A point's `detail` names its column, so cards put no label before it. */
   detailNamesColumn?: true;
   /** What a `statistic` measures, in a few words. With this, cards tell of findings, and not of single buckets. */
@@ -235,7 +241,11 @@ export interface MonitorType<Spec extends BaseSpec = BaseSpec, State = object> {
   /** Any more of the user's queries, whose tables it reads too. */
   ownQueries?(spec: Spec): string[];
   /** The rows behind an anomaly, read afresh for an editor. With this, its incidents have Show rows. */
-  failingRows?(spec: Spec, anomaly: Point, check: Pick<Check, "table" | "timing" | "now">): Asking<FailingRows[]>;
+  failingRows?(spec: Spec, anomaly: Point, check: RowsCheck<State>): Asking<FailingRows[]>;
+  /** Where only some of its anomalies are about particular rows: whether this one is. */
+  hasFailingRows?(spec: Spec, anomaly: Point): boolean;
+  /** Its findings are about what a column holds, so its incidents have Values. */
+  showsValues?: true;
   /** With neither this nor `query`, its incidents have no Investigate. Undefined where nothing can be broken down. */
   investigates?(spec: Spec, column?: string, statistic?: string): Quantity | undefined;
 }

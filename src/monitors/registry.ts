@@ -61,6 +61,14 @@ export function canInvestigate(spec: BaseSpec): boolean {
   return typeOf(spec).investigates !== undefined || typeOf(spec).query !== undefined;
 }
 
+export function canShowValues(spec: BaseSpec): boolean {
+  return typeOf(spec).showsValues ?? false;
+}
+
+export function hasFailingRows(spec: BaseSpec, anomaly: Point): boolean {
+  return typeOf(spec).failingRows !== undefined && (typeOf(spec).hasFailingRows?.(spec, anomaly) ?? true);
+}
+
 /** The key under which a training override covers a point's series. */
 export function overrideKey(spec: BaseSpec, point: Point): string {
   return typeOf(spec).overrideKey?.(point) ?? seriesKey(point);

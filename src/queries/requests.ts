@@ -1,11 +1,12 @@
 import type { Range } from "../time/ranges.ts";
-import type { Column, Table, TableStats } from "./catalog.ts";
+import type { Table, TableStats } from "./catalog.ts";
 import type { PartRowsRequest, Totals, TotalsRequest } from "./compare.ts";
 import type { Part, Profiling } from "./profile.ts";
 import type { Filtered, KeyTest, RowTest } from "./row-tests.ts";
+import type { RowsAnswer, RowsRequest, TablesRequest } from "./rows.ts";
+import type { RowTime, Window } from "./window.ts";
 
-/** Where a row's time comes from. `zone` is the monitor's, in which a DATE is a calendar day. */
-export type RowTime = ({ column: Column } | { expression: string }) & { zone: string };
+export type { RowTime, Window };
 
 export type Aggregate =
   | { fn: "rows" }
@@ -20,19 +21,6 @@ export type Aggregate =
   | { fn: "failing"; of: Filtered<RowTest> }
   /** In epoch milliseconds. A DATE gives the start of its day. */
   | { fn: "earliest" | "latest"; time: RowTime };
-
-/** Keeps rows whose time is at or after `at` and before `until`. A missing bound is open. */
-export interface Window extends Partial<Range> {
-  time: RowTime;
-  /** Bucket edges from `at` to `until`, both included. Without them the window is one bucket. */
-  edges?: readonly number[];
-  /** With `edges`: also keeps the rows that have no time, in the bucket `OUTSIDE`. */
-  withUntimed?: true;
-  /** A date or time column that gets a bare range too, so that partitions prune. */
-  partition?: Column;
-  /** How far it may be before and after row time; by default a day. */
-  partitionSlack?: { beforeMs: number; afterMs: number };
-}
 
 /** The index of the bucket for rows that are in none of a window's. */
 export const OUTSIDE = -1;
@@ -102,7 +90,15 @@ export interface SecuredRequest {
 
 /** It goes to the monitor's own source, unless it names another. */
 export type Request = (
-  AggregateRequest | ScalarRequest | StatsRequest | DescribeRequest | SecuredRequest | TotalsRequest | PartRowsRequest
+  | AggregateRequest
+  | ScalarRequest
+  | StatsRequest
+  | DescribeRequest
+  | SecuredRequest
+  | TotalsRequest
+  | PartRowsRequest
+  | RowsRequest
+  | TablesRequest
 ) & {
   source?: string;
   /** Set by `askEach`. */
@@ -117,4 +113,6 @@ export type Answer<Asked extends Request = Request> = {
   stats: TableStats;
   describe: Table | undefined;
   secured: Table[];
+  rows: RowsAnswer;
+  tables: Table[] | undefined;
 }[Asked["kind"]];

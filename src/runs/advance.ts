@@ -86,7 +86,8 @@ function progressAfter(checked: Checked, now: number, status: Status | null): Pr
   );
   const record = recordOf(checked);
   const telling = outcome.points.filter((point) => point.status === status && point.detail && !point.over);
-  const healthy = status === "ok" ? typeOf(monitor.spec).healthyWords?.(monitor.spec) : undefined;
+  const healthy =
+    status === "ok" ? typeOf(monitor.spec).healthyWords?.(monitor.spec, outcome.points.filter(isReported)) : undefined;
   return {
     ...common,
     memory: checked.memory,

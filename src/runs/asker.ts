@@ -1,9 +1,11 @@
 import { groupBy } from "../lists.ts";
+import type { Asking } from "../monitors/monitor-type.ts";
 import type { Cost } from "../monitors/monitor.ts";
 import { CheckError, isSourceWide } from "../queries/errors.ts";
 import { fuse, unfuse } from "../queries/fuse.ts";
 import type { AggregateRequest, Request } from "../queries/requests.ts";
 import type { Asker, Source, Spend } from "../sources/source.ts";
+import { paced } from "./pace.ts";
 
 /** Whom a statement is for. */
 export interface Account {
@@ -49,6 +51,22 @@ export class BatchAsker {
       const isFirst = this.#waiting.push({ request, account, resolve, reject }) === 1;
       if (isFirst && this.#started) setImmediate(() => this.#send());
     });
+  }
+
+  /** Answers a step's requests until it ends. `first` is what it has given so far. */
+  async follow<Result>(
+    steps: Asking<Result>,
+    first: ReturnType<Asking<Result>["next"]>,
+    account: Account,
+  ): Promise<Result> {
+    let step = first;
+    while (!step.done) {
+      step = await Promise.all(step.value.map((request) => this.ask(request, account))).then(
+        (answers) => paced(() => steps.next(answers)),
+        (error: unknown) => steps.throw(error),
+      );
+    }
+    return step.value;
   }
 
   /** Nothing is sent until every monitor has had the chance to ask. */
@@ -105,6 +123,9 @@ export class BatchAsker {
         (error: unknown) => asked.forEach((one) => this.#retryAlone(source, one, asked.length, error)),
       );
     }
+    for (const one of ofKind(waiting, "tables")) source.queryTables(one.request.query).then(one.resolve, one.reject);
+    for (const one of ofKind(waiting, "rows"))
+      source.rows(one.request, this.#askerFor(source, [one])).then(one.resolve, one.reject);
     for (const one of ofKind(waiting, "scalar"))
       source.scalar(one.request, this.#askerFor(source, [one])).then(one.resolve, one.reject);
   }

@@ -68,17 +68,8 @@ async function begin(app: Uses<"config" | "log">, order: Prepared, batch: Batch)
     if (spec.group_by !== undefined && check.hidesValues(spec.group_by))
       throw new CheckError("bad_result", hiddenGroupsMessage(spec.source, spec.group_by));
     const steps = runCheck(spec, check);
-    let step = await paced(() => steps.next());
-    const finish = async (): Promise<Checked> => {
-      while (!step.done) {
-        step = await Promise.all(step.value.map((request) => asker.ask(request, account))).then(
-          (answers) => paced(() => steps.next(answers)),
-          (error: unknown) => steps.throw(error),
-        );
-      }
-      return { ...common, outcome: step.value, memory };
-    };
-    return { done: finish().catch(failed) };
+    const first = await paced(() => steps.next());
+    return { done: asker.follow(steps, first, account).then((outcome) => ({ ...common, outcome, memory }), failed) };
   } catch (error) {
     return { done: Promise.resolve(failed(error)) };
   }

@@ -3,6 +3,7 @@ import type { ConformanceCase } from "./conformance/case.ts";
 import { COMPARE_CASES } from "./conformance/compare.ts";
 import { catalogCases, monitorCases } from "./conformance/monitors.ts";
 import { PROFILE_CASES } from "./conformance/profile.ts";
+import { ROWS_CASES } from "./conformance/rows.ts";
 import { timeCases } from "./conformance/times.ts";
 import { VALIDITY_CASES } from "./conformance/validity.ts";
 import { VALUE_CASES } from "./conformance/values.ts";
@@ -36,6 +37,7 @@ export async function runConformance(source: Source): Promise<{ name: string; pr
     ...PROFILE_CASES,
     ...VALIDITY_CASES,
     ...COMPARE_CASES,
+    ...ROWS_CASES,
     ...monitorCases(),
     ...(await catalogCases(source)),
   ];

@@ -19,7 +19,6 @@ export interface Statement {
 export interface Result {
   /** One for each column, also when there are no rows. */
   kinds: ColumnKind[];
-  /** Column names, from drivers whose catalog needs them. */
   names?: string[];
   rows: unknown[][];
   bytesBilled?: number;

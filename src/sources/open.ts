@@ -48,6 +48,8 @@ export function openSource(settings: SourceSettings, gate?: Gate): Source {
     aggregate: (request, asker) => use((warehouse) => warehouse.aggregate(request, asker)),
     scalar: (request, asker) => use((warehouse) => warehouse.scalar(request, asker)),
     compare: (request, asker) => use((warehouse) => warehouse.compare(request, asker)),
+    queryTables: (query) => use((warehouse) => warehouse.queryTables(query)),
+    rows: (request, asker) => use((warehouse) => warehouse.rows(request, asker)),
     toSql: (request) => use((warehouse) => warehouse.toSql(request)),
     tableSql: (table) => use((warehouse) => warehouse.tableSql(table)),
     estimateBytes: (request) => use((warehouse) => warehouse.estimateBytes(request)),

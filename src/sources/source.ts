@@ -1,6 +1,7 @@
 import type { Table, TableRef, TableStats } from "../queries/catalog.ts";
 import type { PartRowsRequest, TotalsRequest } from "../queries/compare.ts";
 import type { AggregateRequest, AggregateRow, Answer, ScalarRequest } from "../queries/requests.ts";
+import type { RowsAnswer, RowsRequest } from "../queries/rows.ts";
 
 /** One entry of `sources` in the config file. Whatever else an engine needs is in the URL. */
 export interface SourceSettings {
@@ -51,6 +52,10 @@ export interface Source {
   aggregate(request: AggregateRequest, asker: Asker): Promise<AggregateRow[]>;
   scalar(request: ScalarRequest, asker: Asker): Promise<number | null>;
   compare<Asked extends TotalsRequest | PartRowsRequest>(request: Asked, asker: Asker): Promise<Answer<Asked>>;
+  /** Every table that a user's query may read, or undefined if it reads something that the catalog does not show. */
+  queryTables(query: string): Promise<Table[] | undefined>;
+  /** These are row values: for editors only. */
+  rows(request: RowsRequest, asker: Asker): Promise<RowsAnswer>;
   /** The statement that a request becomes, to paste into a console. */
   toSql(request: AggregateRequest | ScalarRequest): Promise<string>;
   /** A table as it is written after FROM. */

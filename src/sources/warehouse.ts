@@ -1,10 +1,12 @@
-import type { Table, TableRef, TableStats } from "../queries/catalog.ts";
+import { findByName, type Table, type TableRef, type TableStats } from "../queries/catalog.ts";
 import type { PartRowsRequest, TotalsRequest } from "../queries/compare.ts";
 import { CheckError } from "../queries/errors.ts";
 import type { AggregateRequest, AggregateRow, Answer, ScalarRequest } from "../queries/requests.ts";
+import type { RowsAnswer, RowsRequest } from "../queries/rows.ts";
 import { readStats, readTable } from "./catalog-rows.ts";
 import type { Engine, Read } from "./engine.ts";
 import { nameResolver, parseName } from "./names.ts";
+import { readRows } from "./row-reader.ts";
 import { RowTimes } from "./row-times.ts";
 import { MAX_ROWS, Runner } from "./runner.ts";
 import type { Asker, Gate, SourceSettings } from "./source.ts";
@@ -70,6 +72,20 @@ export class Warehouse {
     const names = queries.map((query) => tablesOf(dialect, query));
     const tables = await this.describe(names.flat());
     return names.map((own) => own.flatMap((name) => tables.get(name) ?? []).filter(({ rowPolicy }) => rowPolicy));
+  }
+
+  async queryTables(query: string): Promise<Table[] | undefined> {
+    const { all, read } = (await loadParser()).namesIn(this.#engine.dialect, query);
+    const found = await this.describe(all);
+    const tables = [...new Set(found.values())];
+    // FROM also stands before a column, as in extract(day FROM paid_at).
+    const isColumn = (name: string): boolean =>
+      tables.some(({ columns }) => findByName(columns, parseName(name).at(-1) ?? ""));
+    return tables.length && read.every((name) => found.has(name) || isColumn(name)) ? tables : undefined;
+  }
+
+  rows(request: RowsRequest, asker: Asker): Promise<RowsAnswer> {
+    return readRows({ dialect: this.#engine.dialect, runner: this.#runner, times: this.#times, asker }, request);
   }
 
   async stats(tables: readonly Table[], asker: Asker): Promise<Map<string, TableStats>> {

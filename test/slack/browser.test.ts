@@ -87,12 +87,43 @@ describe.skipIf(!chromiumPath)("the demo", () => {
     await sees(page.locator("#modal"), "A usual bucket");
     await picture("values");
     await page.keyboard.press("Escape");
-    await sees(guide, "/monitor create");
+    await sees(guide, "not on the list");
 
     await press(page.locator("#switches"), "Backfill");
     await sees(page.locator("#faults"), "All four tables are loading");
     await press(incident, "Rerun");
     await sees(incident, "Measured again, and healthy");
+  });
+
+  test("a bad value goes from its alert to its rows, on a desk and on a phone", async () => {
+    const modal = page.locator("#modal");
+    const incident = incidentOf("customers-valid");
+    await press(page.locator("#steps"), "Spoil values");
+    await sees(incident, "other than");
+    await picture("validity");
+    await press(incident, "Show rows");
+    await sees(modal, /country USA: 2 rows/);
+    await picture("rows");
+    await page.setViewportSize({ width: 390, height: 780 });
+    await picture("rows-phone");
+    expect(await page.locator("#modal-body").evaluate((body) => body.scrollWidth - body.clientWidth)).toBe(0);
+    await press(modal, "Rows of email");
+    await sees(modal, "ada at example.com");
+    await picture("rows-other-phone");
+    await page.setViewportSize({ width: 1280, height: 800 });
+    await press(modal, "Close");
+    await sees(modal, "Commonest values");
+    await press(modal, "Close");
+    await sees(page.locator("#steps"), "/monitor create");
+
+    await press(page.locator("#switches"), "Backfill");
+    await sees(page.locator("#faults"), "All four tables are loading");
+    await press(incident, "Rerun");
+    await sees(incident, "Measured again, and healthy");
+    await incident.locator(".thread-link").click();
+    await sees(page.locator("#thread"), "All 3 checks pass");
+    await picture("validity-thread");
+    await page.getByLabel("Close thread").click();
   });
 
   test(

@@ -3,6 +3,7 @@ import { findByName } from "../../queries/catalog.ts";
 import { AGGREGATE_HOOKS, checkAggregates, type Measure } from "../check-aggregates.ts";
 import { aggregateFields } from "../fields.ts";
 import { filledOf, filledShare, type Missing } from "../filled.ts";
+import { findFailing, isTooHigh } from "../find-failing.ts";
 import { limitsOf } from "../judge-numbers.ts";
 import { aggregateKeys, columnName, percentLimitKeys, rowTimeConflicts } from "../keys.ts";
 import type { MonitorType } from "../monitor-type.ts";
@@ -63,6 +64,13 @@ export const completeness: MonitorType<Spec, FilledState> = {
   unit: () => "percent",
   describe,
   investigates: (spec, column) => (column ? filledShare(column, missingOf(spec)) : ROW_COUNT),
+  hasFailingRows: (_, anomaly) => anomaly.column !== undefined && anomaly.value !== null && !isTooHigh(anomaly),
+  failingRows(spec, anomaly, check) {
+    const { name: column, kind } = columnOf(tableOf(spec, check), anomaly.column ?? "");
+    const missing = kind !== "text" || check.memory.nullsOnly?.columns.includes(column) ? null : missingOf(spec);
+    const test = { test: "missing", column, orNull: true, texts: missing ? ["", ...missing] : [] } as const;
+    return findFailing(spec, check, anomaly, { title: `Rows that lack ${column}`, test });
+  },
   *check(spec, check) {
     const names = new Set(spec.columns.map((name) => columnOf(tableOf(spec, check), name).name));
     const missing = missingOf(spec);

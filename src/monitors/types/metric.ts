@@ -3,6 +3,7 @@ import { normalisedLimits } from "../../detection/limits.ts";
 import { CheckError } from "../../queries/errors.ts";
 import { AGGREGATE_HOOKS, checkAggregates, type Measure } from "../check-aggregates.ts";
 import { aggregateFields } from "../fields.ts";
+import { findFailing, isTooHigh } from "../find-failing.ts";
 import { limitsOf } from "../judge-numbers.ts";
 import { aggregateKeys, columnName, hasRowTime, limitKeys } from "../keys.ts";
 import type { MonitorType, Quantity } from "../monitor-type.ts";
@@ -86,6 +87,12 @@ export const metric: MonitorType<z.output<typeof schema>, BucketState> = {
   describe: (spec) => `${LABELS[spec.aggregate]} of ${spec.column}: ${describeLimits(spec, "number")}`,
   investigates: ({ aggregate }, column) =>
     column && !isCount(aggregate) ? columnQuantity(aggregate, column) : ROW_COUNT,
+  hasFailingRows: ({ aggregate }, anomaly) => aggregate === "duplicate_count" && isTooHigh(anomaly),
+  failingRows(spec, anomaly, check) {
+    const { name } = columnOf(tableOf(spec, check), spec.column);
+    const test = { test: "unique", columns: [name] } as const;
+    return findFailing(spec, check, anomaly, { title: `Rows that repeat a value of ${name}`, test, isLocal: true });
+  },
   check(spec, check) {
     const column = columnOf(tableOf(spec, check), spec.column);
     const counts = isCount(spec.aggregate);

@@ -5,6 +5,7 @@ import type { Point } from "../../series/point.ts";
 import { bucketStart } from "../../time/buckets.ts";
 import { AGGREGATE_HOOKS } from "../check-aggregates.ts";
 import { bucketFields, filterFields, formHasRowTime, learningFields, rowTimeFields } from "../fields.ts";
+import { findFailing, isTooHigh } from "../find-failing.ts";
 import { aggregateKeys, columnName } from "../keys.ts";
 import type { Check, MonitorType } from "../monitor-type.ts";
 import { PLACEHOLDERS_FIELD, placeholdersKey } from "../placeholders.ts";
@@ -15,6 +16,7 @@ import { listOf } from "../values.ts";
 import { someOf } from "../words.ts";
 import { checkByBucket, MOST_BUCKETS } from "./profile/by-bucket.ts";
 import { checkByLoad } from "./profile/by-load.ts";
+import { COUNTED_ROWS } from "./profile/failing-rows.ts";
 import { trainingBuckets } from "./profile/learning.ts";
 import { quantityOf } from "./profile/quantity.ts";
 import { profileRequests, type Scan } from "./profile/read.ts";
@@ -91,6 +93,13 @@ export const profile: MonitorType<ProfileSpec, BucketState> = {
   measureName,
   investigates: (spec, column, statistic) =>
     quantityOf(column, statistic, [...PLACEHOLDERS, ...(spec.placeholders ?? [])]),
+  showsValues: true,
+  hasFailingRows: (_, anomaly) => Object.hasOwn(COUNTED_ROWS, anomaly.statistic ?? "") && isTooHigh(anomaly),
+  *failingRows(spec, anomaly, check) {
+    const { name } = columnOf(tableOf(spec, check), anomaly.column ?? "");
+    const counted = COUNTED_ROWS[anomaly.statistic ?? ""]?.(name, [...PLACEHOLDERS, ...(spec.placeholders ?? [])]);
+    return counted ? yield* findFailing(spec, check, anomaly, { ...counted, isLocal: true }) : [];
+  },
   trainingRead(spec, check) {
     const { timing, now } = check;
     const scan = scanOf(spec, check);

@@ -71,6 +71,7 @@ export const reconcile: MonitorType<Spec, ReconcileState> = {
   unit: (_, __, statistic) => (statistic === "sum" ? "number" : "count"),
   describe,
   detailNamesColumn: true,
+  hasFailingRows: ({ key = [] }, { statistic }) => key.length > 0 && (statistic === "row_count" || statistic === "key"),
   failingRows: (spec, anomaly, check) => blaming(spec, failingRows(spec, anomaly, check)),
   check: (spec, check) => blaming(spec, compare(spec, check)),
 };

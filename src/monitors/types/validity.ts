@@ -4,7 +4,9 @@ import type { MonitorType } from "../monitor-type.ts";
 import { plural } from "../words.ts";
 import type { State } from "./validity/by-bucket.ts";
 import { CHECK_KEYS, labelOf } from "./validity/checks.ts";
+import { FAILING_ROWS_HOOKS } from "./validity/failing-rows.ts";
 import { CHECK_LIST } from "./validity/form.ts";
+import { describePassing } from "./validity/passing.ts";
 import { validityProblems } from "./validity/problems.ts";
 import { checkValidity } from "./validity/run.ts";
 import { schema, type Spec } from "./validity/spec.ts";
@@ -27,9 +29,10 @@ export const validity: MonitorType<Spec, State> = {
   learns: () => false,
   ownQueries: ({ checks }) => checks.flatMap(({ query }) => query ?? []),
   check: checkValidity,
+  ...FAILING_ROWS_HOOKS,
   unit: () => "count",
   describe: ({ checks }) => plural(checks.length, "check"),
-  healthyWords: ({ checks }) => (checks.length > 1 ? `All ${checks.length} checks pass.` : undefined),
+  healthyWords: describePassing,
   detailNamesColumn: true,
   measureName: () => "failing rows",
 };

@@ -27,7 +27,7 @@ interface Statistics {
 }
 
 interface Page {
-  schema?: { fields: { type: string; mode?: string }[] };
+  schema?: { fields: { name: string; type: string; mode?: string }[] };
   rows?: { f: { v: unknown }[] }[];
 }
 
@@ -60,6 +60,7 @@ async function fetchRows(job: Job, maxRows: number): Promise<Result> {
     const [, next, response] = (await job.getQueryResults(page)) as unknown as Answer;
     result.kinds =
       response.schema?.fields.map(({ type, mode }) => (mode === "REPEATED" ? "other" : kindOf(type))) ?? result.kinds;
+    result.names ??= response.schema?.fields.map(({ name }) => name);
     for (const { f } of response.rows ?? []) result.rows.push(f.map(({ v }) => v));
     page = next && { ...next, autoPaginate: false };
   }

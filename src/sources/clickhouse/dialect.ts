@@ -36,6 +36,7 @@ export const dialect: Dialect = {
   textEpochMs: (sql) =>
     `if(${sql} LIKE '____-%', toUnixTimestamp64Milli(parseDateTime64BestEffortOrNull(${sql}, 3, 'UTC')), NULL)`,
   asText: (sql) => `toString(${sql})`,
+  castsAnyType: true,
   matches: (text, pattern) => `match(${text}, ${dialect.text(pattern)})`,
   prefersNotIn: true,
   float: (sql) => `toFloat64(${sql})`,

@@ -23,7 +23,7 @@ const ERRORS = {
 };
 
 interface Answer {
-  meta: { type: string }[];
+  meta: { name: string; type: string }[];
   data: unknown[][];
   exception?: string;
 }
@@ -86,7 +86,7 @@ export async function createEngine(settings: SourceSettings): Promise<Engine> {
       );
       const clickhouse_settings = accountLevel === 1 ? {} : { ...limits, ...(accountLevel === 0 && { readonly: "1" }) };
       const { meta, data } = await select(sql, { query_id: id, clickhouse_settings, abort_signal: aborter.signal });
-      return { kinds: meta.map(({ type }) => kindOf(type)), rows: data };
+      return { kinds: meta.map(({ type }) => kindOf(type)), names: meta.map(({ name }) => name), rows: data };
     },
     explain,
     close: () => client.close(),

@@ -85,6 +85,7 @@ export async function createEngine(settings: SourceSettings): Promise<Engine> {
           const columns = (await operation.getSchema())?.columns ?? [];
           return {
             kinds: columns.map(({ typeDesc }) => kindOf(String(typeDesc.types[0]?.primitiveEntry?.type))),
+            names: columns.map(({ columnName }) => columnName),
             rows: rows.map((row) => columns.map(({ columnName }) => row[columnName])),
           };
         } finally {

@@ -34,6 +34,7 @@ export function createDialect(database: string): Dialect {
     epochMs,
     textEpochMs: (sql, kind) => epochMs(`TRY_CAST(${sql} AS ${kind === "instant" ? "TIMESTAMPTZ" : "TIMESTAMP"})`),
     asText: (sql) => `CAST(${sql} AS VARCHAR)`,
+    castsAnyType: true,
     matches: (text, pattern) => `regexp_matches(${text}, ${standardText(pattern)})`,
     singleFloats: /^FLOAT$/,
     knowsEveryNumber: true,

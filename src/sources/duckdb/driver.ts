@@ -71,7 +71,11 @@ async function select(connection: DuckDBConnection, sql: string): Promise<Result
     const narrow = (cell: unknown, index: number): unknown =>
       types[index] === "FLOAT" && typeof cell === "number" ? withoutNoise(cell, FLOAT_NOISE.single) : cell;
     const rows = reader.getRowsJson();
-    return { kinds: types.map(kindOf), rows: types.includes("FLOAT") ? rows.map((row) => row.map(narrow)) : rows };
+    return {
+      kinds: types.map(kindOf),
+      names: reader.columnNames(),
+      rows: types.includes("FLOAT") ? rows.map((row) => row.map(narrow)) : rows,
+    };
   } finally {
     prepared.destroySync();
   }

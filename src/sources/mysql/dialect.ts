@@ -51,6 +51,7 @@ export function createDialect(sourceZone: string): Dialect {
     textEpochMs,
     asText,
     unpadded: (text) => `CAST(${text} AS BINARY)`,
+    castsAnyType: true,
     matches: (text, pattern) => `${text} REGEXP ${escapeWith("'")(pattern)}`,
     prefersNotIn: true,
     // As text, a FLOAT keeps only six digits.

@@ -130,7 +130,11 @@ export function createEngine(settings: SourceSettings): Engine {
         sql: statement.sql,
         rowsAsArray: true,
       });
-      return { kinds: fields.map(({ columnType }) => kindOf(String(columnType))), rows };
+      return {
+        kinds: fields.map(({ columnType }) => kindOf(String(columnType))),
+        names: fields.map(({ name }) => name),
+        rows,
+      };
     } finally {
       // A late KILL must not hit the connection's next statement.
       if (killing) connection.destroy();

@@ -23,6 +23,7 @@ export const dialect: Dialect = {
   // This type ignores trailing spaces, and is compared without a copy.
   isNotBlank: (text) => `CAST(${text} AS bpchar) <> ''`,
   asText: (sql, column) => `CAST(${column?.type === "numeric" ? `trim_scale(${sql})` : sql} AS text)`,
+  castsAnyType: true,
   matches: (text, pattern) => `${text} ~ ${standardText(pattern)}`,
   singleFloats: /^real$/,
   // Each row has the id of the transaction that wrote it. The remainder fits a float.

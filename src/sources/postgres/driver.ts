@@ -64,6 +64,7 @@ function exchange(client: pg.PoolClient, setup: string, sql: string): Promise<Re
       handleRowDescription({ fields }: { fields: pg.FieldDef[] }) {
         isDescribed = true;
         result.kinds = fields.map(({ dataTypeID }) => kindOf(String(dataTypeID)));
+        result.names = fields.map(({ name }) => name);
       },
       handleDataRow({ fields }: { fields: unknown[] }) {
         if (isDescribed) result.rows.push(fields);

@@ -25,6 +25,8 @@ export interface Dialect {
   textEpochMs(sql: string, kind: "instant" | "timestamp"): string;
   /** A group's value as text that compares exactly. */
   asText(sql: string, column?: Column): string;
+  /** `asText` takes a value of any type: bytes, JSON and arrays too. */
+  castsAnyType?: boolean;
   /** Whether text holds more than spaces, where the engine has a faster way than trimming it. */
   isNotBlank?(text: string): string;
   /** Text whose trailing spaces count in a comparison, where they otherwise would not. */

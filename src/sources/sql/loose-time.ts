@@ -105,6 +105,16 @@ export function looseTime(value: TimeValue, form: Form | undefined): TimeSql {
     return [`(${seldom(`${sql} >= ${from}`)} AND ${inside} OR ${outside.join(" OR ")})`, ...kept];
   }
 
+  function guessWithin(range: Partial<Range>): string[][] {
+    if (range.at === undefined) return [];
+    if (form && form !== "iso") return [between(sql, range, (at) => SPANS[form].above(at))];
+    const literal = (own: number, mark: string): string =>
+      dialect.text(timeText(own, own % DAY ? "timestamp" : "date").replace(" ", mark));
+    return clocks.flatMap(([, clock]) =>
+      [" ", "T"].map((mark) => between(sql, range, (at) => literal(clock.bound(at), mark))),
+    );
+  }
+
   const time: TimeSql = {
     epochMs,
     readings,
@@ -113,6 +123,7 @@ export function looseTime(value: TimeValue, form: Form | undefined): TimeSql {
     unreadable: `${present} AND ${epochMs} IS NULL`,
     unreadableError: () => unreadableTimes(subject),
     within: (range) => within(range),
+    guessWithin,
     bucket: (edges) => byClock((clock) => bucketSql(edges, clock, epochMs)),
     extreme: (fn) => readings.map((reading) => `${fn}(${reading.only(epochMs)})`),
   };

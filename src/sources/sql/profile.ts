@@ -37,7 +37,7 @@ const LARGEST = "1e37";
 const floatOf = (dialect: Dialect, sql: string): string => dialect.float?.(sql) ?? `CAST(${sql} AS DOUBLE)`;
 const lengthOf = (dialect: Dialect, sql: string): string => dialect.length?.(sql) ?? `length(${sql})`;
 
-function isReadable(dialect: Dialect, column: Column): boolean {
+export function isReadable(dialect: Dialect, column: Column): boolean {
   const isText = /^(Nullable\()?(uuid|uniqueidentifier)/i.test(column.type) || dialect.readsAsText?.(column);
   return column.kind !== "other" || !!isText;
 }

@@ -17,6 +17,24 @@ export function tablesOf(dialect: Dialect, query: string): string[] {
   }
 }
 
+/** Every dotted name in a query, wherever it stands, and those after FROM or JOIN that no WITH defines. */
+export function namesIn(dialect: Dialect, query: string): { all: string[]; read: string[] } {
+  const tokens = guard(dialect, query, "query");
+  const sourceAt = (index: number): string => tokens[index]?.source.toLowerCase() ?? "";
+  const defined = tokens.filter((_, index) => sourceAt(index + 1) === "as" && sourceAt(index + 2) === "(");
+  const names = tokens.flatMap(({ source, word }, index) => {
+    if (!/^[\p{L}_"'`[@$#]/u.test(source) || sourceAt(index - 1) === ".") return [];
+    let end = index + 1;
+    while (sourceAt(end) === ".") end += 2;
+    const isDefined = end === index + 1 && defined.some((one) => one.word === word);
+    return {
+      name: joinTokens(tokens.slice(index, end)),
+      isRead: /^(from|join)$/.test(sourceAt(index - 1)) && !isDefined,
+    };
+  });
+  return { all: names.map(({ name }) => name), read: names.flatMap(({ name, isRead }) => (isRead ? name : [])) };
+}
+
 /** The tables whose column types decide what a query's window bounds become. */
 export function tablesToKnow(dialect: Dialect, { query, window, zone }: ScalarRequest, sourceZone: string): string[] {
   // In the source's own zone, an engine with types takes a date for its midnight unaided.

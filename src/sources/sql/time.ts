@@ -37,6 +37,8 @@ export interface TimeSql {
   unreadable?: string;
   unreadableError(): CheckError;
   within(range: Partial<Range>): string[];
+  /** Where `within` is too long for people to read: short forms of it, each right only for some ways to write a time. */
+  guessWithin?(range: Partial<Range>): string[][];
   bucket(edges: readonly number[]): string;
   /** One aggregate for each reading. `isNear`: the statement reads only the rows of `nearExtreme`. */
   extreme(fn: Extreme, isNear?: boolean): string[];

@@ -20,11 +20,12 @@ export const dialect: Dialect = {
   textEpochMs: epochMs,
   asText: (sql, column) =>
     `CAST(${/^$|blob/i.test(column?.type ?? "text") ? `iif(typeof(${sql}) = 'blob', '0x' || hex(${sql}), ${sql})` : sql} AS TEXT) COLLATE BINARY`,
+  castsAnyType: true,
   matches(text, pattern) {
     // JavaScript would take it for a list of letters, with no error.
     const [posix] = /\[:\w+:\]/.exec(pattern) ?? [];
     if (posix) throw new CheckError("bad_sql", `Patterns on SQLite have no ${posix}. Write a range, such as [0-9].`);
-    return `tablewatch_matches(${text}, ${standardText(pattern)})`;
+    return `${text} REGEXP ${standardText(pattern)}`;
   },
   prefersNotIn: true,
   hash: (texts) => `tablewatch_hash(concat_ws('|', ${texts.join(", ")}))`,

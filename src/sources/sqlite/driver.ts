@@ -37,8 +37,8 @@ export function createEngine(settings: SourceSettings): Engine {
         child.send({ sql, maxRows } satisfies Job);
         const reply = await nextMessage<Reply>(child);
         if ("code" in reply) throw Object.assign(new Error(reply.message), { code: reply.code });
-        const { width, rows } = reply;
-        return { kinds: Array.from({ length: width }, (_, index) => kindOf(rows[0]?.[index])), rows };
+        const { names, rows } = reply;
+        return { kinds: names.map((_, index) => kindOf(rows[0]?.[index])), names, rows };
       } finally {
         children.give(child);
       }

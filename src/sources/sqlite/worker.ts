@@ -10,7 +10,7 @@ export interface Job {
   maxRows: number;
 }
 
-export type Reply = { width: number; rows: unknown[][] } | { code: string; message: string };
+export type Reply = { names: string[]; rows: unknown[][] } | { code: string; message: string };
 
 const IDLE_MS = 50;
 const [file = "", lockWaitMs] = process.argv.slice(2);
@@ -46,7 +46,8 @@ function connect(): Database.Database {
     createHash("sha1").update(String(text)).digest().readUIntBE(0, 6),
   );
   const patterns = new Map<unknown, RegExp>();
-  database.function("tablewatch_matches", { deterministic: true }, (text: string | null, pattern: string) => {
+  // REGEXP calls this. The sqlite3 shell has one of its own, so a query that is pasted there runs too.
+  database.function("regexp", { deterministic: true }, (pattern: string, text: string | null) => {
     if (!patterns.has(pattern)) patterns.set(pattern, toRegExp(pattern));
     return text === null ? null : Number(patterns.get(pattern)?.test(text));
   });
@@ -63,12 +64,12 @@ function watchParent(): Worker {
 
 function run({ sql, maxRows }: Job): Reply {
   try {
-    if (/\bWITH\b|\btablewatch_(query|matches)\b/i.test(sql)) watchdog ??= watchParent();
+    if (/\b(WITH|REGEXP|tablewatch_query)\b/i.test(sql)) watchdog ??= watchParent();
     const statement = connect().prepare<[], unknown[]>(sql);
     if (!statement.readonly || !statement.reader) return { code: "SQLITE_READONLY", message: "it is not a SELECT" };
     const rows: unknown[][] = [];
     for (const row of statement.raw().iterate()) if (rows.push(row) > maxRows) break;
-    return { width: statement.columns().length, rows };
+    return { names: statement.columns().map(({ name }) => name), rows };
   } catch (error) {
     close();
     const { code = "", message } = error as NodeJS.ErrnoException;

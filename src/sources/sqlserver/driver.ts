@@ -49,8 +49,9 @@ function fetchRows(request: Request, { sql, maxRows, watch }: Statement): Promis
     watch(() => request.cancel());
     request.stream = true;
     request.arrayRowMode = true;
-    request.on("recordset", (columns: { type?: { declaration?: string } }[]) => {
+    request.on("recordset", (columns: { name: string; type?: { declaration?: string } }[]) => {
       result.kinds = columns.map(({ type }) => kindOf(type?.declaration ?? ""));
+      result.names = columns.map(({ name }) => name);
     });
     request.on("row", (row: unknown[]) => {
       if (result.rows.length <= maxRows && result.rows.push(row) > maxRows) request.cancel();

@@ -31,6 +31,7 @@ test.each([
     statements.push(sql);
     return Promise.resolve({
       kinds: ["number"],
+      names: ["n"],
       rows: /'DELTA'/.test(sql) ? [["shop", "orders", 1]] : /count\(\*\) AS n FROM/.test(sql) ? [[1]] : [],
     });
   };
@@ -78,6 +79,16 @@ test.each([
     await warehouse.aggregate({ kind: "aggregate", table, window, failing, aggregates: [ROWS] }, asker);
   const query = "WITH late AS (SELECT 1 AS n) SELECT count(*) AS n FROM late";
   await warehouse.scalar({ kind: "scalar", query, countsRows: true }, asker);
+  const shown = {
+    kind: "rows",
+    table,
+    window: { time: window.time, ...range },
+    columns: ["amount", "wall"],
+    limit: 20,
+  };
+  for (const test of [rowTests[0], { test: "unique", columns: ["iso", "amount"] }])
+    statements.push((await warehouse.rows({ ...shown, test, counted: ["iso"] }, asker)).sql);
+  await warehouse.rows({ kind: "rows", query, limit: 20 }, asker);
   if (catalog)
     await Promise.all([
       warehouse.listTables(),

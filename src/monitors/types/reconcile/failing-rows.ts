@@ -1,12 +1,18 @@
+import type { Column } from "../../../queries/catalog.ts";
 import type { PartRowsRequest } from "../../../queries/compare.ts";
 import type { Point } from "../../../series/point.ts";
 import { SHOWN_ROWS, type FailingRows } from "../../failing-rows.ts";
 import { askAll, type Asking } from "../../monitor-type.ts";
 import { narrow } from "./narrow.ts";
-import { findSides, readTotals, rowsIn, type Looking } from "./sides.ts";
+import { findSides, readTotals, rowsIn, type Looking, type Side } from "./sides.ts";
 import type { Spec } from "./spec.ts";
 
 const unquoted = (label: string): string => label.replaceAll("`", "");
+
+/** In the same order for both sides. */
+function shownColumns({ key, rows: { time }, sums }: Side): (Column | undefined)[] {
+  return [...key.map(({ column }) => column), time && "column" in time ? time.column : undefined, ...sums];
+}
 
 /** For each side, the rows that the other lacks: their key, row time and summed columns. Without a key, none is known. */
 export function* failingRows(spec: Spec, { at, until }: Point, check: Looking): Asking<FailingRows[]> {
@@ -22,11 +28,7 @@ export function* failingRows(spec: Spec, { at, until }: Point, check: Looking): 
     { side: copy, other: original, count: gap.extra, parts: gap.found.filter(({ surplus }) => surplus > 0) },
   ]
     .filter(({ parts }) => parts.length)
-    .map((list) => {
-      const { key, rows, sums } = list.side;
-      const time = rows.time && "column" in rows.time ? [rows.time.column] : [];
-      return { ...list, columns: [...new Set([...key.map(({ column }) => column), ...time, ...sums])] };
-    });
+    .map((list) => ({ ...list, columns: [...new Set(shownColumns(list.side).flatMap((column) => column ?? []))] }));
   const answers = yield* askAll(
     lists.map(({ side, parts, columns }): PartRowsRequest => ({
       kind: "partRows",
@@ -45,6 +47,11 @@ export function* failingRows(spec: Spec, { at, until }: Point, check: Looking): 
     return {
       title: unquoted(`Rows of ${side.label} ${how} ${other.label}`),
       from: { source: side.source, tables: [side.table.name] },
+      twin: {
+        source: other.source,
+        table: other.table.name,
+        columns: columns.map((column) => shownColumns(other)[shownColumns(side).indexOf(column)]?.name),
+      },
       columns: columns.map(({ name }) => name),
       rows,
       total: gap.precision === "exact" && rows.length <= count ? count : undefined,

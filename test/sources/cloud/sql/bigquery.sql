@@ -57,6 +57,47 @@ GROUP BY tw_1, tw_2 LIMIT 1000001;
 
 /* tablewatch: test */ SELECT * FROM (SELECT count(*) AS tw_1 FROM (WITH late AS (SELECT 1 AS n) SELECT count(*) AS n FROM late) AS tw_rows) AS tablewatch_query LIMIT 2;
 
+/* tablewatch: test */ SELECT 0 AS tw_rank, substring(CAST(`amount` AS STRING), 1, 301) AS tw_1, substring(CAST(`wall` AS STRING), 1, 301) AS tw_2 FROM `shop`.`orders` WHERE (amount > 0) AND NOT (CAST(`iso` AS STRING) IN ('it\'s', '1'))
+  AND `happened` >= TIMESTAMP '2026-03-06 05:00:00+00:00'
+  AND `happened` < TIMESTAMP '2026-03-10 04:00:00+00:00' ORDER BY UNIX_MILLIS(`happened`) LIMIT 20;
+
+/* tablewatch: test */ SELECT sum(count(*)) OVER () AS tw_total, count(*) AS tw_count, tw_1 FROM (SELECT 0 AS tw_rank, substring(CAST(`iso` AS STRING), 1, 301) AS tw_1 FROM `shop`.`orders` WHERE (amount > 0) AND NOT (CAST(`iso` AS STRING) IN ('it\'s', '1'))
+  AND `happened` >= TIMESTAMP '2026-03-06 05:00:00+00:00'
+  AND `happened` < TIMESTAMP '2026-03-10 04:00:00+00:00') AS tw_rows
+GROUP BY tw_1 ORDER BY tw_count DESC, tw_1 LIMIT 5;
+
+SELECT * FROM `shop`.`orders`
+WHERE (amount > 0) AND NOT (`iso` IN ('it\'s', '1'))
+  AND `happened` >= TIMESTAMP '2026-03-06 05:00:00+00:00'
+  AND `happened` < TIMESTAMP '2026-03-10 04:00:00+00:00';
+
+/* tablewatch: test */ SELECT tw_rank, tw_1, tw_2 FROM (SELECT substring(CAST(`amount` AS STRING), 1, 301) AS tw_1, substring(CAST(`wall` AS STRING), 1, 301) AS tw_2, tw_key_1, tw_key_2, CASE WHEN `happened` >= TIMESTAMP '2026-03-06 05:00:00+00:00' AND `happened` < TIMESTAMP '2026-03-10 04:00:00+00:00' THEN 1 ELSE 0 END AS tw_placed, sum(CASE WHEN `happened` >= TIMESTAMP '2026-03-06 05:00:00+00:00' AND `happened` < TIMESTAMP '2026-03-10 04:00:00+00:00' THEN 1 ELSE 0 END) OVER (PARTITION BY tw_key_1, tw_key_2) AS tw_all_placed, row_number() OVER (PARTITION BY tw_key_1, tw_key_2 ORDER BY UNIX_MILLIS(`happened`), CASE WHEN `happened` >= TIMESTAMP '2026-03-06 05:00:00+00:00' AND `happened` < TIMESTAMP '2026-03-10 04:00:00+00:00' THEN 1 ELSE 0 END) AS tw_rank FROM `shop`.`orders` JOIN (SELECT DISTINCT `iso` AS tw_key_1, `amount` AS tw_key_2 FROM `shop`.`orders` WHERE `iso` IS NOT NULL AND `amount` IS NOT NULL
+  AND `happened` >= TIMESTAMP '2026-03-06 05:00:00+00:00'
+  AND `happened` < TIMESTAMP '2026-03-10 04:00:00+00:00') AS tw_keys ON `iso` = tw_key_1 AND `amount` = tw_key_2
+WHERE `iso` IS NOT NULL AND `amount` IS NOT NULL) AS tw_rows
+WHERE tw_rank > 1 AND tw_placed = 1 OR tw_rank = 1 AND tw_all_placed > tw_placed
+ORDER BY tw_key_1, tw_key_2, tw_rank LIMIT 20;
+
+/* tablewatch: test */ SELECT sum(count(*)) OVER () AS tw_total, count(*) AS tw_count, tw_1 FROM (SELECT substring(CAST(`iso` AS STRING), 1, 301) AS tw_1, tw_key_1, tw_key_2, CASE WHEN `happened` >= TIMESTAMP '2026-03-06 05:00:00+00:00' AND `happened` < TIMESTAMP '2026-03-10 04:00:00+00:00' THEN 1 ELSE 0 END AS tw_placed, sum(CASE WHEN `happened` >= TIMESTAMP '2026-03-06 05:00:00+00:00' AND `happened` < TIMESTAMP '2026-03-10 04:00:00+00:00' THEN 1 ELSE 0 END) OVER (PARTITION BY tw_key_1, tw_key_2) AS tw_all_placed, row_number() OVER (PARTITION BY tw_key_1, tw_key_2 ORDER BY UNIX_MILLIS(`happened`), CASE WHEN `happened` >= TIMESTAMP '2026-03-06 05:00:00+00:00' AND `happened` < TIMESTAMP '2026-03-10 04:00:00+00:00' THEN 1 ELSE 0 END) AS tw_rank FROM `shop`.`orders` JOIN (SELECT DISTINCT `iso` AS tw_key_1, `amount` AS tw_key_2 FROM `shop`.`orders` WHERE `iso` IS NOT NULL AND `amount` IS NOT NULL
+  AND `happened` >= TIMESTAMP '2026-03-06 05:00:00+00:00'
+  AND `happened` < TIMESTAMP '2026-03-10 04:00:00+00:00') AS tw_keys ON `iso` = tw_key_1 AND `amount` = tw_key_2
+WHERE `iso` IS NOT NULL AND `amount` IS NOT NULL) AS tw_rows WHERE tw_rank > 1 AND tw_placed = 1
+GROUP BY tw_1 ORDER BY tw_count DESC, tw_1 LIMIT 5;
+
+SELECT * FROM `shop`.`orders`
+JOIN (
+  SELECT `iso` AS repeated_1, `amount` AS repeated_2 FROM `shop`.`orders`
+  WHERE `iso` IS NOT NULL AND `amount` IS NOT NULL
+  GROUP BY `iso`, `amount` HAVING count(*) > 1
+    AND count(CASE WHEN `happened` >= TIMESTAMP '2026-03-06 05:00:00+00:00' AND `happened` < TIMESTAMP '2026-03-10 04:00:00+00:00' THEN 1 END) > 0
+) AS repeats ON `iso` = repeated_1 AND `amount` = repeated_2
+WHERE `iso` IS NOT NULL AND `amount` IS NOT NULL
+ORDER BY `iso`, `amount`;
+
+/* tablewatch: test */ SELECT * FROM (WITH late AS (SELECT 1 AS n) SELECT count(*) AS n FROM late) AS tw_rows WHERE 1 = 0;
+
+/* tablewatch: test */ SELECT count(*) OVER () AS tw_total, substring(CAST(`n` AS STRING), 1, 301) AS tw_1 FROM (WITH late AS (SELECT 1 AS n) SELECT count(*) AS n FROM late) AS tw_rows LIMIT 20;
+
 /* tablewatch: catalog */ SELECT t.TABLE_SCHEMA, t.TABLE_NAME, t.TABLE_TYPE FROM `acme`.`region-eu`.INFORMATION_SCHEMA.TABLES t WHERE NOT STARTS_WITH(t.TABLE_SCHEMA, '_');
 
 /* tablewatch: catalog */ SELECT t.TABLE_SCHEMA, t.TABLE_NAME, t.TABLE_TYPE, t.TABLE_CATALOG,

@@ -57,6 +57,47 @@ GROUP BY tw_1, tw_2;
 
 /* tablewatch: test */ WITH late AS (SELECT 1 AS n) SELECT count_big(*) AS tw_1 FROM (SELECT count(*) AS n FROM late) AS tw_rows;
 
+/* tablewatch: test */ SELECT TOP 20 0 AS tw_rank, substring(CONVERT(nvarchar(4000), [amount], 121) COLLATE Latin1_General_100_BIN2, 1, 301) AS tw_1, substring(CONVERT(nvarchar(4000), [wall], 121) COLLATE Latin1_General_100_BIN2, 1, 301) AS tw_2 FROM [shop].[orders] WHERE (amount > 0) AND NOT (CONVERT(nvarchar(4000), [iso], 121) COLLATE Latin1_General_100_BIN2 IN (N'it''s', N'1'))
+  AND [happened] >= CAST('2026-03-06T05:00:00+00:00' AS datetimeoffset)
+  AND [happened] < CAST('2026-03-10T04:00:00+00:00' AS datetimeoffset) ORDER BY DATEDIFF_BIG(millisecond, CAST('1970-01-01' AS datetime2), CAST(SWITCHOFFSET([happened], '+00:00') AS datetime2));
+
+/* tablewatch: test */ SELECT TOP 5 sum(count_big(*)) OVER () AS tw_total, count_big(*) AS tw_count, tw_1 FROM (SELECT 0 AS tw_rank, substring(CONVERT(nvarchar(4000), [iso], 121) COLLATE Latin1_General_100_BIN2, 1, 301) AS tw_1 FROM [shop].[orders] WHERE (amount > 0) AND NOT (CONVERT(nvarchar(4000), [iso], 121) COLLATE Latin1_General_100_BIN2 IN (N'it''s', N'1'))
+  AND [happened] >= CAST('2026-03-06T05:00:00+00:00' AS datetimeoffset)
+  AND [happened] < CAST('2026-03-10T04:00:00+00:00' AS datetimeoffset)) AS tw_rows
+GROUP BY tw_1 ORDER BY tw_count DESC, tw_1;
+
+SELECT * FROM [shop].[orders]
+WHERE (amount > 0) AND NOT (CONVERT(nvarchar(4000), [iso], 121) COLLATE Latin1_General_100_BIN2 IN (N'it''s', N'1'))
+  AND [happened] >= CAST('2026-03-06T05:00:00+00:00' AS datetimeoffset)
+  AND [happened] < CAST('2026-03-10T04:00:00+00:00' AS datetimeoffset);
+
+/* tablewatch: test */ SELECT TOP 20 tw_rank, tw_1, tw_2 FROM (SELECT substring(CONVERT(nvarchar(4000), [amount], 121) COLLATE Latin1_General_100_BIN2, 1, 301) AS tw_1, substring(CONVERT(nvarchar(4000), [wall], 121) COLLATE Latin1_General_100_BIN2, 1, 301) AS tw_2, tw_key_1, tw_key_2, CASE WHEN [happened] >= CAST('2026-03-06T05:00:00+00:00' AS datetimeoffset) AND [happened] < CAST('2026-03-10T04:00:00+00:00' AS datetimeoffset) THEN 1 ELSE 0 END AS tw_placed, sum(CASE WHEN [happened] >= CAST('2026-03-06T05:00:00+00:00' AS datetimeoffset) AND [happened] < CAST('2026-03-10T04:00:00+00:00' AS datetimeoffset) THEN 1 ELSE 0 END) OVER (PARTITION BY tw_key_1, tw_key_2) AS tw_all_placed, row_number() OVER (PARTITION BY tw_key_1, tw_key_2 ORDER BY DATEDIFF_BIG(millisecond, CAST('1970-01-01' AS datetime2), CAST(SWITCHOFFSET([happened], '+00:00') AS datetime2)), CASE WHEN [happened] >= CAST('2026-03-06T05:00:00+00:00' AS datetimeoffset) AND [happened] < CAST('2026-03-10T04:00:00+00:00' AS datetimeoffset) THEN 1 ELSE 0 END) AS tw_rank FROM [shop].[orders] JOIN (SELECT DISTINCT [iso] AS tw_key_1, [amount] AS tw_key_2 FROM [shop].[orders] WHERE [iso] IS NOT NULL AND [amount] IS NOT NULL
+  AND [happened] >= CAST('2026-03-06T05:00:00+00:00' AS datetimeoffset)
+  AND [happened] < CAST('2026-03-10T04:00:00+00:00' AS datetimeoffset)) AS tw_keys ON [iso] = tw_key_1 AND [amount] = tw_key_2
+WHERE [iso] IS NOT NULL AND [amount] IS NOT NULL) AS tw_rows
+WHERE tw_rank > 1 AND tw_placed = 1 OR tw_rank = 1 AND tw_all_placed > tw_placed
+ORDER BY tw_key_1, tw_key_2, tw_rank;
+
+/* tablewatch: test */ SELECT TOP 5 sum(count_big(*)) OVER () AS tw_total, count_big(*) AS tw_count, tw_1 FROM (SELECT substring(CONVERT(nvarchar(4000), [iso], 121) COLLATE Latin1_General_100_BIN2, 1, 301) AS tw_1, tw_key_1, tw_key_2, CASE WHEN [happened] >= CAST('2026-03-06T05:00:00+00:00' AS datetimeoffset) AND [happened] < CAST('2026-03-10T04:00:00+00:00' AS datetimeoffset) THEN 1 ELSE 0 END AS tw_placed, sum(CASE WHEN [happened] >= CAST('2026-03-06T05:00:00+00:00' AS datetimeoffset) AND [happened] < CAST('2026-03-10T04:00:00+00:00' AS datetimeoffset) THEN 1 ELSE 0 END) OVER (PARTITION BY tw_key_1, tw_key_2) AS tw_all_placed, row_number() OVER (PARTITION BY tw_key_1, tw_key_2 ORDER BY DATEDIFF_BIG(millisecond, CAST('1970-01-01' AS datetime2), CAST(SWITCHOFFSET([happened], '+00:00') AS datetime2)), CASE WHEN [happened] >= CAST('2026-03-06T05:00:00+00:00' AS datetimeoffset) AND [happened] < CAST('2026-03-10T04:00:00+00:00' AS datetimeoffset) THEN 1 ELSE 0 END) AS tw_rank FROM [shop].[orders] JOIN (SELECT DISTINCT [iso] AS tw_key_1, [amount] AS tw_key_2 FROM [shop].[orders] WHERE [iso] IS NOT NULL AND [amount] IS NOT NULL
+  AND [happened] >= CAST('2026-03-06T05:00:00+00:00' AS datetimeoffset)
+  AND [happened] < CAST('2026-03-10T04:00:00+00:00' AS datetimeoffset)) AS tw_keys ON [iso] = tw_key_1 AND [amount] = tw_key_2
+WHERE [iso] IS NOT NULL AND [amount] IS NOT NULL) AS tw_rows WHERE tw_rank > 1 AND tw_placed = 1
+GROUP BY tw_1 ORDER BY tw_count DESC, tw_1;
+
+SELECT * FROM [shop].[orders]
+JOIN (
+  SELECT [iso] AS repeated_1, [amount] AS repeated_2 FROM [shop].[orders]
+  WHERE [iso] IS NOT NULL AND [amount] IS NOT NULL
+  GROUP BY [iso], [amount] HAVING count_big(*) > 1
+    AND count_big(CASE WHEN [happened] >= CAST('2026-03-06T05:00:00+00:00' AS datetimeoffset) AND [happened] < CAST('2026-03-10T04:00:00+00:00' AS datetimeoffset) THEN 1 END) > 0
+) AS repeats ON [iso] = repeated_1 AND [amount] = repeated_2
+WHERE [iso] IS NOT NULL AND [amount] IS NOT NULL
+ORDER BY [iso], [amount];
+
+/* tablewatch: test */ WITH late AS (SELECT 1 AS n) SELECT * FROM (SELECT count(*) AS n FROM late) AS tw_rows WHERE 1 = 0;
+
+/* tablewatch: test */ WITH late AS (SELECT 1 AS n) SELECT TOP 20 count_big(*) OVER () AS tw_total, substring(CONVERT(nvarchar(4000), [n], 121) COLLATE Latin1_General_100_BIN2, 1, 301) AS tw_1 FROM (SELECT count(*) AS n FROM late) AS tw_rows;
+
 /* tablewatch: catalog */ SELECT t.TABLE_SCHEMA, t.TABLE_NAME, t.TABLE_TYPE FROM INFORMATION_SCHEMA.TABLES t WHERE t.TABLE_SCHEMA NOT IN ('sys', 'queryinsights');
 
 /* tablewatch: catalog */ SELECT t.TABLE_SCHEMA, t.TABLE_NAME, t.TABLE_TYPE, t.TABLE_CATALOG,

@@ -1,0 +1,18 @@
+import type { Range } from "../time/ranges.ts";
+import type { Column } from "./catalog.ts";
+
+/** Where a row's time comes from. `zone` is the monitor's, in which a DATE is a calendar day. */
+export type RowTime = ({ column: Column } | { expression: string }) & { zone: string };
+
+/** Keeps rows whose time is at or after `at` and before `until`. A missing bound is open. */
+export interface Window extends Partial<Range> {
+  time: RowTime;
+  /** Bucket edges from `at` to `until`, both included. Without them the window is one bucket. */
+  edges?: readonly number[];
+  /** With `edges`: also keeps the rows that have no time, in the bucket `OUTSIDE`. */
+  withUntimed?: true;
+  /** A date or time column that gets a bare range too, so that partitions prune. */
+  partition?: Column;
+  /** How far it may be before and after row time; by default a day. */
+  partitionSlack?: { beforeMs: number; afterMs: number };
+}
