@@ -6,7 +6,7 @@ import { typeOf } from "../monitors/registry.ts";
 import { timingOf } from "../monitors/timing.ts";
 import type { Point } from "../series/point.ts";
 import type { Uses } from "../services.ts";
-import { BatchAsker } from "./asker.ts";
+import { answererFor } from "./problems.ts";
 
 /* The warehouse's side of Show rows. Its answers are row values, which must be neither stored nor logged. */
 
@@ -54,15 +54,6 @@ export async function readFailingRows(
   const check = { table, timing: timingOf(spec), now: app.now(), memory: state.progress.memory, hides };
   const steps = typeOf(spec).failingRows?.(spec, anomaly, check);
   if (!steps) return [];
-
-  const asker = new BatchAsker(
-    (source = spec.source) => app.sources.get(source),
-    (source, spend) => app.events.emit("spent", source, spend),
-  );
-  asker.start();
-  const found = await asker.follow(steps, steps.next(), {
-    name: `rows ${spec.name}`,
-    cost: { statements: 0, durationMs: 0 },
-  });
+  const found = await answererFor(app, spec.source)(`rows ${spec.name}`, steps);
   return found.map((one) => withoutHidden(app, { source: spec.source, table: table?.name ?? name }, one));
 }

@@ -27,17 +27,7 @@ export function answererFor(
     (name, spend) => app.events.emit("spent", name, spend),
   );
   asker.start();
-  return async (tag, steps) => {
-    const account = { name: tag, cost: { statements: 0, durationMs: 0 } };
-    let step = steps.next();
-    while (!step.done) {
-      step = await Promise.all(step.value.map((request) => asker.ask(request, account))).then(
-        (answers) => steps.next(answers),
-        (error: unknown) => steps.throw(error),
-      );
-    }
-    return step.value;
-  };
+  return async (tag, steps) => asker.follow(steps, steps.next(), { name: tag, cost: { statements: 0, durationMs: 0 } });
 }
 
 function* verify(spec: Spec): Asking<Verified> {
