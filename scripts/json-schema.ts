@@ -46,11 +46,17 @@ function monitorWith(required: (type: string) => string[]): Json {
   };
 }
 
+/** The loader puts dbt's tests in place of `checks: dbt` before a type sees it. */
+function withDbtChecks(type: Json): Json {
+  const checks = type.properties?.checks as Json | undefined;
+  return checks ? { ...type, properties: { ...type.properties, checks: { anyOf: [checks, { const: "dbt" }] } } } : type;
+}
+
 /** The JSON Schema of tablewatch.yml and of the files that it includes. Checks across keys are the loader's alone. */
 export function configJsonSchema(): Json {
   const types = Object.entries(MONITOR_TYPES).map(
     ([name, { schema }]) =>
-      [name, convert(z.strictObject({ ...schema.shape, use_defaults: flag.optional() }))] as const,
+      [name, withDbtChecks(convert(z.strictObject({ ...schema.shape, use_defaults: flag.optional() })))] as const,
   );
   const requiredOf = (name: string): string[] => types.find(([known]) => known === name)?.[1].required ?? [];
   const [file, rule] = [convert(fileSchema), convert(ruleSchema)];

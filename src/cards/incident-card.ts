@@ -146,6 +146,7 @@ function caveats({ monitor, incident, related, notes = [] }: IncidentView): Bloc
       ? (progress.loads ?? [])
       : [],
     progress.notes ?? [],
+    monitor.spec.contacts?.length ? `Contact: ${clip(monitor.spec.contacts.join(", "), 300)}` : [],
   ];
   const lines = [...(incident.state === "resolved" ? [] : whileUnresolved.flat()), ...notes];
   return [...lines.map(noteBlock), ...gapsNote(gapsOf(progress.coverage))];

@@ -81,6 +81,8 @@ function facts({ monitor, destinations }: MonitorView): Block {
     ["Offset", spec.offset],
     ["Grouped by", spec.group_by && [{ code: spec.group_by }]],
     ["Filter", spec.where && [{ code: spec.where }]],
+    ["Contact", clip(spec.contacts?.join(", ") ?? "", 300)],
+    ["Tags", clip(spec.tags?.join(", ") ?? "", 300)],
   ];
   return { kind: "facts", facts: all.flatMap(([label, value]) => (value ? { label, value } : [])) };
 }

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Change } from "../definitions/compare.ts";
+import { leftOutTests, leftOutText, testsSummary, type TestFate } from "../definitions/dbt-tests.ts";
 import { markApplied, planReconcile, reconcile, type Plan } from "../definitions/reconcile.ts";
 import { verifyChanges } from "../definitions/verify.ts";
 import { groupBy } from "../lists.ts";
@@ -76,10 +77,19 @@ function printDifferences(differences: readonly Difference[], applied: boolean):
   print(differences.length ? `\n${applied ? "Applied" : "Plan"}: ${counts.join(", ")}.` : "No changes to monitors.");
 }
 
-function report({ changes, problems, warnings }: Plan, { json }: ApplyOptions, applied: boolean): number {
+function printTests(tests: readonly TestFate[]): void {
+  print(`\n${testsSummary(tests)}`);
+  for (const fate of leftOutTests(tests)) print(printable(`  Left out: ${leftOutText(fate)}`));
+}
+
+function report({ changes, problems, warnings, rules }: Plan, { json }: ApplyOptions, applied: boolean): number {
   const differences = changes.map(differenceOf);
-  if (json) printJson({ applied, changes: differences, problems, warnings });
+  const tests = rules.flatMap(({ matches }) => matches?.tests ?? []);
+  const leftOut = leftOutTests(tests).map(({ id, test, table, reason }) => ({ id, test, table, reason }));
+  if (json)
+    printJson({ applied, changes: differences, problems, warnings, ...(tests.length > 0 && { left_out: leftOut }) });
   else printDifferences(differences, applied);
+  if (!json && tests.length) printTests(tests);
   for (const line of [...warnings, ...problems]) warn(line);
   return problems.length ? 2 : 0;
 }

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { isOwn } from "../config/config.ts";
+import { leftOutWarnings } from "../definitions/dbt-tests.ts";
 import { reconcile } from "../definitions/reconcile.ts";
 import { UserError } from "../errors.ts";
 import { exitCodeOf, resultJson, type RunResult } from "../incidents/run-result.ts";
@@ -56,7 +57,7 @@ export function run(names: string[], options: RunOptions): Promise<number> {
     const request = { ...readRequest(app, names, options), origin };
     await rewindSchedules(app);
     const plan = await reconcile(app, { archive: false, origin });
-    for (const line of [...plan.problems, ...plan.warnings]) warn(line);
+    for (const line of [...plan.problems, ...plan.warnings, ...leftOutWarnings(plan.rules)]) warn(line);
     const inFile = new Set(app.config.monitors.map(({ name }) => name));
     const ours = plan.monitors.filter((monitor) => isOwn(app.config, monitor) || inFile.has(monitor.spec.name));
     const monitors = selectMonitors(ours, request);

@@ -19,6 +19,8 @@ export interface Config extends Settings {
   env: NodeJS.ProcessEnv;
   monitors: Spec[];
   rules: Rule[];
+  /** The monitors with `checks: dbt`, which have no spec until their manifest is read. */
+  dbtMonitors: Rule[];
   /** Problems of one of `monitors`, each as `file:line: path: message`. */
   describeProblems(monitor: string, problems: readonly Problem[]): string[];
 }

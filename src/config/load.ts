@@ -4,9 +4,9 @@ import { dirname, join, relative, resolve } from "node:path";
 import { messageOf, UserError } from "../errors.ts";
 import { parseWith, type Problem, type Spec } from "../monitors/spec.ts";
 import { parseInstant } from "../time/instants.ts";
-import { settleSpec, sourceProblem, unknownDestinations, type Config, type Settings } from "./config.ts";
+import { sourceProblem, unknownDestinations, type Config, type Settings } from "./config.ts";
 import { environmentIn } from "./environment.ts";
-import { ruleProblems } from "./rule-specs.ts";
+import { ruleProblems, settleSample, takesDbtTests } from "./rule-specs.ts";
 import { fileSchema, includedSchema, keysAt, type ConfigFile, type Rule } from "./schema.ts";
 import { readYamlFile, refuse, type YamlFile } from "./yaml-file.ts";
 
@@ -67,8 +67,9 @@ function under(prefix: PropertyKey[], problems: readonly Problem[]): Problem[] {
 function readDefinitions(
   settings: Settings,
   parts: readonly Part[],
-): Pick<Config, "monitors" | "rules" | "describeProblems"> {
+): Pick<Config, "monitors" | "rules" | "dbtMonitors" | "describeProblems"> {
   const monitors = new Map<string, Spec>();
+  const fromDbt = new Map<string, Rule>();
   const rules = new Map<string, Rule>();
   const places = new Map<string, { file: YamlFile; index: number }>();
   const described: string[][] = [];
@@ -79,11 +80,14 @@ function readDefinitions(
     };
     const twice = (name: string): Problem[] => [{ path: ["name"], message: `The name "${name}" is used twice.` }];
     content.monitors?.forEach((input, index) => {
-      const { value, problems: found } = settleSpec(settings, input);
+      const { value, problems: found } = settleSample(settings, input);
       report(["monitors", index], found ?? (monitors.has(value.name) ? twice(value.name) : []));
       if (!value) return;
-      monitors.set(value.name, value);
-      places.set(value.name, { file, index });
+      const { name, source, table = "" } = value;
+      monitors.set(name, value);
+      places.set(name, { file, index });
+      if (takesDbtTests(input))
+        fromDbt.set(name, { name, source, match: { tables: [table] }, monitors: [input], isOneMonitor: true });
     });
     content.rules?.forEach((rule, index) => {
       report(["rules", index], rules.has(rule.name) ? twice(rule.name) : ruleProblems(settings, rule));
@@ -93,7 +97,8 @@ function readDefinitions(
   }
   if (described.flat().length) throw refuse(described.flat());
   return {
-    monitors: [...monitors.values()],
+    monitors: [...monitors.values()].filter(({ name }) => !fromDbt.has(name)),
+    dbtMonitors: [...fromDbt.values()],
     rules: [...rules.values()],
     describeProblems(name, problems) {
       const place = places.get(name);

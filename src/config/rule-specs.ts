@@ -1,7 +1,11 @@
+import { clip } from "../blocks/card.ts";
 import type { ImportedTable } from "../imports/imported.ts";
+import { MAX_DESCRIPTION_LENGTH, MAX_LABEL_LENGTH, MAX_LABELS, MAX_OWNERS } from "../monitors/keys.ts";
 import { didYouMean, findType, type Problem } from "../monitors/spec.ts";
+import { flag, person } from "../monitors/values.ts";
 import { tableMatcher } from "../queries/patterns.ts";
 import { formatDuration, parseDuration, SECOND } from "../time/duration.ts";
+import { ON_DEMAND } from "../time/schedule.ts";
 import { defaultSource, settleSpec, sourceProblem, type Settings } from "./config.ts";
 import type { Rule } from "./schema.ts";
 
@@ -16,12 +20,50 @@ function exactDuration(ms: number): string {
   return parseDuration(formatDuration(ms)) === ms ? formatDuration(ms) : `${ms / SECOND}s`;
 }
 
-/** What a dbt project already says about a table, as monitor keys. */
-function importedKeys(table: ImportedTable, wanted: readonly string[] = []): Keys {
-  const more: Keys = { where: table.where, max_staleness: table.maxStalenessMs && exactDuration(table.maxStalenessMs) };
-  const rowTime = { time_column: table.timeColumn, expression: table.expression };
-  return { ...rowTime, ...Object.fromEntries(wanted.map((key) => [key, more[key]])) };
+/** Whether a monitor, not yet validated, takes its checks from the tests of a dbt project. */
+export function takesDbtTests({ checks }: Keys): boolean {
+  return typeof checks === "string" && checks.trim().toLowerCase() === "dbt";
 }
+
+/** Stands in for dbt's tests until a manifest is read. */
+const SAMPLE_CHECKS = [{ column: "sample", not_null: true }];
+
+/** What a dbt source says about its freshness, as monitor keys. Its query is rendered already. */
+function freshnessKeys({ timeColumn, expression, loadedAtQuery: query, where, ...limits }: ImportedTable): Keys {
+  const [max_staleness, warn_after] = [limits.errorAfterMs, limits.warnAfterMs].map((ms) => ms && exactDuration(ms));
+  const isChecked = (max_staleness ?? warn_after) !== undefined || undefined;
+  const fixed = { max_staleness, warn_after, empty_is_stale: isChecked };
+  if (query) return { ...fixed, query };
+  return (timeColumn ?? expression)
+    ? { ...fixed, time_column: timeColumn, expression, where }
+    : { ...fixed, metadata: isChecked };
+}
+
+/** "SALES" has the shape of a Slack id too, so one must be longer, and have a digit. */
+const isChatId = (owner: string): boolean =>
+  /^(slack|teams):|^(?=.*\d).{9,}$/.test(owner) && person.safeParse(owner).success;
+
+/** A project's tags and owners join those that the monitor has without it. */
+function withLabels(keys: Keys, { description, tags = [], owners = [] }: ImportedTable, { defaults }: Settings): Keys {
+  const joined = (key: string, own: unknown, more: string[], most = MAX_LABELS): Keys => {
+    const all = new Set([...[own ?? []].flat(), ...more.map((one) => clip(one, MAX_LABEL_LENGTH))]);
+    return more.length ? { [key]: [...all].slice(0, most) } : {};
+  };
+  const usual = flag.safeParse(keys.use_defaults).data === false ? undefined : defaults.owners;
+  return {
+    ...(description && { description: clip(description, MAX_DESCRIPTION_LENGTH) }),
+    ...keys,
+    ...joined("tags", keys.tags, tags),
+    ...joined("owners", keys.owners ?? usual, owners.filter(isChatId), MAX_OWNERS),
+    ...joined(
+      "contacts",
+      keys.contacts,
+      owners.filter((owner) => !isChatId(owner)),
+    ),
+  };
+}
+
+const LAST_WRITE_KEYS = ["time_column", "expression", "query", "metadata"];
 
 /** Later keys win, and either way of giving a row time replaces the other. */
 function layered(layers: readonly Keys[]): Keys {
@@ -29,6 +71,18 @@ function layered(layers: readonly Keys[]): Keys {
     const replacesRowTime = (above.time_column ?? above.expression) !== undefined;
     return { ...below, ...(replacesRowTime && { time_column: undefined, expression: undefined }), ...above };
   });
+}
+
+/** A project's settings, less those that the rule's own keys replace or would conflict with. */
+function besides(own: Keys, imported: Keys): Keys {
+  const gives = (keys: readonly string[]): boolean => keys.some((key) => own[key] !== undefined);
+  const replaced = [
+    gives(LAST_WRITE_KEYS) ? LAST_WRITE_KEYS : [],
+    gives(["query", "metadata"]) ? ["where"] : [],
+    gives(["where"]) ? ["metadata"] : [],
+    gives(["max_staleness", "lookback"]) || own.schedule === ON_DEMAND ? ["warn_after"] : [],
+  ].flat();
+  return Object.fromEntries(Object.entries(imported).filter(([key]) => !replaced.includes(key)));
 }
 
 function templatesOf(rule: Rule) {
@@ -49,23 +103,32 @@ function templatesOf(rule: Rule) {
   });
 }
 
-/** Gives the monitors that a rule puts on a table, not yet validated. */
-export function ruleInputs(settings: Settings, rule: Rule): (table: ImportedTable) => Keys[] {
+/** Gives the monitors that a rule puts on a table, not yet validated. `database` is the source's own. */
+export function ruleInputs(settings: Settings, rule: Rule, database?: string): (table: ImportedTable) => Keys[] {
   const source = sourceOfRule(settings, rule);
   const templates = templatesOf(rule);
   const overrides = Object.entries(rule.overrides ?? {}).map(([pattern, keys]) => ({
-    matches: tableMatcher([pattern]),
+    matches: tableMatcher([pattern], database),
     keys,
   }));
   return (table) => {
-    const own = overrides.filter(({ matches }) => matches(table.table)).map(({ keys }) => keys);
-    return templates.map(({ keys, definition, label, answersTo, taken }) => ({
-      ...layered([taken(importedKeys(table, definition?.importedKeys)), keys, ...own.filter(answersTo).map(taken)]),
-      name: `${rule.name}/${table.table}/${label}`,
-      source,
-      table: table.table,
-    }));
+    const tuned = overrides.filter(({ matches }) => matches(table.table)).map(({ keys }) => keys);
+    return templates.flatMap(({ keys, definition, label, answersTo, taken }) => {
+      const isFreshness = definition?.takesProjectFreshness;
+      if (isFreshness && table.isFreshnessOff) return [];
+      const own = layered([keys, ...tuned.filter(answersTo).map(taken)]);
+      // dbt's tests are about the whole table.
+      const rowTime = takesDbtTests(own) ? {} : { time_column: table.timeColumn, expression: table.expression };
+      const imported = taken(besides(own, isFreshness ? freshnessKeys(table) : rowTime));
+      const name = rule.isOneMonitor ? rule.name : `${rule.name}/${table.table}/${label}`;
+      return { ...withLabels({ ...imported, ...own }, table, settings), name, source, table: table.table };
+    });
   };
+}
+
+/** Validates a monitor whose checks may be dbt's, before they are known. */
+export function settleSample(settings: Settings, input: Keys): ReturnType<typeof settleSpec> {
+  return settleSpec(settings, takesDbtTests(input) ? { ...input, checks: SAMPLE_CHECKS } : input);
 }
 
 function misplacedKeys(keys: Keys, source: string | undefined, path: PropertyKey[]): Problem[] {
@@ -82,7 +145,7 @@ export function ruleProblems(settings: Settings, rule: Rule): Problem[] {
   const sample = { table: "sample", timeColumn: rule.match.type === "dbt_source" ? "loaded_at" : undefined };
   const problemsOf = (overrides: Rule["overrides"], pathOf: (index: number) => PropertyKey[]): Problem[] =>
     ruleInputs(settings, { ...rule, overrides })(sample).flatMap((input, index) =>
-      (settleSpec(settings, input).problems ?? []).map(({ path, message }) => ({
+      (settleSample(settings, input).problems ?? []).map(({ path, message }) => ({
         path: [...pathOf(index), ...path],
         message,
       })),

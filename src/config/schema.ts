@@ -134,7 +134,10 @@ export const ruleSchema = z.strictObject({
   /** Keys that replace the rule's own, by table pattern. */
   overrides: z.record(z.string(), monitorKeys).optional(),
 });
-export type Rule = z.output<typeof ruleSchema>;
+export type Rule = z.output<typeof ruleSchema> & {
+  /** Stands for a monitor with `checks: dbt`, which follows its manifest as a rule's monitors do. */
+  isOneMonitor?: true;
+};
 
 const MAX_MONITORS = 100_000;
 

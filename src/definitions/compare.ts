@@ -15,6 +15,8 @@ export interface Wanted {
   /** The config that is being applied: it alone may edit its monitors, and drop those that it no longer gives. */
   file?: { home: string; monitors: readonly Spec[]; archive: boolean; adopt?: boolean };
   rules: readonly MatchedRule[];
+  /** The rules whose project is known to be newer than their monitors. */
+  follows?: readonly MatchedRule[];
 }
 
 export interface Comparison {
@@ -47,9 +49,11 @@ function fateOf({ spec, state }: Monitor, { matches }: MatchedRule, present: Rea
   return state.status === "error" && now - (state.statusSince ?? now) > WEEK ? "gone" : "kept";
 }
 
-export function compare({ file, rules }: Wanted, live: readonly Monitor[], now: number): Comparison {
+export function compare({ file, rules, follows = [] }: Wanted, live: readonly Monitor[], now: number): Comparison {
   const unclaimed = new Map(live.map((monitor) => [monitor.spec.name, monitor]));
   const claimed = new Map<string, Monitor>();
+  const isCurrent = (owner: string): boolean =>
+    ownerOf({ owner }).home === CHAT_OWNER || follows.some((rule) => rule.owner === owner);
   const result: Comparison = { changes: [], monitors: [], conflicts: [], shared: [] };
 
   function settle(spec: Spec, owner: string, before: Monitor): Monitor {
@@ -57,7 +61,7 @@ export function compare({ file, rules }: Wanted, live: readonly Monitor[], now: 
     if (same && before.owner === owner) return before;
     const [from, to] = [ownerOf(before), ownerOf({ owner })];
     const take = (): Monitor => (same ? { ...before, owner } : { ...edited(before, spec, now), owner });
-    if (to.home === CHAT_OWNER) return before.owner === owner ? take() : before;
+    if (isCurrent(owner)) return before.owner === owner ? take() : before;
     if (to.home !== file?.home) return before;
     if (from.home === to.home) return take();
     // A table that was tuned apart from its rule in chat stays so.
@@ -89,8 +93,8 @@ export function compare({ file, rules }: Wanted, live: readonly Monitor[], now: 
     const { home } = ownerOf(monitor);
     const own = byOwner.get(monitor.owner);
     const fate = own ? fateOf(monitor, own.rule, own.present, now) : home === file?.home ? "dropped" : "kept";
-    // A bot's copy of a dbt project may be older than the one that was applied, so a bot drops nothing of a file's.
-    if (fate === "kept" || (fate === "dropped" && home !== CHAT_OWNER && home !== file?.home)) {
+    // A bot's copy of a dbt project may be older than the one that was applied, so it drops nothing until that changes.
+    if (fate === "kept" || (fate === "dropped" && !isCurrent(monitor.owner) && home !== file?.home)) {
       if (monitor !== before) result.changes.push({ before, after: monitor });
       return monitor;
     }

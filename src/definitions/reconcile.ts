@@ -14,7 +14,16 @@ import { liveMonitors } from "../store/monitors.ts";
 import type { Db } from "../store/store.ts";
 import { storeChanges } from "./change.ts";
 import { compare, sameDefinition, takenMessage, type Change, type Comparison } from "./compare.ts";
-import { chatRule, matchRules, ruleOwner, watchesNothing, type MatchedRule, type OwnedRule } from "./wanted.ts";
+import { manifestOf } from "./projects.ts";
+import {
+  chatRule,
+  matchRules,
+  ruleOwner,
+  ruleTitle,
+  watchesNothing,
+  type MatchedRule,
+  type OwnedRule,
+} from "./wanted.ts";
 
 /** Tells running bots that the file has been applied, so that they read their own copies again. */
 export function markApplied(app: Uses<"config" | "store">, db: Db = app.store.db): Promise<number> {
@@ -32,6 +41,8 @@ export interface ReconcileOptions {
   adopt?: boolean;
   /** Leave the file alone, and match the rules as they were last applied: a bot's copy may be stale. */
   rulesOnly?: boolean;
+  /** With `rulesOnly`: the dbt manifests that have changed under the bot. Their rules also edit and archive. */
+  follow?: readonly string[];
   /** How long changed monitors wait for their first run. */
   delayMs?: number;
   origin?: string;
@@ -58,8 +69,9 @@ async function readStored(app: Uses<"config">, db: Db): Promise<Stored> {
 }
 
 function toApply({ config }: Uses<"config">): AppliedConfig {
-  const defaults = config.rules.length ? { ...config.defaults, source: defaultSource(config) } : {};
-  return { rules: config.rules, defaults, routing: routingOf(config) };
+  const dbtMonitors = config.dbtMonitors.length ? config.dbtMonitors : undefined;
+  const defaults = config.rules.length || dbtMonitors ? { ...config.defaults, source: defaultSource(config) } : {};
+  return { rules: config.rules, dbtMonitors, defaults, routing: routingOf(config) };
 }
 
 /** Of a file's rule and a chat rule with one name, the chat rule stands until the file adopts it. */
@@ -68,7 +80,7 @@ function rulesInForce(
   { chat, applied }: Stored,
   { rulesOnly, adopt }: ReconcileOptions,
 ): OwnedRule[] {
-  const { rules, defaults } = rulesOnly ? applied : toApply(app);
+  const { rules, dbtMonitors = [], defaults } = rulesOnly ? applied : toApply(app);
   const twinOf = ({ name }: Rule): Rule | undefined => chat.find(({ rule }) => rule.name === name)?.rule;
   const differing = rules.filter((rule) => !sameDefinition(rule, twinOf(rule) ?? rule));
   if (differing.length && !adopt && !rulesOnly)
@@ -79,6 +91,12 @@ function rulesInForce(
     ({ rule }) => !own.some(({ name }) => name === rule.name) && Object.hasOwn(app.config.sources, rule.source ?? ""),
   );
   return [
+    ...dbtMonitors.map((rule) => ({
+      rule,
+      defaults,
+      owner: `${fileOwner(app.config)}#dbt:${rule.name}`,
+      createdBy: null,
+    })),
     ...own.map((rule) => ({ rule, defaults, owner: ruleOwner(fileOwner(app.config), rule.name), createdBy: null })),
     ...fromChat.map(({ rule, createdBy }) => chatRule(rule, createdBy)),
   ];
@@ -103,7 +121,10 @@ async function planWith(
   const { archive, adopt, rulesOnly, delayMs = 0 } = options;
   const file = rulesOnly ? undefined : { home: fileOwner(app.config), monitors: app.config.monitors, archive, adopt };
   const now = app.now();
-  const { conflicts, shared, changes, monitors } = compare({ file, rules }, await liveMonitors(db), now);
+  const follows = rules.filter(({ rule, matches }) =>
+    options.follow?.includes(manifestOf(app.config, rule, matches?.source) ?? ""),
+  );
+  const { conflicts, shared, changes, monitors } = compare({ file, rules, follows }, await liveMonitors(db), now);
   if (conflicts.length) throw refuse(conflicts);
   for (const { after } of changes)
     if (after.state.nextRunAt === now) after.state = { ...after.state, nextRunAt: now + delayMs };
@@ -111,7 +132,7 @@ async function planWith(
   const others = [...(file ? app.config.rules : []).filter(isFromChat).map(({ name }) => `rule ${name}`), ...shared];
   const warnings = [
     ...rules.flatMap(
-      (one) => watchesNothing(one) ?? one.matches?.notes.map((note) => `Rule "${one.rule.name}": ${note}`) ?? [],
+      (one) => watchesNothing(one) ?? one.matches?.notes.map((note) => `${ruleTitle(one.rule)}: ${note}`) ?? [],
     ),
     ...idleKeyWarnings(app, changes),
     ...(others.length

@@ -1,31 +1,22 @@
-import { resolve } from "node:path";
 import { settleSpec, type Settings } from "../config/config.ts";
-import { ruleInputs, sourceOfRule } from "../config/rule-specs.ts";
+import { ruleInputs, sourceOfRule, takesDbtTests } from "../config/rule-specs.ts";
 import type { Rule } from "../config/schema.ts";
-import { dbtProjectAt } from "../imports/dbt-cache.ts";
-import type { ImportedTable } from "../imports/imported.ts";
+import type { DbtSql } from "../imports/dbt/bring.ts";
+import { UNKNOWN_FORM, Untranslatable } from "../imports/dbt/jinja.ts";
+import { fullName } from "../imports/imported.ts";
 import { findType, type Spec } from "../monitors/spec.ts";
 import { habitsByName } from "../monitors/time-columns.ts";
+import type { ValidityCheck } from "../monitors/types/validity/checks.ts";
 import { someOf } from "../monitors/words.ts";
 import type { Table, TableRef } from "../queries/catalog.ts";
-import { tableMatcher } from "../queries/patterns.ts";
 import { paced } from "../runs/pace.ts";
 import type { Uses } from "../services.ts";
+import { monitorsNamed } from "../store/monitors.ts";
+import { dbtSqlFor, type TestFate } from "./dbt-tests.ts";
+import { projectOf, type Project } from "./projects.ts";
+import { findRuleTables, type RuleTable, type RuleTables } from "./rule-tables.ts";
 
-async function importedTables(
-  { config }: Uses<"config">,
-  source: string,
-  rule: Rule,
-): Promise<ImportedTable[] | undefined> {
-  const { type, path, environment } = rule.match;
-  const at = (fallback: string): string => resolve(config.folder, path ?? fallback);
-  if (type === "sqlmesh_external") return (await import("../imports/sqlmesh.ts")).readSqlMeshExternals(at("."));
-  if (type === "coalesce_source")
-    return (await import("../imports/coalesce.ts")).readCoalesceSources(at("."), environment);
-  if (!type) return undefined;
-  const project = await dbtProjectAt(at(config.sources[source]?.dbt_manifest ?? "target/manifest.json"));
-  return type === "dbt_source" ? project.sources : project.models;
-}
+type Keys = Record<string, unknown>;
 
 export interface RuleMatches {
   source: string;
@@ -37,58 +28,119 @@ export interface RuleMatches {
   invalid: Map<string, string>;
   /** What the rule leaves unwatched, though it may look covered. */
   notes: string[];
+  tests: TestFate[];
+  /** Which writing of its dbt manifest was read. */
+  stamp?: string;
 }
 
-function needsRowTime(input: Record<string, unknown>): boolean {
-  return findType(input.type)?.[1].wantsRowTime === true && (input.time_column ?? input.expression) === undefined;
+function needsRowTime(input: Keys): boolean {
+  const hasNone = (input.time_column ?? input.expression) === undefined && !takesDbtTests(input);
+  return hasNone && findType(input.type)?.[1].wantsRowTime === true;
 }
 
-function withRowTime(input: Record<string, unknown>, table: Table | undefined): Record<string, unknown> {
+function withRowTime(input: Keys, table: Table | undefined): Keys {
   const suggested: Partial<Spec> = (table && findType(input.type)?.[1].suggest?.(habitsByName(table))) || {};
   return { ...input, time_column: suggested.time_column };
 }
 
+/** Puts a dbt project's SQL into a monitor's keys. Undefined if it has none to run. */
+async function withDbtSql(
+  app: Uses<"store">,
+  sql: DbtSql,
+  input: Keys,
+  { name, member, tested }: RuleTable,
+  matches: RuleMatches,
+): Promise<Keys | undefined> {
+  if (member?.loadedAtQuery && input.query === member.loadedAtQuery) {
+    try {
+      return { ...input, query: await sql.loadedAtQuery(member) };
+    } catch (error) {
+      if (!(error instanceof Untranslatable)) throw error;
+      matches.notes.push(`It leaves out the freshness of ${name}, for its loaded_at_query. ${error.message}`);
+      return undefined;
+    }
+  }
+  if (!takesDbtTests(input) || !tested) return input;
+  const stored = async (): Promise<ValidityCheck[]> => {
+    const [monitor] = await monitorsNamed(app.store.db, [String(input.name)]);
+    return (monitor?.spec as { checks?: ValidityCheck[] } | undefined)?.checks ?? [];
+  };
+  const { checks, tests } = await sql.checksOn(tested, stored);
+  matches.tests.push(...tests.map(({ test, reason }) => ({ id: test.id, test: test.name, table: name, reason })));
+  return checks.length ? { ...input, checks } : undefined;
+}
+
+/** The tests that reach no monitor of the rule, though its patterns do not leave their tables out. */
+function strayTests(rule: Rule, { dbt, tested }: Project, found: RuleTables, matches: RuleMatches): TestFate[] {
+  if (!tested.length || rule.isOneMonitor) return [];
+  const [own, seen] = [new Set(tested.map(fullName)), new Set(matches.tests.map(({ id }) => id))];
+  const present = new Set(found.tables.map(({ tested: table }) => table && fullName(table)));
+  return (dbt?.tests ?? []).flatMap(({ id, name, node, table }): TestFate | [] => {
+    if (seen.has(id) || (table && (!found.isIncluded(table.table) || present.has(fullName(table))))) return [];
+    const fate = { id, test: name, table: table?.table, isForAnother: true as const };
+    if (!node) return { ...fate, reason: UNKNOWN_FORM };
+    if (!table) return { ...fate, reason: "It names no table with ref() or source(), so no monitor can hold it." };
+    const other = rule.match.type === "dbt_source" ? "dbt_model" : "dbt_source";
+    if (!own.has(fullName(table)))
+      return { ...fate, reason: `Its table needs a rule with type: ${other} and checks: dbt.` };
+    if (!found.isHere(table))
+      return { ...fate, reason: `Its table is in the database ${table.database}, and needs a source there.` };
+    return { ...fate, reason: `Source "${matches.source}" does not show its table.` };
+  });
+}
+
 /** The monitors that a rule gives, for the tables that its source has now. */
 export async function matchRule(
-  app: Uses<"config" | "sources">,
+  app: Uses<"config" | "sources" | "store">,
   settings: Settings,
   rule: Rule,
   listTables: (source: string) => Promise<readonly TableRef[]>,
 ): Promise<RuleMatches> {
   const source = sourceOfRule(settings, rule) ?? "";
-  const [listed, imported] = await Promise.all([listTables(source), importedTables(app, source, rule)]);
-  const [included, excluded] = [tableMatcher(rule.match.tables ?? ["*"]), tableMatcher(rule.match.exclude ?? [])];
-  const declared = imported && new Map(imported.map((table) => [table.table.toLowerCase(), table]));
-  const wants = (table: string): boolean =>
-    included(table) && !excluded(table) && (declared?.has(table.toLowerCase()) ?? true);
-  const matches = listed.filter(({ name }) => wants(name));
-  const inputsFor = ruleInputs(settings, rule);
-  const specs: Spec[] = [];
-  const invalid = new Map<string, string>();
+  const [listed, project] = await Promise.all([listTables(source), projectOf(app.config, rule, source)]);
+  const warehouse = app.sources.get(source);
+  const found = await findRuleTables(warehouse, rule, project, listed);
+  const { tables, wants, notes } = found;
+  const matches: RuleMatches = {
+    ...{ source, wants, notes, stamp: project.dbt?.stamp, tables: tables.map(({ name }) => name) },
+    ...{ specs: [], invalid: new Map(), tests: [] },
+  };
+  const hasSql = tables.some(({ member, tested }) => tested ?? member?.loadedAtQuery);
+  const sql = hasSql && project.dbt && (await dbtSqlFor(project.dbt, warehouse, found));
+  const inputsFor = ruleInputs(settings, rule, found.database);
   const views: string[] = [];
-  const planned = matches.map(({ name, kind }) => ({
-    name,
+  const planned = tables.map((table) => {
+    const { name, kind, member, tested } = table;
+    const ofTests = tested ? inputsFor({ ...tested, table: name }).filter(takesDbtTests) : [];
+    const others = member ? inputsFor({ ...member, table: name }).filter((input) => !takesDbtTests(input)) : [];
     // A view has no stats, and a rule over a schema should not raise an error for each.
-    inputs: inputsFor({ ...declared?.get(name.toLowerCase()), table: name }).filter(
-      ({ type }) => kind === "table" || !findType(type)?.[1].needsStoredTable,
-    ),
-  }));
-  const untimed = planned.filter(({ inputs }) => inputs.some(needsRowTime)).map(({ name }) => name);
-  const described = untimed.length ? await app.sources.get(source).describe(untimed) : undefined;
-  for (const { name, inputs } of planned) {
-    if (!inputs.length) views.push(name);
+    const suited = others.filter(({ type }) => kind === "table" || !findType(type)?.[1].needsStoredTable);
+    if (suited.length < others.length) views.push(name);
+    return { table, inputs: [...suited, ...ofTests] };
+  });
+  const untimed = planned.filter(({ inputs }) => inputs.some(needsRowTime)).map(({ table }) => table.name);
+  const described = untimed.length ? await warehouse.describe(untimed) : undefined;
+  for (const { table, inputs } of planned) {
     for (const given of inputs) {
-      const input = needsRowTime(given) ? withRowTime(given, described?.get(name)) : given;
+      const timed = needsRowTime(given) ? withRowTime(given, described?.get(table.name)) : given;
+      const input = sql ? await withDbtSql(app, sql, timed, table, matches) : timed;
+      if (!input) continue;
       const { value, problems } = await paced(() => settleSpec(settings, input));
-      if (value) specs.push(value);
-      else invalid.set(String(input.name), `On ${name}, ${problems[0]?.path.join(".")}: ${problems[0]?.message}`);
+      if (value) matches.specs.push(value);
+      else
+        matches.invalid.set(
+          String(input.name),
+          `On ${table.name}, ${problems[0]?.path.join(".")}: ${problems[0]?.message}`,
+        );
     }
   }
-  const present = new Set(matches.map(({ name }) => name.toLowerCase()));
-  const absent = (imported ?? []).map(({ table }) => table).filter((t) => wants(t) && !present.has(t.toLowerCase()));
-  const notes = [
-    absent.length ? `Its project names ${someOf(absent)}, which source "${source}" does not show.` : [],
-    views.length ? `A view has no table stats, so it leaves out ${someOf(views)}.` : [],
-  ].flat();
-  return { source, specs, tables: matches.map(({ name }) => name), wants, invalid, notes };
+  matches.tests.push(...strayTests(rule, project, found, matches));
+  const takesFreshness = rule.monitors.some(({ type }) => findType(type)?.[1].takesProjectFreshness);
+  const exempt = tables.filter(({ member }) => takesFreshness && member?.isFreshnessOff).map(({ name }) => name);
+  if (exempt.length) notes.push(`dbt has freshness: null for ${someOf(exempt)}, so it checks no freshness there.`);
+  if (views.length)
+    notes.push(`A view or a foreign table has no table stats, so it leaves those out for ${someOf(views)}.`);
+  if (project.tested.length && tables.length && !matches.specs.length && !matches.invalid.size)
+    notes.push(`No dbt test of ${someOf(matches.tables)} came over.`);
+  return matches;
 }

@@ -3,17 +3,21 @@ import { messageOf } from "../errors.ts";
 import { identifyTables } from "../runs/tables.ts";
 import type { RunServices } from "../services.ts";
 import { MINUTE } from "../time/duration.ts";
+import { leftOutWarnings } from "./dbt-tests.ts";
+import { ManifestWatch } from "./manifest-watch.ts";
 import { reconcile, timesApplied } from "./reconcile.ts";
 import { recordRuleFailures } from "./rule-failures.ts";
 
 const RULES_EVERY_MS = 15 * MINUTE;
 const RETRY_AFTER_MS = MINUTE;
 
-/** Keeps a running bot's definitions current: after `apply`, and as tables come and go under its rules. */
+/** Keeps a running bot's definitions current: after `apply`, as tables come and go under its rules, and as dbt manifests change. */
 export class DefinitionUpkeep {
   readonly #app: RunServices;
   readonly #processEnv: NodeJS.ProcessEnv;
+  readonly #manifests = new ManifestWatch();
   #timesApplied = 0;
+  #hasProblems = false;
   #matchAt = 0;
   #hasNewDefinitions = true;
   #reloading = Promise.resolve();
@@ -29,14 +33,18 @@ export class DefinitionUpkeep {
     this.#timesApplied = await timesApplied(this.#app);
   }
 
-  async #reconcile(rulesOnly: boolean): Promise<void> {
+  async #reconcile(rulesOnly: boolean, follow: string[] = []): Promise<void> {
     const app = this.#app;
     // If this throws, or the file is applied meanwhile, the next match comes sooner.
     const retryAt = (this.#matchAt = app.now() + RETRY_AFTER_MS);
-    const plan = await reconcile(app, { archive: true, rulesOnly });
+    const plan = await reconcile(app, { archive: true, rulesOnly, follow });
+    await this.#manifests.noteMatch(app.config, plan.rules, follow);
+    this.#hasProblems = plan.problems.length > 0;
     if (plan.changes.length) app.log.info({ changes: plan.changes.length }, "applied monitor definitions");
     for (const problem of plan.problems) app.log.error(problem);
-    if (!rulesOnly) for (const warning of plan.warnings) app.log.warn(warning);
+    if (!rulesOnly || (follow.length && plan.changes.length)) {
+      for (const warning of [...plan.warnings, ...leftOutWarnings(plan.rules)]) app.log.warn(warning);
+    }
     await recordRuleFailures(app, plan);
     if (!plan.problems.length && this.#matchAt === retryAt) this.#matchAt = app.now() + RULES_EVERY_MS;
   }
@@ -69,6 +77,10 @@ export class DefinitionUpkeep {
   }
 
   async matchRules(): Promise<void> {
-    if (this.#app.now() >= this.#matchAt) await this.#reconcile(true);
+    const now = this.#app.now();
+    const isDue = now >= this.#matchAt;
+    const news = await this.#manifests.look(now, isDue);
+    if (news && (isDue || news.changed.length || (news.isBroken && !this.#hasProblems)))
+      await this.#reconcile(true, news.changed);
   }
 }

@@ -28,13 +28,21 @@ export function ruleOwner(home: string, name: string): string {
   return `${home}#rule:${name}`;
 }
 
+/** What messages call it. */
+export function ruleTitle({ name, isOneMonitor }: Rule): string {
+  return `${isOneMonitor ? "Monitor" : "Rule"} "${name}"`;
+}
+
 /** A rule made in chat holds all its own settings, so every config that shares the store reads it alike. */
 export function chatRule(rule: Rule, createdBy: string | null): OwnedRule {
   return { rule, createdBy, owner: ruleOwner(CHAT_OWNER, rule.name), defaults: {} };
 }
 
 /** Matches rules side by side, with one listing of each source. Never rejects. */
-export function matchRules(app: Uses<"config" | "sources">, rules: readonly OwnedRule[]): Promise<MatchedRule[]> {
+export function matchRules(
+  app: Uses<"config" | "sources" | "store">,
+  rules: readonly OwnedRule[],
+): Promise<MatchedRule[]> {
   const catalogs = new Map<string, Promise<TableRef[]>>();
   const listTables = (source: string): Promise<TableRef[]> => {
     const catalog = catalogs.get(source) ?? app.sources.get(source).listTables();
@@ -48,9 +56,9 @@ export function matchRules(app: Uses<"config" | "sources">, rules: readonly Owne
         const matches = await matchRule(app, { ...app.config, defaults }, rule, listTables);
         const [first, ...others] = matches.invalid.values();
         const more = others.length ? ` The same goes for ${others.length} more.` : "";
-        return { ...owned, matches, problem: first && `Rule "${rule.name}" cannot watch every table. ${first}${more}` };
+        return { ...owned, matches, problem: first && `${ruleTitle(rule)} cannot watch every table. ${first}${more}` };
       } catch (error) {
-        const problem = `Rule "${rule.name}" could not be matched. ${messageOf(error)}`;
+        const problem = `${ruleTitle(rule)} could not be matched. ${messageOf(error)}`;
         return { ...owned, problem, sourceIsDown: error instanceof CheckError };
       }
     }),
@@ -60,5 +68,5 @@ export function matchRules(app: Uses<"config" | "sources">, rules: readonly Owne
 export function watchesNothing({ rule, matches }: MatchedRule): string | undefined {
   if (!matches || matches.specs.length || matches.invalid.size) return undefined;
   const why = matches.notes.join(" ") || `No table of source "${matches.source}" matches it.`;
-  return `Rule "${rule.name}" watches nothing. ${why}`;
+  return `${ruleTitle(rule)} watches nothing. ${why}`;
 }

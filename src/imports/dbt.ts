@@ -1,96 +1,105 @@
-import * as z from "zod";
 import { readText } from "../files/text.ts";
 import { upstreamTables, type Step } from "../lineage/upstream.ts";
-import { DAY, HOUR, MINUTE } from "../time/duration.ts";
-import { distinctTables, fullName, tableName, type ImportedTable } from "./imported.ts";
-import { optionalText, parseFile } from "./project-files.ts";
+import { manifestSchema, type Manifest, type TableNode } from "./dbt/manifest.ts";
+import { readTests, type DbtTest } from "./dbt/tests.ts";
+import { databasesOf, distinctTables, fullName, tableName, type ImportedTable } from "./imported.ts";
+import { parseFile } from "./project-files.ts";
 
 export interface DbtProject {
   sources: ImportedTable[];
   models: ImportedTable[];
-  /** For each table, seeds and snapshots too, every table that it is built from, directly or not, nearest first. */
-  upstream: Map<string, string[]>;
+  /** Seeds and snapshots. */
+  others: ImportedTable[];
+  /** By dbt's id, every enabled source, model, seed and snapshot. An ephemeral model has no table. */
+  nodes: Map<string, { node: TableNode; table?: ImportedTable }>;
+  tests: DbtTest[];
+  /**
+   * For each table, every table that it is built from, directly or not, nearest first. If the project names
+   * `database`, the tables of its other databases are left out.
+   */
+  upstream: (database?: string) => Map<string, string[]>;
 }
 
-const PERIODS = { minute: MINUTE, hour: HOUR, day: DAY };
-const TABLE_TYPES = ["source", "model", "seed", "snapshot"];
-
-// A limit that is not set is null, or holds nulls.
-const limitMs = z
-  .object({ count: z.number().nonnegative().nullish(), period: z.enum(["minute", "hour", "day"]).nullish() })
-  .nullish()
-  .transform((limit) => (limit?.count && limit.period ? limit.count * PERIODS[limit.period] : undefined));
-
-// These sit at the top of a node, under `config` (from dbt 1.9), or both.
-const freshnessSettings = {
-  loaded_at_field: optionalText,
-  freshness: z.object({ warn_after: limitMs, error_after: limitMs, filter: optionalText }).nullish(),
-};
-
-// A project may put the quotes of an awkward name in the name itself.
-const identifier = optionalText.transform((name) => name?.replace(/^(["`])(.+)\1$/, "$2"));
-
-const nodeSchema = z.object({
-  resource_type: z.string(),
-  name: z.string(),
-  identifier,
-  alias: identifier,
-  schema: identifier,
-  database: identifier,
-  description: optionalText,
-  depends_on: z.object({ nodes: z.array(z.string()).nullish() }).nullish(),
-  config: z.object({ enabled: z.boolean().nullish(), materialized: optionalText, ...freshnessSettings }).nullish(),
-  ...freshnessSettings,
-});
-type DbtNode = z.output<typeof nodeSchema>;
-
-const manifestSchema = z.object({
-  metadata: z.object({ dbt_schema_version: z.string().includes("/manifest/", "Expected target/manifest.json") }),
-  nodes: z.record(z.string(), nodeSchema),
-  sources: z.record(z.string(), nodeSchema),
-});
-
-function toTable(node: DbtNode): ImportedTable {
-  const { config, database, description } = node;
+function freshnessOf({ config, freshness: own, ...node }: TableNode): Partial<ImportedTable> {
+  const configured = config?.freshness;
+  const errorAfterMs = own?.error_after ?? configured?.error_after;
+  const warnAfterMs = own?.warn_after ?? configured?.warn_after;
   const loadedAt = node.loaded_at_field ?? config?.loaded_at_field;
-  const [own, configured] = [node.freshness, config?.freshness];
   const isColumn = /^[\p{L}_][\p{L}\p{N}_$]*$/u.test(loadedAt ?? "");
+  const isOff = (own === undefined ? configured : own) === null && (errorAfterMs ?? warnAfterMs) === undefined;
+  return {
+    [isColumn ? "timeColumn" : "expression"]: loadedAt,
+    loadedAtQuery: node.loaded_at_query ?? config?.loaded_at_query,
+    where: own?.filter ?? configured?.filter,
+    errorAfterMs,
+    warnAfterMs: (warnAfterMs ?? Infinity) < (errorAfterMs ?? Infinity) ? warnAfterMs : undefined,
+    isFreshnessOff: isOff || undefined,
+  };
+}
+
+function toTable(node: TableNode, groups: ReadonlyMap<string | undefined, string[]>): ImportedTable {
+  const { config, database, description } = node;
+  const own = [node.meta, config?.meta].flatMap((meta) => (meta ? [...meta.owner, ...meta.owners] : []));
+  const named = own.length ? own : [...(node.source_meta?.owner ?? []), ...(node.source_meta?.owners ?? [])];
+  const distinct = (all: string[]): string[] | undefined => (all.length ? [...new Set(all)] : undefined);
   return {
     table: tableName(node.schema, node.identifier ?? node.alias ?? node.name),
     database,
     description,
-    [isColumn ? "timeColumn" : "expression"]: loadedAt,
-    where: own?.filter ?? configured?.filter,
-    maxStalenessMs: own?.error_after ?? configured?.error_after ?? own?.warn_after ?? configured?.warn_after,
+    tags: distinct([...node.tags, ...(config?.tags ?? [])]),
+    owners: distinct([...named, ...(groups.get(node.group ?? config?.group) ?? [])]),
+    // A model's `freshness` says when to build it.
+    ...(node.resource_type === "source" && freshnessOf(node)),
   };
 }
 
-/** The enabled sources and models of a dbt `manifest.json` that are in the warehouse, and their lineage. */
-export async function readDbtManifest(path: string): Promise<DbtProject> {
-  const text = await readText(path);
-  const manifest = parseFile(path, "a dbt manifest", manifestSchema, () => JSON.parse(text));
-  const nodes = Object.entries({ ...manifest.sources, ...manifest.nodes })
-    .filter(([, node]) => TABLE_TYPES.includes(node.resource_type) && node.config?.enabled !== false)
-    .map(([id, node]) => ({ id, node, table: node.config?.materialized === "ephemeral" ? undefined : toTable(node) }));
+function readNodes(manifest: Manifest): DbtProject["nodes"] {
+  const groups = new Map(Object.values(manifest.groups).map(({ name, owner }) => [name, owner]));
+  const nodes: DbtProject["nodes"] = new Map();
+  for (const [id, node] of Object.entries({ ...manifest.sources, ...manifest.nodes })) {
+    if (!node || "test" in node || node.config?.enabled === false) continue;
+    nodes.set(id, { node, table: node.config?.materialized === "ephemeral" ? undefined : toTable(node, groups) });
+  }
+  return nodes;
+}
 
+function upstreamIn(nodes: DbtProject["nodes"], database: string | undefined): Map<string, string[]> {
   // A source that names a model's own table is the same step, so lineage runs through it.
   const stepsByTable = new Map<string, Step>();
   const stepsById = new Map<string, Step>();
-  for (const { id, table } of nodes) {
+  for (const [id, { table }] of nodes) {
     const key = table ? fullName(table) : id;
-    const step = stepsByTable.get(key) ?? { table: table?.table, parents: [] };
+    const isHere = database === undefined || (table?.database?.toLowerCase() ?? database) === database;
+    const step = stepsByTable.get(key) ?? { table: isHere ? table?.table : undefined, parents: [] };
     stepsByTable.set(key, step);
     stepsById.set(id, step);
   }
-  for (const { id, node } of nodes) {
+  for (const [id, { node }] of nodes) {
     stepsById.get(id)?.parents.push(...(node.depends_on?.nodes ?? []).flatMap((parent) => stepsById.get(parent) ?? []));
   }
+  return upstreamTables([...stepsByTable.values()]);
+}
 
-  const tablesOf = (type: string): ImportedTable[] =>
-    distinctTables(nodes.flatMap(({ node, table }) => (table && node.resource_type === type ? table : [])));
+/** The enabled tables of a dbt `manifest.json`, with their tests and their lineage. */
+export async function readDbtManifest(path: string): Promise<DbtProject> {
+  const text = await readText(path);
+  const manifest = parseFile(path, "a dbt manifest", manifestSchema, () => JSON.parse(text));
+  const nodes = readNodes(manifest);
+  const tablesOf = (...types: string[]): ImportedTable[] =>
+    distinctTables(
+      [...nodes.values()].flatMap(({ node, table }) => (table && types.includes(node.resource_type) ? table : [])),
+    );
+  const [sources, models, others] = [tablesOf("source"), tablesOf("model"), tablesOf("seed", "snapshot")];
+  const databases = databasesOf([...sources, ...models, ...others]);
+  const lineages = new Map<string | undefined, Map<string, string[]>>();
   return {
-    sources: tablesOf("source"),
-    models: tablesOf("model"),
-    upstream: upstreamTables([...stepsByTable.values()]),
+    ...{ sources, models, others, nodes, tests: readTests(manifest, nodes) },
+    upstream(given) {
+      const database =
+        databases.size > 1 && databases.has(given?.toLowerCase() ?? "") ? given?.toLowerCase() : undefined;
+      const upstream = lineages.get(database) ?? upstreamIn(nodes, database);
+      lineages.set(database, upstream);
+      return upstream;
+    },
   };
 }

@@ -10,8 +10,21 @@ export interface ImportedTable {
   expression?: string;
   /** dbt's freshness filter. */
   where?: string;
-  /** dbt's `error_after`, else its `warn_after`. */
-  maxStalenessMs?: number;
+  /** As written: it may hold Jinja. */
+  loadedAtQuery?: string;
+  errorAfterMs?: number;
+  /** Absent unless it comes before `errorAfterMs`. */
+  warnAfterMs?: number;
+  /** dbt's `freshness: null`. */
+  isFreshnessOff?: true;
+  tags?: string[];
+  /** Names, mail addresses or chat ids. */
+  owners?: string[];
+}
+
+/** In lower case. */
+export function databasesOf(tables: readonly ImportedTable[]): Set<string> {
+  return new Set(tables.flatMap(({ database }) => database?.toLowerCase() ?? []));
 }
 
 export function tableName(...parts: (string | undefined)[]): string {

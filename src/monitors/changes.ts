@@ -28,7 +28,7 @@ export function startsNewSeries(monitor: Monitor, spec: Spec): boolean {
 }
 
 /** Keys that say who is told and when it runs. Any other may change a verdict. */
-const LEAVES_VERDICT = /^(name|description|tags|notify|owners|severity|schedule|enabled)$/;
+const LEAVES_VERDICT = /^(name|description|tags|contacts|notify|owners|severity|schedule|enabled)$/;
 const OLD_VERDICT = "The monitor was edited after this verdict. Its next run judges by the new settings.";
 
 function judgesAlike(before: Spec, after: Spec): boolean {

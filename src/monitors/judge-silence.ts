@@ -14,6 +14,9 @@ import { durationMs } from "./values.ts";
 
 /* Judging the time since a write, against a fixed limit or the table's own habits. */
 
+/** Writers' clocks drift, and rows land while a run is on its way. */
+export const CLOCK_SKEW_MS = 5 * MINUTE;
+
 /** Marks the series that hold write times, which feed a model and are never drawn or judged themselves. */
 const WRITES = "\u001fwrites";
 

@@ -8,11 +8,16 @@ import * as value from "./values.ts";
 
 export const columnName = value.text(300);
 
+export const MAX_OWNERS = 20;
+export const MAX_LABELS = 50;
+export const MAX_LABEL_LENGTH = 200;
+export const MAX_DESCRIPTION_LENGTH = 2000;
+
 /** The keys that `defaults` in the config file may give. */
 export const defaultableKeys = {
   source: value.text(100).optional(),
   notify: value.listOf(value.text(300), 20).optional(),
-  owners: value.listOf(value.person, 20).optional(),
+  owners: value.listOf(value.person, MAX_OWNERS).optional(),
   severity: value.keyword(SEVERITIES).optional(),
   schedule: value.schedule.optional(),
   timezone: value.zone.optional(),
@@ -22,7 +27,10 @@ export const defaultableKeys = {
 
 export const commonKeys = {
   name: value.text(300),
-  description: value.text(2000).optional(),
+  description: value.text(MAX_DESCRIPTION_LENGTH).optional(),
+  tags: value.listOf(value.text(MAX_LABEL_LENGTH), MAX_LABELS).optional(),
+  /** Owners who have no chat id. They are shown, and never mentioned. */
+  contacts: value.listOf(value.text(MAX_LABEL_LENGTH), MAX_LABELS).optional(),
   ...defaultableKeys,
   table: value.text(500),
   enabled: value.flag.optional(),

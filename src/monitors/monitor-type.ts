@@ -177,8 +177,8 @@ export interface MonitorType<Spec extends BaseSpec = BaseSpec, State = object> {
   otherSources?(spec: Spec): Record<string, string | undefined>;
   /** The keys to propose it with, if it suits the table. */
   suggest?(table: KnownHabits): object | false | undefined;
-  /** The keys besides row time that a rule takes from a dbt project. */
-  importedKeys?: readonly string[];
+  /** A rule gives it a dbt source's freshness settings, besides the row time. */
+  takesProjectFreshness?: true;
   /** Without a row time it is costly and has no history, so a rule picks one for each table. */
   wantsRowTime?: true;
   /** It cannot watch a view. */

@@ -54,7 +54,7 @@ export interface Monitor {
   id: string;
   spec: Spec;
   revision: number;
-  /** `chat` or `file:…`, followed by `#rule:NAME` where a rule made it. */
+  /** `chat` or `file:…`, followed by `#rule:NAME` where a rule made it, or by `#dbt:NAME` if it has dbt's tests. */
   owner: string;
   createdBy: string | null;
   paused: boolean;
@@ -65,8 +65,8 @@ export interface Monitor {
 }
 
 export function ownerOf({ owner }: Pick<Monitor, "owner">): { home: string; rule?: string } {
-  const [home = owner, rule] = owner.split(/#rule:(.*)/s);
-  return { home, rule };
+  const [home = owner, kind, name] = owner.split(/#(rule|dbt):(.*)/s);
+  return { home, rule: kind === "rule" ? name : undefined };
 }
 
 export function isActive({ paused, archivedAt, spec }: Monitor): boolean {

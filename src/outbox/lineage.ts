@@ -9,13 +9,14 @@ import type { Uses } from "../services.ts";
 export async function readUpstream(
   { config, log }: Uses<"config" | "log">,
   source: string,
+  database: string | undefined,
 ): Promise<Map<string, string[]> | undefined> {
   const fromRule = config.rules.find(
     ({ match, ...rule }) => match.type?.startsWith("dbt") && (rule.source ?? source) === source,
   );
   const manifest = config.sources[source]?.dbt_manifest ?? fromRule?.match.path;
   try {
-    return manifest ? (await dbtProjectAt(resolve(config.folder, manifest))).upstream : undefined;
+    return manifest ? (await dbtProjectAt(resolve(config.folder, manifest))).upstream(database) : undefined;
   } catch (err) {
     log.warn({ err, source }, "cannot read the dbt manifest, so incidents are not grouped by lineage");
     return undefined;
@@ -25,7 +26,8 @@ export async function readUpstream(
 export async function loadLineage(app: Uses<"config" | "log">, tables: readonly KnownTable[]): Promise<Lineage> {
   const lineages: Lineage[] = [];
   for (const [source, own] of groupBy(tables, ({ source }) => source)) {
-    const upstream = own.length > 1 ? await readUpstream(app, source) : undefined;
+    const database = own.find((table) => table.database)?.database ?? undefined;
+    const upstream = own.length > 1 ? await readUpstream(app, source, database) : undefined;
     if (upstream) lineages.push(lineageAmong(own, upstream));
   }
   return (tableId) => lineages.flatMap((lineage) => lineage(tableId));

@@ -23,6 +23,7 @@ export interface TableRef {
   name: string;
   /** The catalog's spelling of each part, outermost first. */
   path: readonly string[];
+  /** A foreign table counts as a view: the engine stores none of its rows, and has no stats of it. */
   kind: "table" | "view";
 }
 
@@ -38,6 +39,8 @@ export interface Table extends TableRef {
   rowPolicy?: string;
   /** Rows that stand in for a stored table. A time is in epoch milliseconds: a wall time unless its kind is `instant`. */
   inlineRows?: readonly (readonly (string | number | null)[])[];
+  /** A user's SELECT of one value. It stands in for a table of one row, with the column `tw_value`. */
+  valueQuery?: string;
 }
 
 /** What the warehouse's metadata says of a table, without reading it. */

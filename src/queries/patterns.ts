@@ -1,15 +1,31 @@
+const PART = /"((?:[^"]|"")+)"(?=\.|$)|`([^`]+)`(?=\.|$)|\[([^\]]+)\](?=\.|$)|[^.]+/g;
+
+/** A name or a pattern as `table:` would read it, in parts that are quoted only where the catalog quotes them. */
+export function partsOf(typed: string): string[] {
+  const parts = [...typed.trim().matchAll(PART)];
+  return parts
+    .flatMap(
+      ([bare, quoted, ticked, bracketed]) =>
+        quoted?.replaceAll('""', '"') ?? (parts.length === 1 ? ticked?.split(".") : ticked) ?? bracketed ?? bare,
+    )
+    .map((part) => (/[."]|^[`[\s]|\s$/.test(part) ? `"${part.replaceAll('"', '""')}"` : part));
+}
+
 /**
  * Matches table names against patterns in which `*` is any text and `?` any one character, in either letter case.
  * Everything else is literal, since names may hold brackets, braces and slashes that a file glob would interpret.
- * A pattern without a schema matches the table in any schema.
+ * A pattern without a schema matches the table in any schema. Parts may be quoted, and `database` may stand in front.
  */
-export function tableMatcher(patterns: readonly string[]): (table: string) => boolean {
+export function tableMatcher(patterns: readonly string[], database?: string): (table: string) => boolean {
   if (!patterns.length) return () => false;
+  const isDatabase = (part = ""): boolean => database !== undefined && tableMatcher([part])(database);
+  const spellings = patterns.flatMap((pattern) => {
+    const parts = partsOf(pattern);
+    const own = parts.length === 3 && isDatabase(parts[0]) ? parts.slice(1) : parts;
+    return [pattern.trim(), own.length === 1 && own[0]?.includes(".") ? `*.${own[0]}` : own.join(".")];
+  });
   const toSource = (pattern: string): string => {
-    const literal = pattern
-      .trim()
-      .replace(/[$()+.[\\\]^{|}]/g, "\\$&")
-      .replaceAll("?", ".");
+    const literal = pattern.replace(/[$()+.[\\\]^{|}]/g, "\\$&").replaceAll("?", ".");
     // A lookahead never gives back what it took, so many stars cannot make matching slow.
     const pieces = literal.split(/\*+/);
     const middle = pieces.slice(1, -1).map((piece) => `(?=(?<g${group}>.*?${piece}))\\k<g${group++}>`);
@@ -17,7 +33,7 @@ export function tableMatcher(patterns: readonly string[]): (table: string) => bo
     return pattern.includes(".") ? source : `(?:.*\\.)?${source}`;
   };
   let group = 0;
-  const expression = new RegExp(`^(?:${patterns.map(toSource).join("|")})$`, "is");
+  const expression = new RegExp(`^(?:${[...new Set(spellings)].map(toSource).join("|")})$`, "is");
   return (table) => expression.test(table);
 }
 

@@ -49,7 +49,7 @@ export async function commit(app: WriteServices, batch: readonly Checked[], how:
   const source = batch[0]?.monitor.spec.source ?? "";
   const hasAnomaly = batch.some(({ outcome }) => outcome?.points.some(({ status }) => status === "anomaly"));
   // A manifest that has changed is read here, and not under the write lock.
-  if (hasAnomaly) await readUpstream(app, source);
+  if (hasAnomaly) await readUpstream(app, source, batch.find(({ table }) => table)?.table?.database ?? undefined);
   const results = await transact(app, { at: now, origin }, async (transaction) => {
     const { db, outgoing } = transaction;
     const ids = batch.map(({ monitor }) => monitor.id);

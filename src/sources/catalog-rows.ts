@@ -42,7 +42,7 @@ export function namedAs(dialect: Dialect, column: string, tables: readonly Table
 /** The first three cells of a row of `Catalog.list`. */
 export function readTable([schema, table, kind]: unknown[]): TableRef {
   const path = [String(schema), String(table)];
-  return { name: formatName(path), path, kind: /view/i.test(String(kind)) ? "view" : "table" };
+  return { name: formatName(path), path, kind: /view|foreign/i.test(String(kind)) ? "view" : "table" };
 }
 
 /**

@@ -45,7 +45,7 @@ export interface FoundTable extends Table {
 }
 
 export interface Catalog {
-  /** Rows of schema, table, and a type that has the word "view" for views. */
+  /** Rows of schema, table, and a type that has the word "view" for views, and "foreign" for foreign tables. */
   list(read: Read): Promise<Rows>;
   /** At least every table whose own name is the last part of one of `names`, in any letter case. */
   find(read: Read, names: readonly (readonly string[])[]): Promise<FoundTable[]>;

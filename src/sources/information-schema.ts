@@ -12,6 +12,7 @@ export interface InformationSchema {
   isUsers: string;
   defaultSchema: string;
   type?: string;
+  tableType?: string;
   /** 1 for the partition column, and 2 if queries must have a range on it. */
   partitions?: string;
   kindOf: (type: string) => ColumnKind;
@@ -21,7 +22,7 @@ export interface InformationSchema {
 export function informationSchema(schema: InformationSchema): Pick<Catalog, "list" | "find"> {
   const { dialect, prefix = "", isUsers, defaultSchema, type = "c.DATA_TYPE", partitions = "0", kindOf } = schema;
   const views = `${prefix}INFORMATION_SCHEMA`;
-  const table = "t.TABLE_SCHEMA, t.TABLE_NAME, t.TABLE_TYPE";
+  const table = `t.TABLE_SCHEMA, t.TABLE_NAME, ${schema.tableType ?? "t.TABLE_TYPE"}`;
   return {
     list: (read) => read(`SELECT ${table} FROM ${views}.TABLES t WHERE ${isUsers}`),
     async find(read, names) {

@@ -30,7 +30,7 @@ export class RowTimes {
 
   /** The table, with the range that lets its partitions prune. */
   async scope(table: Table, window: Window | undefined, asker: Asker): Promise<Scope> {
-    const scope = { table, from: tableSql(this.#dialect, table), conditions: [] as string[] };
+    const scope = { table, from: await this.#from(table), conditions: [] as string[] };
     const isBounded = window !== undefined && (window.at ?? window.until) !== undefined;
     const timeColumn = isBounded && "column" in window.time ? window.time.column.name : undefined;
     const partition = isBounded ? window.partition : undefined;
@@ -84,11 +84,18 @@ export class RowTimes {
     this.#probes.delete(table.name);
   }
 
+  async #from(table: Table): Promise<string> {
+    if (table.valueQuery === undefined) return tableSql(this.#dialect, table);
+    const request = { kind: "scalar", query: table.valueQuery } as const;
+    const query = (await loadParser()).compileScalar(this.#dialect, request, this.#sourceZone);
+    return `(SELECT (${query}) AS tw_value) AS tablewatch_query`;
+  }
+
   async #probe(scope: Scope, sql: string, condition: string, rows: number, asker: Asker): Promise<Result> {
     const { table, from, conditions } = scope;
     const probes = this.#probes.get(table.name) ?? new Map<string, { at: number; result: Promise<Result> }>();
     this.#probes.set(table.name, probes);
-    const key = [sql, rows, ...table.columns.map(({ type }) => type)].join("\0");
+    const key = [sql, rows, table.valueQuery, ...table.columns.map(({ type }) => type)].join("\0");
     let probe = probes.get(key);
     if (!probe || Date.now() - probe.at > PROBE_LIFE_MS) {
       const select = `SELECT ${sql} AS v FROM ${from} WHERE ${[...conditions, condition].join(" AND ")}`;

@@ -7,6 +7,7 @@ import type { Db } from "./store.ts";
 /** What bots need of a config as it was last applied. They use this, and never their own copy of the file. */
 export interface AppliedConfig {
   rules: Rule[];
+  dbtMonitors?: Rule[];
   defaults: Settings["defaults"];
   routing?: Routing;
 }

@@ -68,7 +68,7 @@ describe.each(ENGINES)("on %s", (engine) => {
     write(world, "target/manifest.json", manifest(world.warehouse.schema, ...sources));
     await world.warehouse.insert([{ at: "2027-01-10T00:00Z" }, { at: "2027-01-11T23:00Z", country: "FR" }]);
     expect(await world.run()).toMatchObject([{ status: "anomaly", points: [{ value: 48 * 3600, high: 1501 * 60 }] }]);
-    expect((await apply(world)).warnings).toEqual([expect.stringMatching(/names \w+.lost, which source/)]);
+    expect((await apply(world)).warnings).toContainEqual(expect.stringMatching(/names \w+.lost, which source/));
   });
 
   test("dbt models, SQLMesh external models and Coalesce sources are matched", async () => {

@@ -52,10 +52,11 @@ test("a source gives its real table and its freshness, from the top or from conf
       description: "One row an order",
       timeColumn: "_loaded_at",
       where: "live",
-      maxStalenessMs: 24 * HOUR,
+      errorAfterMs: 24 * HOUR,
+      warnAfterMs: HOUR,
     },
-    { table: 'raw."app.events"', database: "lake", expression: "to_timestamp(ts)", maxStalenessMs: 1.5 * HOUR },
-    { table: "raw.Order", database: "lake" },
+    { table: 'raw."app.events"', database: "lake", expression: "to_timestamp(ts)", warnAfterMs: 1.5 * HOUR },
+    { table: "raw.Order", database: "lake", isFreshnessOff: true },
   ]);
 });
 
@@ -75,7 +76,7 @@ test("lineage runs through ephemeral models, seeds and snapshots, which are not 
     source("orders"),
   );
   expect(models).toEqual([{ table: "marts.daily_report", database: "lake" }]);
-  expect(Object.fromEntries(upstream)).toEqual({
+  expect(Object.fromEntries(upstream())).toEqual({
     "marts.daily_report": ["marts.rates", "marts.history", "raw.orders"],
     "marts.history": ["raw.orders"],
     "marts.rates": [],
@@ -90,7 +91,7 @@ test("a source that is a model's own table joins the lineage, even in a circle",
     model("b", ["a", "orders"]),
     source("orders"),
   );
-  expect(upstream.get("marts.a")).toEqual(["marts.b", "raw.orders"]);
+  expect(upstream().get("marts.a")).toEqual(["marts.b", "raw.orders"]);
 });
 
 test("a name that two databases share is listed once, and never above itself", async () => {
@@ -99,7 +100,18 @@ test("a name that two databases share is listed once, and never above itself", a
     model("copy", ["orders"], { database: "dw", schema: "raw", alias: "orders" }),
     model("a", ["copy"]),
   );
-  expect(Object.fromEntries(upstream)).toEqual({ "raw.orders": [], "marts.a": ["raw.orders"] });
+  expect(Object.fromEntries(upstream())).toEqual({ "raw.orders": [], "marts.a": ["raw.orders"] });
+});
+
+test("a table of another database passes its lineage on, and is not taken for its namesake", async () => {
+  const { upstream } = await read(
+    source("old", { database: "archive", identifier: "orders" }),
+    source("orders"),
+    source("rates"),
+    model("far", ["rates"], { database: "archive" }),
+    model("a", ["old", "far"]),
+  );
+  expect(upstream("LAKE").get("marts.a")).toEqual(["raw.rates"]);
 });
 
 test.each([

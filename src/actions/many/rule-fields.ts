@@ -20,14 +20,18 @@ const PROJECTS = [
   { value: "coalesce_source", label: "Coalesce sources" },
 ];
 
-/** The types that need nothing but a table, with those that a new rule has first. */
+/** The types that a project gives their settings, with the keys that ask for those. */
+const FROM_PROJECT: Record<string, object> = { validity: { checks: "dbt" } };
+
+/** Those, and the types that need nothing but a table, with the ones that a new rule has first. */
 const TYPES = [...new Set([...DEFAULT_RULE_TYPES, ...Object.keys(MONITOR_TYPES)])].filter(
-  (type) => parseSpec({ type, name: type, table: "any" }).value,
+  (type) => type in FROM_PROJECT || parseSpec({ type, name: type, table: "any" }).value,
 );
 const HINTS: Record<string, string> = {
   table_stats: "Row count and write delay, from metadata alone: one query for all the tables.",
   profile: "What every column holds. It reads each table's history once, and then its new rows.",
   schema: "Added, removed and retyped columns.",
+  validity: "Runs each table's dbt tests, on all its rows. A table without tests gets no monitor.",
 };
 const SHARED_KEYS = ["time_column", "max_staleness", "delay_model", "schedule", "timezone", "severity"];
 
@@ -45,7 +49,7 @@ export function ruleFields(settings: Settings, isNew: boolean): Field[] {
     ...TYPES.map((id): Field => ({
       kind: "toggle",
       id,
-      label: typeOf({ type: id }).label,
+      label: `${typeOf({ type: id }).label}${id in FROM_PROJECT ? " from dbt" : ""}`,
       hint: HINTS[id] ?? "Queries each table.",
     })),
     {
@@ -97,7 +101,18 @@ export function readRule(
   const monitors = TYPES.filter((type) => values[type] === true).map((type) => {
     const keys = SHARED_KEYS.filter((key) => key in typeOf({ type }).schema.shape);
     const entered = Object.fromEntries(keys.map((key) => [key, typed(values, key)]));
-    return { type, ...entered, notify: readNotify(values), holidays, sensitivity, owners, use_defaults: false };
+    // dbt's tests are about the whole table, whatever time column the rule's other monitors have.
+    const given = type in FROM_PROJECT && { ...FROM_PROJECT[type], time_column: undefined };
+    return {
+      type,
+      ...entered,
+      ...given,
+      notify: readNotify(values),
+      holidays,
+      sensitivity,
+      owners,
+      use_defaults: false,
+    };
   });
   const [tables, among] = [patternsIn(typed(values, "match.tables")), typed(values, "match.type")];
   const type = among === ANY_TABLE ? undefined : among;

@@ -5,6 +5,7 @@ import { listOf, textBlock } from "../../cards/wording.ts";
 import type { Rule } from "../../config/schema.ts";
 import { storeChanges } from "../../definitions/change.ts";
 import { compare, sameDefinition, type Change } from "../../definitions/compare.ts";
+import { leftOutTests, leftOutText, testsSummary } from "../../definitions/dbt-tests.ts";
 import { endRuleFailure } from "../../definitions/rule-failures.ts";
 import type { RuleMatches } from "../../definitions/rules.ts";
 import { chatRule, matchRules, watchesNothing, type MatchedRule } from "../../definitions/wanted.ts";
@@ -31,6 +32,7 @@ export interface RuleState {
 }
 
 const TABLES_SHOWN = 25;
+const TESTS_SHOWN = 10;
 
 function changesText(changes: readonly Change[]): string {
   const created = changes.filter(({ before }) => !before).length;
@@ -73,6 +75,8 @@ async function previewOf(caller: Caller, matched: MatchedRule, matches: RuleMatc
     textBlock([{ bold: `Rule "${matched.rule.name}" matches ${plural(matches.tables.length, "table")}.` }]),
     ...listOf(matches.tables, TABLES_SHOWN, (table) => [{ code: clip(table, 100) }]),
     ...cautions.map(textBlock),
+    ...(matches.tests.length ? [textBlock(testsSummary(matches.tests))] : []),
+    ...listOf(leftOutTests(matches.tests), TESTS_SHOWN, (fate) => [clip(`Left out: ${leftOutText(fate)}`, 300)]),
     textBlock(`On saving: ${changesText(changes)}. New tables that match are added on their own.`),
   ];
 }

@@ -66,7 +66,8 @@ export function inputOf(
   original?: Spec,
 ): Record<string, unknown> {
   const defaults = new Map(shown.filter(isField).map(({ id, value }): [string, Field["value"]] => [id, value]));
-  const input: Record<string, unknown> = { enabled: original?.enabled };
+  const { enabled, tags, contacts } = original ?? {};
+  const input: Record<string, unknown> = { enabled, tags, contacts };
   for (const { id } of all.filter(isField)) {
     const value = values[id] ?? defaults.get(id);
     const blank =

@@ -5,7 +5,7 @@ import type { Rhythm } from "../../detection/loads/rhythm.ts";
 import { CheckError } from "../../queries/errors.ts";
 import { seriesKey, type Group, type Point } from "../../series/point.ts";
 import { nameOf } from "../../series/series.ts";
-import { DAY, HOUR, MINUTE } from "../../time/duration.ts";
+import { DAY, formatDuration, HOUR, MINUTE, SECOND } from "../../time/duration.ts";
 import { toIso } from "../../time/instants.ts";
 import { ON_DEMAND } from "../../time/schedule.ts";
 import { checkAllRecords, noRowsLeft, type AllRecordsState } from "../check-all-records.ts";
@@ -15,16 +15,18 @@ import { followGroups, type Groups, type GroupsState } from "../groups.ts";
 import * as silence from "../judge-silence.ts";
 import { commonKeys, hasRowTime, isWholeTable, lookback, maxStaleness, rowKeys, rowTimeConflicts } from "../keys.ts";
 import type { Conflict } from "../keys.ts";
+import { checkMetadata, checkQuery } from "../last-write.ts";
 import { learnedJudge } from "../learned-freshness.ts";
 import { readLoads, type Loads } from "../loads.ts";
 import type { Asking, Check, MonitorType, Outcome } from "../monitor-type.ts";
+import type { StatsState } from "../read-stats.ts";
 import { backtestFreshness, pastStalls } from "../replay-freshness.ts";
 import * as table from "../rows.ts";
 import { staticPoint } from "../silence-point.ts";
 import { withoutTraining } from "../state.ts";
 import { clockOf, loadingOf } from "../table-record.ts";
 import { isNamedAsUpdate } from "../time-columns.ts";
-import { durationMs, flag, normaliseKeyword } from "../values.ts";
+import { durationMs, flag, normaliseKeyword, sql } from "../values.ts";
 import { latestWrites } from "../write-times.ts";
 
 const schema = z.strictObject({
@@ -32,16 +34,17 @@ const schema = z.strictObject({
   ...commonKeys,
   ...rowKeys,
   max_staleness: maxStaleness.optional(),
+  warn_after: maxStaleness.optional(),
+  empty_is_stale: flag.optional(),
+  query: sql.optional(),
+  metadata: flag.optional(),
   deadline: deadlineKey.optional(),
   cdc: flag.optional(),
   lookback: lookback.optional(),
 });
 type Spec = z.output<typeof schema>;
 
-type State = AllRecordsState & GroupsState;
-
-// Writers' clocks drift, and rows land while a run is on its way.
-const CLOCK_SKEW_MS = 5 * MINUTE;
+type State = AllRecordsState & GroupsState & StatsState;
 
 const DEADLINE_FIELD: Field = {
   kind: "text",
@@ -50,6 +53,13 @@ const DEADLINE_FIELD: Field = {
   placeholder: "07:00",
   hint: 'When yesterday\'s rows must be in, such as "07:00" or "weekdays at 07:00".',
   redraws: true,
+};
+
+const WARNING_FIELD: Field = {
+  kind: "text",
+  id: "warn_after",
+  label: "Warn after",
+  hint: "A longer silence opens a low-severity incident, which is raised at Max staleness.",
 };
 
 function conflicts(spec: Spec): Conflict[] {
@@ -64,7 +74,58 @@ function conflicts(spec: Spec): Conflict[] {
     found.push(["deadline", "A deadline needs a schedule, and a time column or an expression."]);
   if (spec.cdc && !hasRowTime(spec)) found.push(["cdc", "CDC mode needs a time column or an expression."]);
   if (spec.group_by && !hasRowTime(spec)) found.push(["group_by", "Grouping needs a time column or an expression."]);
+  if ([hasRowTime(spec), spec.query, spec.metadata].filter(Boolean).length > 1)
+    found.push([
+      spec.query ? "query" : "metadata",
+      "The last write comes from one of a row time, a query or metadata.",
+    ]);
+  if ((spec.query ?? spec.metadata) && spec.where)
+    found.push(["where", spec.query ? "Put the filter in the query itself." : "Metadata cannot be filtered."]);
+  if (spec.warn_after && onDemand) found.push(["warn_after", "An on-demand check has one limit, its lookback."]);
+  if (spec.warn_after && durationMs(spec.warn_after) >= (durationMs(spec.max_staleness) ?? Infinity))
+    found.push(["warn_after", "A warning comes first, so this must be less than max_staleness."]);
   return found;
+}
+
+/** The fixed limit that a silence passes first. */
+const firstLimit = (spec: Spec): string | undefined => spec.warn_after ?? spec.max_staleness;
+
+/** Gives low severity to a silence that has passed `warn_after` alone, and its own limit to one past `max_staleness`. */
+function graded(spec: Spec, point: Point): Point {
+  const { status, value, high, silence: told } = point;
+  const warnMs = durationMs(spec.warn_after);
+  if (warnMs === undefined || status !== "anomaly") return point;
+  if (high !== warnMs / SECOND) return spec.max_staleness || spec.deadline ? point : { ...point, severity: "low" };
+  const limitMs = durationMs(spec.max_staleness);
+  if (limitMs === undefined || (value ?? Infinity) * SECOND <= limitMs) return { ...point, severity: "low" };
+  const expectedAt = told && told.lastWriteAt + limitMs;
+  const detail = point.detail?.replace(`within ${formatDuration(warnMs)}`, `within ${formatDuration(limitMs)}`);
+  return { ...point, high: limitMs / SECOND, silence: told && { ...told, expectedAt }, detail };
+}
+
+/** Under a fixed limit, a filter that leaves no rows has left no recent write either. */
+function emptyAsStale(spec: Spec, point: Point): Point {
+  const limit = spec.schedule === ON_DEMAND ? undefined : (spec.max_staleness ?? spec.warn_after);
+  const isStale = spec.empty_is_stale ?? spec.where !== undefined;
+  if (!isStale || limit === undefined || point.value !== null || point.status !== "empty") return point;
+  if (point.group !== undefined) return point;
+  const why = spec.query
+    ? "the query gives no time"
+    : spec.where
+      ? "no row passes the filter"
+      : "the table has no rows";
+  return {
+    ...point,
+    status: "anomaly",
+    detail: `Expected a write within ${formatDuration(durationMs(limit))}; ${why}.`,
+  };
+}
+
+function* checkWrites(spec: Spec, check: Check<State>): Asking<Outcome> {
+  if (spec.query) return yield* checkQuery(spec, check, spec.query);
+  const rows = table.rowsOf(spec, check);
+  if (rows.time) return yield* checkRowTimes(spec, check, { ...rows, time: rows.time });
+  return (spec.metadata && (yield* checkMetadata(spec, check))) || (yield* checkAllRecords(spec, check, rows));
 }
 
 function limitMsOf(spec: Spec, { scope }: Check): number | undefined {
@@ -158,7 +219,7 @@ function* checkRowTimes(spec: Spec, check: Check<State>, rows: table.TimedRows):
   const watermark = incremental ? Math.min(...remembered.map(([, at]) => at)) : undefined;
   const { byGroup, undated, futureAt } = yield* latestWrites(spec, rows, now, watermark);
   const notes =
-    futureAt !== undefined && futureAt > now + CLOCK_SKEW_MS
+    futureAt !== undefined && futureAt > now + silence.CLOCK_SKEW_MS
       ? [`Rows dated up to ${toIso(futureAt)} lie in the future, and were left out.`]
       : [];
   if (!byGroup.size && futureAt !== undefined) {
@@ -217,6 +278,16 @@ function* checkRowTimes(spec: Spec, check: Check<State>, rows: table.TimedRows):
   return { points, notes, overdueAt: judgeFixed ? undefined : loads?.outlook.changesAt };
 }
 
+function describeLimit(spec: Spec): string {
+  if (spec.schedule === ON_DEMAND) return `A row newer than the lookback${spec.lookback ? ` (${spec.lookback})` : ""}`;
+  if (!hasRowTime(spec) && !spec.query)
+    return `The table changes ${spec.max_staleness ? `within ${spec.max_staleness}` : spec.schedule ? "between runs" : "as often as it usually does"}`;
+  if (spec.deadline)
+    return `${describeDeadline(spec.deadline)}${spec.max_staleness ? `, and a write comes at least every ${spec.max_staleness}` : ""}`;
+  if (spec.max_staleness) return `A write at least every ${spec.max_staleness}`;
+  return `Writes arrive on their learned schedule (${spec.sensitivity ?? "medium"} sensitivity)`;
+}
+
 export const freshness: MonitorType<Spec, State> = {
   ...silence.SILENCE_HOOKS,
   label: "Freshness",
@@ -224,7 +295,7 @@ export const freshness: MonitorType<Spec, State> = {
   schema,
   conflicts,
   suggest: ({ arrivalTime }) => arrivalTime !== undefined && { time_column: arrivalTime },
-  importedKeys: ["where", "max_staleness"],
+  takesProjectFreshness: true,
   fields(context) {
     if (normaliseKeyword(typed(context.values, "schedule") ?? "") === ON_DEMAND) {
       const hint = "Passes if any row is newer than this. It is asked again at each run.";
@@ -243,6 +314,7 @@ export const freshness: MonitorType<Spec, State> = {
     return [
       ...rowTimeFields(context, "arrival"),
       { kind: "text", id: "max_staleness", label: "Max staleness", placeholder: "2h", hint, redraws: true },
+      ...(context.advanced ? [WARNING_FIELD] : []),
       ...(timed ? [DEADLINE_FIELD] : []),
       ...(timed && context.advanced
         ? [{ kind: "toggle" as const, id: "cdc", label: "CDC mode", hint: cdcHint, value: false }]
@@ -251,30 +323,33 @@ export const freshness: MonitorType<Spec, State> = {
       ...filterFields(context).filter(({ id }) => timed || id !== "group_by"),
     ];
   },
-  learns: (spec) => hasRowTime(spec) && !spec.max_staleness && !spec.deadline && spec.schedule !== ON_DEMAND,
-  keepsHolidays: (spec) => spec.deadline !== undefined || (!hasRowTime(spec) && !spec.max_staleness),
+  measures: ({ query, metadata }) => query ?? (metadata ? "metadata" : undefined),
+  dependentKeys: (changed) => [
+    ...(changed.some((key) => key === "time_column" || key === "expression") ? ["query", "metadata"] : []),
+    ...(changed.includes("where") ? ["metadata"] : []),
+  ],
+  maxStaleness: firstLimit,
+  ownQueries: ({ query }) => (query ? [query] : []),
+  learns: (spec) => hasRowTime(spec) && !firstLimit(spec) && !spec.deadline && spec.schedule !== ON_DEMAND,
+  keepsHolidays: (spec) => spec.deadline !== undefined || (!hasRowTime(spec) && !firstLimit(spec)),
   defaultSchedule(spec) {
-    const usual = silence.SILENCE_HOOKS.defaultSchedule(spec);
+    const usual = silence.SILENCE_HOOKS.defaultSchedule({ max_staleness: firstLimit(spec) });
     const minute = spec.deadline && usual === "hourly" ? (parseDeadline(spec.deadline).timeMs % HOUR) / MINUTE : 0;
     return minute ? `${minute} * * * *` : usual;
   },
-  modelSettings: (spec) => [null, spec.max_staleness],
+  modelSettings: (spec) => [null, firstLimit(spec)],
   forgetTraining: withoutTraining,
   investigates: () => table.ROW_COUNT,
   lookback: (spec) => (spec.schedule === ON_DEMAND ? { fallback: spec.lookback ?? spec.max_staleness } : undefined),
   unit: () => "seconds",
   describe(spec) {
-    if (spec.schedule === ON_DEMAND)
-      return `A row newer than the lookback${spec.lookback ? ` (${spec.lookback})` : ""}`;
-    if (!hasRowTime(spec))
-      return `The table changes ${spec.max_staleness ? `within ${spec.max_staleness}` : spec.schedule ? "between runs" : "as often as it usually does"}`;
-    if (spec.deadline)
-      return `${describeDeadline(spec.deadline)}${spec.max_staleness ? `, and a write comes at least every ${spec.max_staleness}` : ""}`;
-    if (spec.max_staleness) return `A write at least every ${spec.max_staleness}`;
-    return `Writes arrive on their learned schedule (${spec.sensitivity ?? "medium"} sensitivity)`;
+    const limit = describeLimit({ ...spec, max_staleness: spec.max_staleness ?? spec.warn_after });
+    const by = spec.query ? ", by its query" : spec.metadata ? ", by its metadata" : "";
+    const warning = spec.max_staleness ? `, with a warning after ${spec.warn_after}` : ", or else a warning";
+    return `${limit}${by}${spec.warn_after ? warning : ""}`;
   },
-  check(spec, check) {
-    const rows = table.rowsOf(spec, check);
-    return rows.time ? checkRowTimes(spec, check, { ...rows, time: rows.time }) : checkAllRecords(spec, check, rows);
+  *check(spec, check) {
+    const outcome = yield* checkWrites({ ...spec, max_staleness: firstLimit(spec) }, check);
+    return { ...outcome, points: outcome.points.map((point) => graded(spec, emptyAsStale(spec, point))) };
   },
 };

@@ -124,7 +124,7 @@ export const tableStats: MonitorType<Spec, StatsState> = {
     const { memory, now } = check;
     const table = tableOf(spec, check);
     if (table.kind === "view") {
-      const message = `${table.name} is a view, which has no table stats. It needs a freshness monitor.`;
+      const message = `${table.name} is a view or a foreign table, which has no table stats. It needs a freshness monitor.`;
       throw new CheckError("bad_result", message);
     }
     const { stats, wroteAt, changedAt } = yield* readStats(check, table);

@@ -21,6 +21,7 @@ export function createCatalog({ project, dataset, location }: Place): Catalog {
       prefix,
       isUsers: "NOT STARTS_WITH(t.TABLE_SCHEMA, '_')",
       defaultSchema: dialect.text(dataset ?? ""),
+      tableType: "REPLACE(t.TABLE_TYPE, 'EXTERNAL', 'FOREIGN') AS tw_table_type",
       partitions: `IF(c.IS_PARTITIONING_COLUMN = 'YES', IF(${needsRange}, 2, 1), 0)`,
       kindOf,
     }),

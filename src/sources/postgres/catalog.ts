@@ -8,7 +8,7 @@ const RELATIONS = "pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid
 const IS_READABLE = "c.relkind IN ('r', 'p', 'f', 'm', 'v')";
 const IS_USERS = "n.nspname !~ '^pg_' AND n.nspname <> 'information_schema'";
 // A materialized view is stored and has counters, as a table has.
-const KIND = "CASE c.relkind WHEN 'v' THEN 'view' ELSE 'table' END";
+const KIND = "CASE c.relkind WHEN 'v' THEN 'view' WHEN 'f' THEN 'foreign' ELSE 'table' END";
 
 // The live count is best, except on a replica (which has none), after the counters were reset, and after an ANALYZE
 // that ran before the load's own counts were in, which doubles it. After a reset, a table that was never analysed has

@@ -1,0 +1,99 @@
+import { groupBy } from "../../lists.ts";
+import { MAX_CHECKS, type ValidityCheck } from "../../monitors/types/validity/checks.ts";
+import { partsOf } from "../../queries/patterns.ts";
+import type { DbtProject } from "../dbt.ts";
+import { fullName, type ImportedTable } from "../imported.ts";
+import { checksOf, type Destination } from "./checks.ts";
+import { findNode, render, Untranslatable } from "./jinja.ts";
+import type { TableNode } from "./manifest.ts";
+import type { DbtTest } from "./tests.ts";
+
+/** What is known of the source that a project's SQL will run on. */
+export interface Place extends Pick<Destination, "engine" | "refusal"> {
+  /** The source's own database, where its engine has that level. */
+  database?: string;
+  isHere(table: ImportedTable): boolean;
+}
+
+export interface Brought {
+  checks: ValidityCheck[];
+  /** Each of the table's tests, with the reason if it was left out. */
+  tests: { test: DbtTest; reason?: string }[];
+}
+
+const NAME_PART = /"(?:[^"]|"")+"|`[^`]+`|\[[^\]]+\]|[\w$-]+/.source;
+const FULL_NAME = new RegExp(`(?:${NAME_PART})\\.((?:${NAME_PART})\\.(?:${NAME_PART}))`, "g");
+
+/** Turns a dbt project's tests and queries into what one source can run. */
+export class DbtSql {
+  readonly #place: Place;
+  readonly #tables: Map<TableNode, ImportedTable | undefined>;
+  /** The relations that the project puts in a database which this source knows by another name, or by none. */
+  readonly #renamed = new Set<string | undefined>();
+  readonly #tests: Map<string, DbtTest[]>;
+
+  constructor({ nodes, tests }: DbtProject, place: Place) {
+    this.#place = place;
+    this.#tables = new Map([...nodes.values()].map(({ node, table }) => [node, table]));
+    this.#tests = groupBy(tests, ({ table }) => (table ? fullName(table) : ""));
+    for (const [node, table] of this.#tables) {
+      const isRenamed = table && place.isHere(table) && table.database?.toLowerCase() !== place.database?.toLowerCase();
+      if (isRenamed) this.#renamed.add(node.relation_name);
+    }
+  }
+
+  readonly #localise = (sql: string): string =>
+    sql.replace(FULL_NAME, (full, rest: string) => (this.#renamed.has(full) ? rest : full));
+
+  readonly #relation = (node: TableNode): string => {
+    const table = this.#tables.get(node);
+    if (!table) throw new Untranslatable(`It reads the ephemeral model ${node.name}.`);
+    if (node.relation_name) return this.#localise(node.relation_name);
+    // Before 1.4, only a compiled manifest has it.
+    const parts = [this.#place.isHere(table) ? [] : (table.database ?? []), partsOf(table.table)].flat();
+    return parts.map((part) => (/^(\w+|".*")$/.test(part) ? part : `"${part}"`)).join(".");
+  };
+
+  /** A source's `loaded_at_query`, rendered. Throws `Untranslatable` if it cannot be run. */
+  async loadedAtQuery(table: ImportedTable): Promise<string> {
+    const nodes = [...this.#tables.keys()];
+    const own = nodes.find((node) => fullName(this.#tables.get(node) ?? { table: "" }) === fullName(table));
+    const scope = { find: (call: string) => (call === "this" ? own : findNode(nodes, call)), relation: this.#relation };
+    const query = render(table.loadedAtQuery ?? "", scope);
+    const refusal = await this.#place.refusal({ query });
+    if (refusal) throw new Untranslatable(refusal);
+    return query;
+  }
+
+  /** A table's tests as checks. One that cannot come over costs no other. */
+  async checksOn(table: ImportedTable, stored: Destination["stored"]): Promise<Brought> {
+    const to: Destination = {
+      ...this.#place,
+      ...{ stored, relation: this.#relation, localise: this.#localise },
+      tableOf: (node) => {
+        const parent = this.#tables.get(node);
+        return parent && this.#place.isHere(parent) ? parent.table : undefined;
+      },
+    };
+    const brought: Brought = { checks: [], tests: [] };
+    const names = new Set<string>();
+    for (const test of this.#tests.get(fullName(table)) ?? []) {
+      try {
+        const checks = await checksOf(test, to);
+        if (brought.checks.length + checks.length > MAX_CHECKS)
+          throw new Untranslatable(`A monitor has at most ${MAX_CHECKS} checks.`);
+        for (const check of checks) {
+          let name = check.name ?? "";
+          for (let count = 2; names.has(name); count++) name = `${check.name} ${count}`;
+          names.add(name);
+          brought.checks.push({ ...check, name });
+        }
+        brought.tests.push({ test });
+      } catch (error) {
+        if (!(error instanceof Untranslatable)) throw error;
+        brought.tests.push({ test, reason: error.message });
+      }
+    }
+    return brought;
+  }
+}
