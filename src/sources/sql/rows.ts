@@ -88,10 +88,7 @@ export function pastedSql(dialect: Dialect, request: TableRowsRequest, failing: 
   return [select, joinSql(keys, names, repeated, "repeats"), whereSql(fails), `ORDER BY ${keys.join(", ")}`].join("\n");
 }
 
-/**
- * The rows that share a key with one in the place, each with its rank among them. Only those are sorted, and an index
- * on the key finds them.
- */
+/** The rows that share a key with one in the place, each with its rank among them. Only those are sorted. */
 function rankedSql(
   dialect: Dialect,
   keys: readonly string[],
