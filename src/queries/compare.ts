@@ -1,6 +1,6 @@
 import type { Column, Table } from "./catalog.ts";
 import type { Decimal } from "./decimals.ts";
-import type { Window } from "./requests.ts";
+import type { Window } from "./window.ts";
 
 /* What is asked of each of two tables, so that the answers of any two engines can be compared. */
 
