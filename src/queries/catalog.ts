@@ -86,6 +86,10 @@ export function findByName<Named extends { name: string }>(
   return alike.length === 1 ? alike[0] : undefined;
 }
 
+export function isFloat(column: Column | undefined): boolean {
+  return /float|double|real/i.test(column?.baseType ?? column?.type ?? "");
+}
+
 export function isTimeColumn({ kind }: Column): boolean {
   return kind === "instant" || kind === "timestamp" || kind === "date";
 }

@@ -58,6 +58,17 @@ describe.each(PAIRS)("%s against %s", (...engines) => {
     ]);
   });
 
+  check("shows the rows that make a sum differ", async () => {
+    const { copy, both, run, failingRows } = await pair({}, { engines, columns: [{}, { amount: "DECIMAL(24, 4)" }] });
+    await both(orders(500).map(([id, at]) => [id, at, id % 7 ? (id - 250) / 4 : null]));
+    await copy.run("UPDATE orders SET amount = 0.5 WHERE id = 300");
+    const shown = await failingRows(anomalies(await run())[0]);
+    expect(shown.map(({ rows }) => rows.map(([id, amount]) => [id, Number(amount)]))).toEqual([
+      [["300", 12.5]],
+      [["300", 0.5]],
+    ]);
+  });
+
   check("tells apart integers that are one float, as keys and in sums that overflow 64 bits", async () => {
     const columns = [{ amount: "BIGINT" }, { amount: "BIGINT" }];
     const { copy, original, both, run, failingRows } = await pair({}, { engines, columns });

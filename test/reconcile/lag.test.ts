@@ -32,6 +32,12 @@ describe("by bucket", () => {
     expect((await run("2027-01-13T14:00Z")).incident.state).toBe("resolved");
   });
 
+  test("one that has never had a row waits for its first load", async () => {
+    const { original, run } = await pair();
+    await original.insert(orders(10));
+    expect((await run()).status).toBe("pending");
+  });
+
   test("one that had stopped days ago is an incident on the first run", async () => {
     const { original, both, run } = await pair();
     await both(orders(10, "2027-01-07"));
@@ -161,6 +167,19 @@ describe("a whole table", () => {
     expect((await run("2027-01-12T12:00Z")).status).toBe("pending");
     expect((await run("2027-01-14T06:00Z")).status).toBe("pending");
     expect(anomalies(await run("2027-01-14T12:00Z"))).toMatchObject([{ detail: expect.stringContaining("is behind") }]);
+  });
+
+  test("whose copy keeps changing and never catches up is an incident", async () => {
+    const { original, both, run } = await pair(WHOLE);
+    await both(orders(10));
+    await run();
+    await original.insert(orders(50, DAY, 100));
+    const statuses: string[] = [];
+    for (const date of [13, 14, 15]) {
+      await both(orders(1, DAY, date));
+      statuses.push((await run(`2027-01-${date}T06:00Z`)).status);
+    }
+    expect(statuses).toEqual(["pending", "pending", "anomaly"]);
   });
 
   test("that has had its load and still differs is an incident", async () => {

@@ -29,9 +29,10 @@ describe("narrowing", () => {
     expect(rows.map(([id]) => Number(id))).toEqual(Array.from({ length: 10 }, (_, index) => 77 + 10_000 * index));
   });
 
-  test("counts a thousand swapped keys exactly, though counts and sums are equal", async () => {
-    const { result } = await compare("i >= 500", "i < 99500");
-    expect(verdicts(result)).toEqual({ row_count: ["ok", 0], key: ["anomaly", 1000], sum: ["ok", 0] });
+  test("counts three thousand swapped keys exactly, though counts and sums are equal", async () => {
+    const { result } = await compare("i >= 1500", "i < 98500");
+    expect(verdicts(result)).toEqual({ row_count: ["ok", 0], key: ["anomaly", 3000], sum: ["ok", 0] });
+    expect(result.points[1].detail).toContain("By `id`, 1,500 rows are missing");
   });
 
   test("stops early where very many rows are missing, and still shows some", async () => {

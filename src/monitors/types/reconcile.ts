@@ -67,11 +67,11 @@ export const reconcile: MonitorType<Spec, ReconcileState> = {
   learns: () => false,
   // The copy's loads may rest on them.
   keepsHolidays: hasRowTime,
-  forgetLatest: ({ seen, behindSince, changing, ...rest }) => rest,
+  forgetLatest: ({ seen, behind, changing, ...rest }) => rest,
   unit: (_, __, statistic) => (statistic === "sum" ? "number" : "count"),
   describe,
   detailNamesColumn: true,
-  hasFailingRows: ({ key = [] }, { statistic }) => key.length > 0 && (statistic === "row_count" || statistic === "key"),
+  hasFailingRows: ({ key = [] }) => key.length > 0,
   failingRows: (spec, anomaly, check) => blaming(spec, failingRows(spec, anomaly, check)),
   check: (spec, check) => blaming(spec, compare(spec, check)),
 };

@@ -1,4 +1,4 @@
-import type { Column, Table } from "../../queries/catalog.ts";
+import { isFloat, type Column, type Table } from "../../queries/catalog.ts";
 import { CHECK_PRIME } from "../../queries/compare.ts";
 import type { KeyColumn, PartRowsRequest, Sum, Totals, TotalsRequest } from "../../queries/compare.ts";
 import { parseDecimal } from "../../queries/decimals.ts";
@@ -69,8 +69,7 @@ function sumCells(dialect: Dialect, table: Table, column: Column): string[] {
   const sql = dialect.quote(column.name);
   const number = dialect.number?.(sql, column) ?? sql;
   const extremes = [`min(${number})`, `max(${number})`];
-  if (dialect.untyped || !/float|double|real/i.test(typeOf(column)))
-    return [exactSum(dialect, sql, column), "0", ...extremes];
+  if (dialect.untyped || !isFloat(column)) return [exactSum(dialect, sql, column), "0", ...extremes];
   const float = dialect.float?.(sql) ?? `CAST(${sql} AS DOUBLE)`;
   return [`sum(${float})`, `sum(abs(${float}))`, ...extremes];
 }

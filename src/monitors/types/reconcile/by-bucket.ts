@@ -25,11 +25,11 @@ const isInDoubt = ({ purpose, totals }: ComparedBucket): boolean => purpose !== 
 function* confirm(run: Run, rows: TimedRows, spans: ComparedBucket[][], loads?: Loads): Asking<void> {
   const { check, sides } = run;
   const { memory, now } = check;
-  const [before, first] = [memory.changing, spans[0]?.[0]];
+  const [before, first, last] = [memory.changing, spans[0]?.[0], spans.at(-1)?.at(-1)];
   memory.changing = undefined;
-  if (!first) return;
+  if (!first || !last) return;
   // Looking comes first, so that a load which lands meanwhile is not taken to be in the totals.
-  const lagOf = loads && (yield* readLag(sides, check, rows, loads, first.at));
+  const lagOf = loads && (yield* readLag(sides, check, rows, loads, { at: first.at, until: last.until }));
   const again = yield* readTotals(sides, spans);
   spans.flat().forEach((bucket, index) => {
     const [was, totals = was] = [bucket.totals, again[index]];

@@ -1,11 +1,13 @@
-import type { Column } from "../../../queries/catalog.ts";
-import type { PartRowsRequest } from "../../../queries/compare.ts";
+import { isFloat, type Column } from "../../../queries/catalog.ts";
+import type { KeyColumn, PartRowsRequest } from "../../../queries/compare.ts";
 import type { Point } from "../../../series/point.ts";
 import { SHOWN_ROWS, type FailingRows } from "../../failing-rows.ts";
 import { askAll, type Asking } from "../../monitor-type.ts";
 import { narrow } from "./narrow.ts";
-import { findSides, readTotals, rowsIn, type Looking, type Side } from "./sides.ts";
+import { findSides, readTotals, rowsIn, type Looking, type Side, type Sides } from "./sides.ts";
 import type { Spec } from "./spec.ts";
+
+const FLOATS = "Engines write floats in different ways, so the rows whose values differ cannot be found.";
 
 const unquoted = (label: string): string => label.replaceAll("`", "");
 
@@ -14,10 +16,28 @@ function shownColumns({ key, rows: { time }, sums }: Side): (Column | undefined)
   return [...key.map(({ column }) => column), time && "column" in time ? time.column : undefined, ...sums];
 }
 
-/** For each side, the rows that the other lacks: their key, row time and summed columns. Without a key, none is known. */
-export function* failingRows(spec: Spec, { at, until }: Point, check: Looking): Asking<FailingRows[]> {
+/** With the summed column as a part of the key, a row whose value differs is missing on both sides. */
+function keyedByValue(side: Side, index: number): Side {
+  const value = side.sums
+    .slice(index, index + 1)
+    .map((column): KeyColumn => ({ column: { ...column, kind: "number" }, form: "plain" }));
+  return { ...side, key: [...side.key, ...value] };
+}
+
+/**
+ * For each side, the rows that the other lacks, or for a sum that it has with another value: their key, row time and
+ * summed columns. It needs a key.
+ */
+export function* failingRows(spec: Spec, anomaly: Point, check: Looking): Asking<FailingRows[]> {
+  const { at, until, column, statistic } = anomaly;
   if (!spec.key?.length) return [];
-  const sides = yield* findSides(spec, check);
+  const found = yield* findSides(spec, check);
+  const summed = statistic === "sum" ? found[0].sums.findIndex(({ name }) => name === column) : -1;
+  const sides = summed < 0 ? found : (found.map((side) => keyedByValue(side, summed)) as Sides);
+  if (summed >= 0 && sides.some(({ sums }) => isFloat(sums[summed]))) {
+    const from = { tables: [sides[0].table.name] };
+    return [{ title: `Rows whose ${column} differs`, from, columns: [], rows: [], withheld: FLOATS }];
+  }
   const buckets = until === undefined ? [] : [{ at, until }];
   const totals = yield* readTotals(sides, [buckets]);
   const gap = (yield* narrow(sides, buckets, new Map(totals.entries()), SHOWN_ROWS)).get(0);
@@ -28,7 +48,10 @@ export function* failingRows(spec: Spec, { at, until }: Point, check: Looking): 
     { side: copy, other: original, count: gap.extra, parts: gap.found.filter(({ surplus }) => surplus > 0) },
   ]
     .filter(({ parts }) => parts.length)
-    .map((list) => ({ ...list, columns: [...new Set(shownColumns(list.side).flatMap((column) => column ?? []))] }));
+    .map((list) => {
+      const byName = new Map(shownColumns(list.side).flatMap((one) => (one ? [[one.name, one]] : [])));
+      return { ...list, columns: [...byName.values()] };
+    });
   const answers = yield* askAll(
     lists.map(({ side, parts, columns }): PartRowsRequest => ({
       kind: "partRows",
@@ -45,12 +68,14 @@ export function* failingRows(spec: Spec, { at, until }: Point, check: Looking): 
     const isRepeated = new Set(rows.map((row) => JSON.stringify(row.slice(0, side.key.length)))).size < rows.length;
     const how = isRepeated ? "whose key is missing from, or less often in," : "that are missing from";
     return {
-      title: unquoted(`Rows of ${side.label} ${how} ${other.label}`),
+      title: unquoted(
+        `Rows of ${side.label} ${summed < 0 ? how : `whose ${column} is not the same in`} ${other.label}`,
+      ),
       from: { source: side.source, tables: [side.table.name] },
       twin: {
         source: other.source,
         table: other.table.name,
-        columns: columns.map((column) => shownColumns(other)[shownColumns(side).indexOf(column)]?.name),
+        columns: columns.map(({ name }) => shownColumns(other)[shownColumns(side).findIndex((one) => one?.name === name)]?.name),
       },
       columns: columns.map(({ name }) => name),
       rows,

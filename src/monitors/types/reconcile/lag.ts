@@ -30,18 +30,19 @@ function overdueAt({ outlook, record }: Loads, rowAt: number, now: number): numb
   return rowAt < dueUntil ? now : changesAt;
 }
 
-/** Gives the wait of each bucket from `from` on that lacks only rows which are newer than the copy's newest. */
+/** Gives the wait of each bucket of `range` that lacks only rows which are newer than the copy's newest. */
 export function* readLag(
   [copy, original]: Sides,
   { now, timing }: Check,
   rows: TimedRows,
   loads: Loads,
-  from: number,
+  range: Range,
 ): Asking<(bucket: Range, totals: Both<Totals>) => Wait | undefined> {
   const { time } = original.rows;
-  const [newest] = yield* ask(rows.request([{ fn: "latest", time: rows.time }], { at: from, until: now + 1 }));
+  // The record of loads leaves out a few rows between two loads.
+  const [newest] = yield* ask(rows.request([{ fn: "latest", time: rows.time }], { at: range.at, until: now + 1 }));
   const reach = Math.max(loads.record.reach ?? 0, newest?.values[0] ?? 0);
-  if (!time || !timing.scanning) return () => undefined;
+  if (!time || !timing.scanning || reach >= range.until) return () => undefined;
   // A date does not tell how much of its day has been copied.
   const isDate = isDateColumn(rows.time);
   const nextAt = isDate ? bucketEnd(reach, { widthMs: DAY, zone: timing.zone }) : reach + 1;
@@ -52,14 +53,13 @@ export function* readLag(
   ];
   const answers = yield* askAll(requests.map((request) => ({ ...request, source: original.source })));
   const [firstAt, newer] = answers.map(([row]) => row?.values[0] ?? undefined);
-  const waitsSince = firstAt ?? nextAt;
-  const wait = {
+  const wait: Wait = {
     until: firstAt === undefined ? nextAt + PROMPT_MS : overdueAt(loads, firstAt, now),
     reason: `${copy.label} has not had its newest rows yet, and they are not overdue.`,
     overdue:
       firstAt === undefined
         ? undefined
-        : `${copy.label} is behind: the oldest row that it has yet to get is ${formatDuration(now - waitsSince)} old.`,
+        : `${copy.label} is behind: the oldest row that it has yet to get is ${formatDuration(now - firstAt)} old.`,
   };
   return (bucket, [{ rows: has }, { rows: due }]) => {
     const isBehind =

@@ -35,7 +35,7 @@ export interface KeyGap {
 /** With this many parts for each key that is known to differ, most such keys are alone in theirs. */
 const PARTS = { aKey: 32, least: 512, most: 8192 };
 const LEAST_WAYS = 8;
-const MOST_SCANS = 4;
+const MOST_SCANS = 5;
 /** Leaves room for the bucket in one exact float. */
 const LARGEST_MODULUS = 2 ** 36;
 /** The spread of this many parts' counts tells how many rows differ, to within about a fifth. */

@@ -17,9 +17,9 @@ import { verdictsOf } from "./verdicts.ts";
 /* What comparing by bucket and comparing whole tables share. */
 
 export interface ReconcileState extends BucketState {
-  /** Without row time: each side at the last run, and since when the copy has differed without changing. */
+  /** Without row time: each side at the last run, and the original's rows when the copy was found behind it. */
   seen?: Both<Seen>;
-  behindSince?: number;
+  behind?: { at: number; rows: number };
   /** By bucket: since when it has differed and changed in every run. */
   changing?: Record<number, number>;
 }

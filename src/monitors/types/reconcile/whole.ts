@@ -29,15 +29,18 @@ function follow(
 ): Wait | undefined {
   const before = memory.seen;
   const seen = (memory.seen = totals.map((own, side) => see(own, before?.[side], now)) as Both<Seen>);
-  const since = seen[0].changedAt === now ? now : (memory.behindSince ?? now);
-  memory.behindSince = differs(totals) ? since : undefined;
-  if (memory.behindSince === undefined) return undefined;
+  const [copy, original] = seen;
+  const { behind } = memory;
+  const hasCaughtUp = copy.changedAt === now && copy.rows >= Math.min(behind?.rows ?? 0, original.rows);
+  memory.behind = !differs(totals) ? undefined : behind && !hasCaughtUp ? behind : { at: now, rows: original.rows };
+  if (!memory.behind) return undefined;
+  const since = memory.behind.at;
   if (!waitsForLoads(spec) || !isBehind(seen, before, now))
     return isChanging ? { until: since + PROMPT_MS, reason: CHANGING } : undefined;
   return {
     until: since + UNKNOWN_WAIT_MS,
-    reason: `${sides[1].label} has just changed, and the copy is not overdue.`,
-    overdue: `${sides[0].label} is behind: it has not changed for at least ${formatDuration(now - since)}.`,
+    reason: `${sides[1].label} has changed, and the copy is not overdue yet.`,
+    overdue: `${sides[0].label} is behind: it has not caught up in ${formatDuration(now - since)}.`,
   };
 }
 
@@ -49,15 +52,15 @@ export function* checkWhole(run: Run): Asking<Outcome> {
   // Rows may have been written between the two sides' statements.
   const [totals = first] = differs(first) ? yield* readTotals(sides, [[]]) : [];
   const whole: Compared = { at, totals };
-  const wasBehind = memory.behindSince !== undefined;
+  const reloading = reloadWait(run, [whole]);
+  if (reloading) return reloading;
+  const wasBehind = memory.behind !== undefined;
   whole.wait = follow(run, whole, hasChanged(first, totals));
   if (!hasRows(whole))
     return { points: record(check, [{ at, ...COUNT, value: null, status: "empty", detail: noRowsIn(sides) }], at) };
-  const reloading = reloadWait(run, [whole]);
-  if (reloading) return reloading;
   const gaps = needsNarrowing(run, whole) ? yield* narrow(sides, [], new Map([[0, totals]])) : undefined;
   const points = pointsOf(run, whole, gaps?.get(0) ?? gapIn(totals));
   const isRestless =
-    wasBehind && whole.wait && memory.behindSince === at && points.some(({ status }) => status === "pending");
+    wasBehind && whole.wait && memory.behind?.at === at && points.some(({ status }) => status === "pending");
   return { points: record(check, points, at), overdueAt: whole.wait?.until, notes: isRestless ? [NEVER_AT_REST] : [] };
 }
