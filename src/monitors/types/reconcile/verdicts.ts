@@ -38,7 +38,7 @@ function gapSentence([copy, original]: Sides, { missing, extra, precision }: Key
     ...(missing ? [`${rows(missing)} ${missing === 1 ? "is" : "are"} missing from ${copy.label}`] : []),
     ...(extra ? [`${rows(extra)} ${extra === 1 ? "is" : "are"} missing from ${original.label}`] : []),
   ];
-  return `By \`${keyName(copy.key.map(({ column }) => column.name))}\`, ${facts.join(" and ")}.`;
+  return `By ${copy.key.map(({ column }) => `\`${column.name}\``).join(" and ")}, ${facts.join(" and ")}.`;
 }
 
 function sumVerdict(spec: Spec, sides: Sides, both: Both<Totals>, index: number, gap: KeyGap): Verdict {
@@ -52,7 +52,8 @@ function sumVerdict(spec: Spec, sides: Sides, both: Both<Totals>, index: number,
   }
   const error = copy.error + original.error;
   const high = toleratedShare(spec) * Math.abs(toNumber(original.total));
-  if (!value) return { ...name, value, high, status: "ok" };
+  const same = `\`${column}\` adds up to ${formatSum(copy.total, error)} in both tables.`;
+  if (!value) return { ...name, value, high, status: "ok", detail: same };
   const theirs = `${otherName === column ? "" : `\`${otherName}\` `}to ${formatSum(original.total, error)}`;
   const apart = formatSum(abs(subtract(copy.total, original.total)), error);
   const detail = `\`${column}\` adds up to ${formatSum(copy.total, error)} in ${sides[0].label} and ${theirs} in ${sides[1].label}, a difference of ${apart}.`;
@@ -81,7 +82,7 @@ export function verdictsOf(spec: Spec, sides: Sides, both: Both<Totals>, gap: Ke
     value: differing,
     high,
     status: differing <= high ? "ok" : apart > high ? "pending" : "anomaly",
-    detail: differing ? counts + byKey : undefined,
+    detail: differing ? counts + byKey : `Both tables have the same ${plural(rows, "key")}.`,
   };
   if (apart > high) count.detail += byKey;
   return [
