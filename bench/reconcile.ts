@@ -71,7 +71,7 @@ async function measure(name, original) {
     await reconcile(app, { archive: false });
     for (const [source, { url }] of Object.entries(sources)) {
       const settings = { name: source, url, folder, timezone: "UTC", timeoutMs: 600_000, concurrency: 1 };
-      engines[source] = await (await findEngine(url)!.load()).createEngine(settings);
+      engines[source] = await (await findEngine(url)?.load())?.createEngine(settings);
     }
     let sent: { source: string; sql: string }[] = [];
     app.events.on("spent", (source, { sql }) => sql && sent.push({ source, sql }));
@@ -93,7 +93,7 @@ async function measure(name, original) {
     const run = async (key) => {
       [sent, values] = [[], 0];
       const monitor = (await liveMonitors(app.store.db)).filter(({ spec }) => spec.name === key);
-      return (await runRequested(app, monitor, {}))[0]!;
+      return (await runRequested(app, monitor, {}))[0];
     };
     /** The last run's statements, straight through the drivers, the two sides at once. */
     const replay = () =>
@@ -105,7 +105,7 @@ async function measure(name, original) {
       );
     const results: any[] = [];
     for (const key of ["id", "code"]) {
-      if (key === "id" && (await run(key)).status !== "ok") throw new Error("The tables should match");
+      if (key === "id" && (await run(key))?.status !== "ok") throw new Error("The tables should match");
       const times =
         ROWS > 100_000
           ? { healthy: await timed(() => run(key)), bare: await timed(replay) }
@@ -115,7 +115,7 @@ async function measure(name, original) {
     await copy.run(`DELETE FROM orders WHERE id IN (${LOST.join()})`);
     for (const result of results) {
       result["with 10 missing, ms"] = await timed(
-        async () => (result.found = (await run(result.key)).points[1]?.value),
+        async () => (result.found = (await run(result.key))?.points[1]?.value),
       );
       Object.assign(result, { statements: sent.length, "values moved": String(values) });
     }

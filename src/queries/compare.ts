@@ -1,6 +1,5 @@
-import type { Column, Table } from "./catalog.ts";
+import type { Column } from "./catalog.ts";
 import type { Decimal } from "./decimals.ts";
-import type { Window } from "./window.ts";
 
 /* What is asked of each of two tables, so that the answers of any two engines can be compared. */
 
@@ -24,21 +23,6 @@ export interface KeyPart {
   remainder: number;
 }
 
-interface KeyedRows {
-  table: Table;
-  /** A user's SQL condition. */
-  where?: string;
-  window?: Window;
-  key: readonly KeyColumn[];
-}
-
-export interface TotalsRequest extends KeyedRows {
-  kind: "totals";
-  sums: readonly Column[];
-  /** Splits each of these parts, which share one modulus, into those of a larger one. Other rows are left out. */
-  split?: { parts: readonly (KeyPart & { bucket: number })[]; modulus: number };
-}
-
 export interface Sum {
   /** Absent where it is NaN or infinite. */
   total?: Decimal;
@@ -57,12 +41,4 @@ export interface Totals {
   hashes: bigint;
   checks: bigint;
   sums: Sum[];
-}
-
-/** Gives some of the rows of these parts, as text. They are row values. */
-export interface PartRowsRequest extends KeyedRows {
-  kind: "partRows";
-  parts: readonly KeyPart[];
-  columns: readonly Column[];
-  limit: number;
 }

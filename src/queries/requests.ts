@@ -1,6 +1,6 @@
 import type { Range } from "../time/ranges.ts";
-import type { Table, TableStats } from "./catalog.ts";
-import type { PartRowsRequest, Totals, TotalsRequest } from "./compare.ts";
+import type { Column, Table, TableStats } from "./catalog.ts";
+import type { KeyColumn, KeyPart, Totals } from "./compare.ts";
 import type { Part, Profiling } from "./profile.ts";
 import type { Filtered, KeyTest, RowTest } from "./row-tests.ts";
 import type { RowsAnswer, RowsRequest, TablesRequest } from "./rows.ts";
@@ -69,6 +69,30 @@ export interface ScalarRequest {
   zone?: string;
   /** The number is how many rows the query gives. With `none` it counts none, so the query is only planned. */
   countsRows?: true | "none";
+}
+
+interface KeyedRows {
+  table: Table;
+  /** A user's SQL condition. */
+  where?: string;
+  window?: Window;
+  key: readonly KeyColumn[];
+}
+
+/** Counts, exact sums and hashes of keys, to compare with another table's. */
+export interface TotalsRequest extends KeyedRows {
+  kind: "totals";
+  sums: readonly Column[];
+  /** Splits each of these parts, which share one modulus, into those of a larger one. Other rows are left out. */
+  split?: { parts: readonly (KeyPart & { bucket: number })[]; modulus: number };
+}
+
+/** Gives some of the rows of these parts, as text. They are row values. */
+export interface PartRowsRequest extends KeyedRows {
+  kind: "partRows";
+  parts: readonly KeyPart[];
+  columns: readonly Column[];
+  limit: number;
 }
 
 export interface StatsRequest {

@@ -40,13 +40,15 @@ export class BatchAsker {
   }
 
   ask(request: Request, account: Account): Promise<unknown> {
+    const { source, mayFail } = request;
     return new Promise((resolve, fail) => {
       const reject = (error: unknown): void => {
-        if (!(error instanceof CheckError)) return fail(error);
-        if (request.mayFail && !isSourceWide(error.code)) return resolve(error);
-        fail(
-          request.source === undefined ? error : new CheckError(error.code, error.message, { source: request.source }),
-        );
+        const known = error instanceof CheckError ? error : undefined;
+        if (known && mayFail && !isSourceWide(known.code)) resolve(known);
+        else
+          fail(
+            known && source !== undefined ? new CheckError(known.code, known.message, { source }) : (error as Error),
+          );
       };
       const isFirst = this.#waiting.push({ request, account, resolve, reject }) === 1;
       if (isFirst && this.#started) setImmediate(() => this.#send());

@@ -1,6 +1,12 @@
 import type { Table, TableRef, TableStats } from "../queries/catalog.ts";
-import type { PartRowsRequest, TotalsRequest } from "../queries/compare.ts";
-import type { AggregateRequest, AggregateRow, Answer, ScalarRequest } from "../queries/requests.ts";
+import type {
+  AggregateRequest,
+  AggregateRow,
+  Answer,
+  PartRowsRequest,
+  ScalarRequest,
+  TotalsRequest,
+} from "../queries/requests.ts";
 import type { RowsAnswer, RowsRequest } from "../queries/rows.ts";
 
 /** One entry of `sources` in the config file. Whatever else an engine needs is in the URL. */

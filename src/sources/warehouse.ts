@@ -1,7 +1,13 @@
 import { findByName, type Table, type TableRef, type TableStats } from "../queries/catalog.ts";
-import type { PartRowsRequest, TotalsRequest } from "../queries/compare.ts";
 import { CheckError } from "../queries/errors.ts";
-import type { AggregateRequest, AggregateRow, Answer, ScalarRequest } from "../queries/requests.ts";
+import type {
+  AggregateRequest,
+  AggregateRow,
+  Answer,
+  PartRowsRequest,
+  ScalarRequest,
+  TotalsRequest,
+} from "../queries/requests.ts";
 import type { RowsAnswer, RowsRequest } from "../queries/rows.ts";
 import { readStats, readTable } from "./catalog-rows.ts";
 import type { Engine, Read } from "./engine.ts";

@@ -67,16 +67,16 @@ export async function pair(
     both: async (rows) => void (await Promise.all([copy.insert(rows), original.insert(rows)])),
     run: async (time?, request?) => (await world.run(time, request))[0],
     /** What Show rows would display for a point of `run --json`. */
-    async failingRows({ at, until, ...name }) {
+    failingRows: async ({ at, until, ...name }) => {
       const { app } = world;
       const [spec] = app.config.monitors;
       const table = (await app.sources.get("lake").describe([spec.table])).get(spec.table);
       const point = { ...name, at: Date.parse(at), until: until && Date.parse(until) } as any;
       const steps = typeOf(spec).failingRows?.(spec, point, { table, timing: timingOf(spec), now: world.now() });
-      return answererFor(app, "lake")("test", steps as any) as Promise<any[]>;
+      return answererFor(app, "lake")<any[]>("test", steps as any);
     },
     /** Calls back after each answer of a source to a comparison. */
-    async onCompare(name, listener) {
+    onCompare: async (name, listener) => {
       const source = (await world.open()).sources.get(name);
       const { compare } = source;
       source.compare = async (request, asker) => {

@@ -59,7 +59,7 @@ export const COMPARE_CASES: ConformanceCase[] = [
   hashes("a key of two columns", keyOf("plain", "id", "code"), "10|Zoë", "20.5|a b", "300|<null>"),
   {
     name: "compare: a sum that no float holds",
-    async run(source) {
+    async run(source: Source): Promise<unknown> {
       const [totals] = await source.compare({ kind: "totals", table: whole, key: [], sums: whole.columns }, ASKER);
       return totals?.sums.map(({ total, error }) => [total && decimalText(total), error]);
     },
@@ -74,7 +74,7 @@ export const COMPARE_CASES: ConformanceCase[] = [
   },
   {
     name: "compare: the row that has a hash",
-    run(source) {
+    run(source: Source): Promise<unknown> {
       const parts = [{ modulus: 2 ** 48, remainder: hashOf("10") }];
       const asked = { table: orders, key: keyOf("plain", "id"), parts, columns: columnsOf(orders, "code"), limit: 5 };
       return source.compare({ kind: "partRows", ...asked }, ASKER);

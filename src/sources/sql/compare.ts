@@ -1,8 +1,9 @@
 import { isFloat, type Column, type Table } from "../../queries/catalog.ts";
 import { CHECK_PRIME } from "../../queries/compare.ts";
-import type { KeyColumn, PartRowsRequest, Sum, Totals, TotalsRequest } from "../../queries/compare.ts";
+import type { KeyColumn, Sum, Totals } from "../../queries/compare.ts";
 import { parseDecimal } from "../../queries/decimals.ts";
 import { CheckError } from "../../queries/errors.ts";
+import type { PartRowsRequest, TotalsRequest } from "../../queries/requests.ts";
 import { textOf } from "../catalog-rows.ts";
 import { limitRows, NOT_NUMBERS, type Dialect } from "./dialect.ts";
 import { FLOAT_NOISE } from "./floats.ts";

@@ -1,5 +1,6 @@
 import { isFloat, type Column } from "../../../queries/catalog.ts";
-import type { KeyColumn, PartRowsRequest } from "../../../queries/compare.ts";
+import type { KeyColumn } from "../../../queries/compare.ts";
+import type { PartRowsRequest } from "../../../queries/requests.ts";
 import type { Point } from "../../../series/point.ts";
 import { SHOWN_ROWS, type FailingRows } from "../../failing-rows.ts";
 import { askAll, type Asking } from "../../monitor-type.ts";
@@ -75,7 +76,9 @@ export function* failingRows(spec: Spec, anomaly: Point, check: Looking): Asking
       twin: {
         source: other.source,
         table: other.table.name,
-        columns: columns.map(({ name }) => shownColumns(other)[shownColumns(side).findIndex((one) => one?.name === name)]?.name),
+        columns: columns.map(
+          ({ name }) => shownColumns(other)[shownColumns(side).findIndex((one) => one?.name === name)]?.name,
+        ),
       },
       columns: columns.map(({ name }) => name),
       rows,

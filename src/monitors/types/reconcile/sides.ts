@@ -1,7 +1,8 @@
 import { findByName, type Column, type Table } from "../../../queries/catalog.ts";
-import type { KeyColumn, Totals, TotalsRequest } from "../../../queries/compare.ts";
+import type { KeyColumn, Totals } from "../../../queries/compare.ts";
 import { ZERO } from "../../../queries/decimals.ts";
 import { CheckError, isSourceWide } from "../../../queries/errors.ts";
+import type { TotalsRequest } from "../../../queries/requests.ts";
 import { DAY } from "../../../time/duration.ts";
 import type { Range } from "../../../time/ranges.ts";
 import { ask, askAll, type Asking, type Check } from "../../monitor-type.ts";
@@ -123,7 +124,10 @@ export function* blaming<Result>(spec: Spec, steps: Asking<Result>): Asking<Resu
 }
 
 /** Without buckets, it is about the whole table. */
-export function rowsIn({ table, source, rows, key }: Side, buckets: readonly Range[] = []) {
+export function rowsIn(
+  { table, source, rows, key }: Side,
+  buckets: readonly Range[],
+): Omit<TotalsRequest, "kind" | "sums"> & Pick<Side, "source"> {
   const edges = [buckets[0]?.at ?? 0, ...buckets.map(({ until }) => until)];
   const { where, window } = rows.request([], buckets.length ? { at: edges[0], until: edges.at(-1), edges } : undefined);
   return { source, table, where, window, key };
