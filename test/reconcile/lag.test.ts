@@ -90,6 +90,29 @@ describe("by bucket", () => {
     expect((await run("2027-01-13T12:00Z")).status).toBe("anomaly");
   });
 
+  test("an update of the original waits for the copy's next load, and alerts if that does not bring it", async () => {
+    const { copy, original, both, run, world } = await pair();
+    const dayOf = (date) => `2027-01-${String(date).padStart(2, "0")}`;
+    const night = async (date) => {
+      await both(orders(24, dayOf(date - 1), 100 * date));
+      return run(`${dayOf(date)}T06:00Z`);
+    };
+    const refund = (side, id) => side.run(`UPDATE orders SET amount = 0 WHERE id = ${id}`);
+    for (let date = 4; date <= 10; date++) {
+      await night(date);
+      await run(`${dayOf(date)}T18:00Z`);
+    }
+    await refund(original, 1001);
+    expect((await run("2027-01-10T20:00Z")).status).toBe("pending");
+    await refund(copy, 1001);
+    expect([(await night(11)).status, world.hook.events]).toEqual(["ok", []]);
+
+    await refund(original, 1101);
+    expect((await run("2027-01-11T18:00Z")).status).toBe("pending");
+    await night(12);
+    expect((await run("2027-01-12T18:00Z")).incident.state).toBe("open");
+  });
+
   test("dates wait only while the original has gone further", async () => {
     const columns = [{ created_at: "DATE" }, { created_at: "DATE" }];
     const { copy, original, run } = await pair({}, { columns });

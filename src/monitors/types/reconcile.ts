@@ -67,7 +67,7 @@ export const reconcile: MonitorType<Spec, ReconcileState> = {
   learns: () => false,
   // The copy's loads may rest on them.
   keepsHolidays: hasRowTime,
-  forgetLatest: ({ seen, behind, changing, ...rest }) => rest,
+  forgetLatest: ({ seen, behind, changing, buckets, ...rest }) => rest,
   unit: (_, __, statistic) => (statistic === "sum" ? "number" : "count"),
   describe,
   detailNamesColumn: true,

@@ -9,12 +9,12 @@ import { readLoads, type Loads } from "../../loads.ts";
 import type { Asking, Outcome } from "../../monitor-type.ts";
 import { firstRowAt, type TimedRows } from "../../rows.ts";
 import { waitsForLoads } from "../../waiting.ts";
-import { hasChanged } from "./changes.ts";
-import { readLag } from "./lag.ts";
+import { hasChanged, isBehind, see, type Seen } from "./changes.ts";
+import { areKnown, changeWords, overdueAt, readLag } from "./lag.ts";
 import { gapIn, narrow, type KeyGap } from "./narrow.ts";
 import { CHANGING, hasRows, isWaiting, needsNarrowing, noRowsIn, pointsOf, record, reloadWait } from "./run.ts";
 import type { Compared, Run } from "./run.ts";
-import { readTotals } from "./sides.ts";
+import { readTotals, type Both } from "./sides.ts";
 import { COUNT, differs } from "./verdicts.ts";
 
 type ComparedBucket = Compared & Bucket;
@@ -38,6 +38,27 @@ function* confirm(run: Run, rows: TimedRows, spans: ComparedBucket[][], loads?: 
     const since = ((memory.changing ??= {})[bucket.at] = Math.min(before?.[bucket.at] ?? now, now));
     bucket.wait = { until: since + PROMPT_MS, reason: CHANGING };
   });
+}
+
+/** A longer backlog is judged as it stands. */
+const BUCKETS_FOLLOWED = 200;
+
+/** An update or a late row in a bucket that the copy has passed takes as long to reach it as a new row does. */
+function awaitChanges({ check, sides }: Run, buckets: readonly ComparedBucket[], loads: Loads): void {
+  const { memory, now, trigger, window } = check;
+  const followed: typeof memory.buckets = {};
+  // A pipeline asks after its load, and is not kept two days for a schedule that nobody has seen.
+  const mayWait = trigger !== "pipeline" || areKnown(loads);
+  for (const bucket of buckets.filter(hasRows).slice(-BUCKETS_FOLLOWED)) {
+    const before = memory.buckets?.[bucket.at];
+    const seen = bucket.totals.map((own, side) => see(own, before?.seen[side], now)) as Both<Seen>;
+    const since = (seen[0].changedAt !== now && before?.behindSince) || now;
+    const isLagging = differs(bucket.totals) && isBehind(seen, before?.seen, now);
+    followed[bucket.at] = { seen, behindSince: isLagging ? since : undefined };
+    if (isLagging && mayWait)
+      bucket.wait ??= { until: overdueAt(loads, since, now), ...changeWords(sides, now - since) };
+  }
+  if (window) memory.buckets = followed;
 }
 
 function* gapsIn(run: Run, spans: ComparedBucket[][]): Asking<Map<number | undefined, KeyGap>> {
@@ -71,6 +92,7 @@ export function* checkByBucket(run: Run, rows: TimedRows, scanning: Scanning): A
     .filter((span) => span.length);
   yield* confirm(run, rows, spans, loads);
   const buckets = stretches.flat().filter(({ purpose }) => purpose !== "history");
+  if (loads) awaitChanges(run, buckets, loads);
   const reloading = reloadWait(run, buckets);
   if (reloading) return reloading;
   const gaps = yield* gapsIn(run, spans);
@@ -90,6 +112,6 @@ export function* checkByBucket(run: Run, rows: TimedRows, scanning: Scanning): A
   memory.pending = mergeRanges([...untouched, ...waiting]);
   const recheckAt = recheckFrom(scanning, bucketsBack(horizon(scanning, now), 1, scanning.grid));
   const keepFrom = Math.min(recheckAt, (check.window ? buckets[0]?.at : undefined) ?? Infinity);
-  const overdueAt = waiting.reduce((soonest, { wait }) => Math.min(soonest, wait?.until ?? soonest), Infinity);
-  return { points: record(check, points, keepFrom), judged: plan.judged, overdueAt };
+  const soonestAt = waiting.reduce((soonest, { wait }) => Math.min(soonest, wait?.until ?? soonest), Infinity);
+  return { points: record(check, points, keepFrom), judged: plan.judged, overdueAt: soonestAt };
 }

@@ -35,3 +35,10 @@ export function see({ rows, hashes, sums }: Totals, before: Seen | undefined, no
   const isSame = !before || (before.digest === digest && before.rows === rows);
   return { digest, rows, changedAt: isSame ? before?.changedAt : now };
 }
+
+/** The original has changed since the copy last did. */
+export function isBehind([copy, original]: Both<Seen>, before: Both<Seen> | undefined, now: number): boolean {
+  if (!before || original.changedAt === undefined) return false;
+  const hasLostRows = copy.rows < before[0].rows && original.rows >= before[1].rows;
+  return !hasLostRows && (original.changedAt === now || original.changedAt > (copy.changedAt ?? 0));
+}

@@ -22,10 +22,21 @@ export const UNKNOWN_WAIT_MS = 2 * DAY;
 /** Rows that come out of order may be as many again as those after the copy's newest. */
 const OUT_OF_ORDER = 2;
 
+export function areKnown({ outlook: { state }, record }: Loads): boolean {
+  return state !== "unknown" && state !== "stopped" && record.loads.length > 0;
+}
+
+export function changeWords([copy, original]: Sides, behindMs: number): Omit<Wait, "until"> {
+  return {
+    reason: `${original.label} has changed, and the copy is not overdue yet.`,
+    overdue: `${copy.label} is behind: it has not caught up in ${formatDuration(behindMs)}.`,
+  };
+}
+
 /** When a row of this time is overdue in the copy. */
-function overdueAt({ outlook, record }: Loads, rowAt: number, now: number): number {
-  const { state, dueUntil, changesAt = Infinity } = outlook;
-  if (state === "unknown" || state === "stopped" || !record.loads.length) return rowAt + UNKNOWN_WAIT_MS;
+export function overdueAt(loads: Loads, rowAt: number, now: number): number {
+  const { state, dueUntil, changesAt = Infinity } = loads.outlook;
+  if (!areKnown(loads)) return rowAt + UNKNOWN_WAIT_MS;
   if (state === "prompt") return rowAt + PROMPT_MS + now - dueUntil;
   return rowAt < dueUntil ? now : changesAt;
 }

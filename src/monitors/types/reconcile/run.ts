@@ -20,6 +20,8 @@ export interface ReconcileState extends BucketState {
   /** Without row time: each side at the last run, and the original's rows when the copy was found behind it. */
   seen?: Both<Seen>;
   behind?: { at: number; rows: number };
+  /** By recent bucket: each side at the last run, and since when the copy has had a change of the original to get. */
+  buckets?: Record<number, { seen: Both<Seen>; behindSince?: number }>;
   /** By bucket: since when it has differed and changed in every run. */
   changing?: Record<number, number>;
 }

@@ -1,9 +1,8 @@
 import { PROMPT_MS } from "../../../detection/loads/record.ts";
-import { formatDuration } from "../../../time/duration.ts";
 import type { Asking, Outcome } from "../../monitor-type.ts";
 import { waitsForLoads } from "../../waiting.ts";
-import { hasChanged, see, type Seen } from "./changes.ts";
-import { UNKNOWN_WAIT_MS, type Wait } from "./lag.ts";
+import { hasChanged, isBehind, see, type Seen } from "./changes.ts";
+import { changeWords, UNKNOWN_WAIT_MS, type Wait } from "./lag.ts";
 import { gapIn, narrow } from "./narrow.ts";
 import { CHANGING, hasRows, needsNarrowing, noRowsIn, pointsOf, record, reloadWait } from "./run.ts";
 import type { Compared, Run } from "./run.ts";
@@ -14,12 +13,6 @@ import { COUNT, differs } from "./verdicts.ts";
 
 const NEVER_AT_REST =
   "The tables change so often that a lost row cannot be told from one that is on its way. Give the monitor a time_column, or a tolerate.";
-
-function isBehind([copy, original]: Both<Seen>, before: Both<Seen> | undefined, now: number): boolean {
-  if (!before || original.changedAt === undefined) return false;
-  const hasLostRows = copy.rows < before[0].rows && original.rows >= before[1].rows;
-  return !hasLostRows && (original.changedAt === now || original.changedAt > (copy.changedAt ?? 0));
-}
 
 /** Notes what each side holds now. Gives the wait that a difference has, if any. */
 function follow(
@@ -39,8 +32,7 @@ function follow(
     return isChanging ? { until: since + PROMPT_MS, reason: CHANGING } : undefined;
   return {
     until: since + UNKNOWN_WAIT_MS,
-    reason: `${sides[1].label} has changed, and the copy is not overdue yet.`,
-    overdue: `${sides[0].label} is behind: it has not caught up in ${formatDuration(now - since)}.`,
+    ...changeWords(sides, now - since),
   };
 }
 
