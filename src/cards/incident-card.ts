@@ -3,6 +3,7 @@ import { isClosed, isSnoozed, isUnresolved, leadAnomaly, startedAt, unrepaired }
 import type { Anomaly, IncidentWithMonitor } from "../incidents/incident.ts";
 import { canAccept, canBeTaught, canInvestigate, canShowValues, typeOf } from "../monitors/registry.ts";
 import { plural } from "../monitors/words.ts";
+import { unexplained } from "../series/point.ts";
 import { formatDuration, SECOND } from "../time/duration.ts";
 import { gapsOf } from "../time/windows.ts";
 import { showRowsButton } from "./failing-rows.ts";
@@ -109,12 +110,12 @@ function actionBlocks(view: IncidentView, all: readonly IncidentWithMonitor[]): 
 function anomalyBlocks({ incident, monitor: { spec } }: IncidentWithMonitor): Block[] {
   const lead = leadAnomaly(incident);
   const resolved = incident.state === "resolved";
-  const anomalies = incident.anomalies.filter(({ state }) => state !== "dropped");
+  const anomalies = unexplained(incident.anomalies.filter(({ state }) => state !== "dropped"));
   if (!lead) return [];
   const facts = resolved ? [] : silenceFacts(lead);
   if (anomalies.length <= 1) return [textBlock([resolved ? "It was: " : "", ...pointLine(spec, lead)]), ...facts];
-  const left = unrepaired(incident);
-  const repaired = anomalies.length - left.length;
+  const left = unexplained(unrepaired(incident));
+  const repaired = anomalies.filter(({ state }) => state === "repaired").length;
   const shown = left.length ? left : anomalies;
   const ordered =
     shown.length > LISTED && shown.includes(lead) ? [lead, ...shown.filter((one) => one !== lead)] : shown;

@@ -3,6 +3,7 @@ import { gradeOf, isClosed, isSnoozed, isUnresolved, leadAnomaly, startedAt } fr
 import type { Anomaly, Incident, IncidentWithMonitor } from "../incidents/incident.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import { plural } from "../monitors/words.ts";
+import { unexplained } from "../series/point.ts";
 import { severityOf, type Severity } from "../series/severity.ts";
 import { findingsIn, findingsText, hasFindings } from "./findings.ts";
 import { incidentTarget } from "./targets.ts";
@@ -28,7 +29,7 @@ export function shownAnomaly({ monitor, incident }: IncidentWithMonitor): Anomal
 export function incidentText({ monitor, incident }: IncidentWithMonitor): string {
   if (hasFindings(monitor.spec)) return findingsText(monitor.spec, findingsIn(incident));
   const lead = leadAnomaly(incident);
-  const others = incident.anomalies.filter(({ state }) => state !== "dropped").length - 1;
+  const others = unexplained(incident.anomalies.filter(({ state }) => state !== "dropped")).length - 1;
   return `${lead ? pointText(monitor.spec, lead) : ""}${others > 0 ? ` And ${plural(others, "other anomaly", "other anomalies")}.` : ""}`;
 }
 

@@ -3,7 +3,7 @@ import { findingsOf, type Finding } from "../incidents/findings.ts";
 import type { RunResult } from "../incidents/run-result.ts";
 import { typeOf } from "../monitors/registry.ts";
 import { plural } from "../monitors/words.ts";
-import { STATUSES, type Point } from "../series/point.ts";
+import { STATUSES, unexplained, type Point } from "../series/point.ts";
 import { gapsOf } from "../time/windows.ts";
 import { findingsText, hasFindings, otherFindingBlocks } from "./findings.ts";
 import { gapsNote, listOf, noteBlock, pointLine, pointText, say, STATUS_WORDS } from "./wording.ts";
@@ -11,7 +11,7 @@ import { gapsNote, listOf, noteBlock, pointLine, pointText, say, STATUS_WORDS } 
 /* The answer to Run now, Rerun and Run once. */
 
 function telling({ points, status }: RunResult): Point[] {
-  return points.filter((point) => point.status === status);
+  return unexplained(points.filter((point) => point.status === status));
 }
 
 /** Undefined where the result is told point by point. */

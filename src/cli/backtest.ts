@@ -36,10 +36,10 @@ async function backtestMonitor(
 
 function anomalyRows(points: readonly Point[]): string[][] {
   // A silence is flagged at every step until it ends, and its first step says it all.
-  const anomalies = points.filter(({ status, silence }, index) => {
+  const anomalies = points.filter(({ status, silence, isExplained }, index) => {
     const before = points[index - 1];
     const goesOn = silence && before?.status === "anomaly" && before.silence?.lastWriteAt === silence.lastWriteAt;
-    return status === "anomaly" && !goesOn;
+    return status === "anomaly" && !goesOn && !isExplained;
   });
   return anomalies.map(({ at, group, column, detail }) => {
     const parts = [group, column, detail].filter((part) => part !== undefined);

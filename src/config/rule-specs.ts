@@ -36,7 +36,7 @@ function freshnessKeys({ timeColumn, expression, loadedAtQuery: query, where, ..
   if (query) return { ...fixed, query };
   return (timeColumn ?? expression)
     ? { ...fixed, time_column: timeColumn, expression, where }
-    : { ...fixed, metadata: isChecked };
+    : { ...fixed, metadata: limits.usesMetadata };
 }
 
 /** "SALES" has the shape of a Slack id too, so one must be longer, and have a digit. */

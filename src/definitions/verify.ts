@@ -32,10 +32,14 @@ export async function verifyMonitors(
   };
 }
 
-/** Refuses the file's own new and changed monitors if one cannot run as it is written. Gives warnings. */
+/** Refuses the file's own new and changed monitors if one cannot run as it is written. A rule's only give warnings. */
 export async function verifyChanges(app: App, changes: readonly Change[]): Promise<string[]> {
   const own = changes.flatMap(({ after }) => (after.owner === fileOwner(app.config) ? after : []));
   const { problems, warnings } = await verifyMonitors(app, own);
   if (problems.length) throw refuse(problems);
-  return warnings;
+  const ruled = await verifyMonitors(
+    app,
+    changes.flatMap(({ after }) => (after.owner === fileOwner(app.config) ? [] : after)),
+  );
+  return [...warnings, ...ruled.problems];
 }

@@ -37,6 +37,13 @@ function freshnessOf({ config, freshness: own, ...node }: TableNode): Partial<Im
   };
 }
 
+/** With no field and no query, dbt reads the table's metadata. */
+function withMetadata(own: ImportedTable): ImportedTable {
+  return (own.timeColumn ?? own.expression ?? own.loadedAtQuery ?? own.isFreshnessOff)
+    ? own
+    : { ...own, usesMetadata: true };
+}
+
 function toTable(node: TableNode, groups: ReadonlyMap<string | undefined, string[]>): ImportedTable {
   const { config, database, description } = node;
   const own = [node.meta, config?.meta].flatMap((meta) => (meta ? [...meta.owner, ...meta.owners] : []));

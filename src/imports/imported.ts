@@ -15,6 +15,7 @@ export interface ImportedTable {
   errorAfterMs?: number;
   /** Absent unless it comes before `errorAfterMs`. */
   warnAfterMs?: number;
+  usesMetadata?: true;
   /** dbt's `freshness: null`. */
   isFreshnessOff?: true;
   tags?: string[];

@@ -1,5 +1,5 @@
 import type { Monitor } from "../monitors/monitor.ts";
-import type { Point } from "../series/point.ts";
+import { unexplained, type Point } from "../series/point.ts";
 import { SEVERITIES, severityRank, type Severity } from "../series/severity.ts";
 
 export type IncidentState = "open" | "acknowledged" | "resolved";
@@ -134,7 +134,7 @@ export function excess({ value, low, high }: Point): number {
 }
 
 export function worstOf<Item extends Point>(points: readonly Item[]): Item | undefined {
-  return points.reduce<Item | undefined>(
+  return unexplained(points).reduce<Item | undefined>(
     (worst, point) =>
       worst && (severityRank(point) - severityRank(worst) || excess(worst) - excess(point)) >= 0 ? worst : point,
     undefined,

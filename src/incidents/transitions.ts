@@ -1,4 +1,4 @@
-import { seriesKey, toPoint, type Point } from "../series/point.ts";
+import { seriesKey, toPoint, unexplained, type Point } from "../series/point.ts";
 import { SEVERITIES, severityOf, severityRank, type Severity } from "../series/severity.ts";
 import { excess, standing, worstOf, type Anomaly, type Incident, type News, type Resolution } from "./incident.ts";
 
@@ -83,7 +83,7 @@ function pass(anomalies: readonly Anomaly[], points: readonly Point[], flagged: 
 
 function newsOf(before: Incident, flagged: readonly Point[]): News | undefined {
   const failing = new Set(standing(before).map(seriesKey));
-  if (flagged.some((point) => !failing.has(seriesKey(point)))) return "new_series";
+  if (unexplained(flagged).some((point) => !failing.has(seriesKey(point)))) return "new_series";
   // Measured from the start, so that a slow slide counts too. A silence grows by itself, which is no news.
   const atOpening = before.anomalies.filter(({ at, until }) => (until ?? at) <= before.openedAt);
   const [worstBefore, worstNow] = [atOpening, flagged].map((points) =>

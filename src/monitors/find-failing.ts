@@ -1,5 +1,6 @@
 import { findByName, type Column, type Table } from "../queries/catalog.ts";
 import type { TableRowsRequest } from "../queries/rows.ts";
+import type { Outside } from "../queries/window.ts";
 import type { Point } from "../series/point.ts";
 import { SHOWN_ROWS, type FailingRows } from "./failing-rows.ts";
 import type { BaseSpec } from "./keys.ts";
@@ -40,7 +41,7 @@ export function* findFailing(
   spec: BaseSpec,
   check: RowsCheck,
   { at, until, group }: Pick<Point, "at" | "until" | "group">,
-  { title, isUntimed, ...asked }: Pick<TableRowsRequest, "test" | "isLocal"> & { title: string; isUntimed?: boolean },
+  { title, outside, ...asked }: Pick<TableRowsRequest, "test" | "isLocal"> & { title: string; outside?: Outside },
 ): Asking<FailingRows[]> {
   const table = tableOf(spec, check);
   const { where, groupBy, window } = rowsOf(spec, check).request([], until === undefined ? {} : { at, until });
@@ -59,7 +60,7 @@ export function* findFailing(
     table,
     where,
     only: groupBy === undefined || group === undefined ? undefined : { column: groupBy, group },
-    window: window && { ...window, isUntimed },
+    window: window && { ...window, outside },
     columns: namesOf(columns.slice(0, COLUMNS_READ)),
     counted: isAlwaysNull ? [] : namesOf(counted),
     listsColumns: shown.length < table.columns.length,

@@ -41,6 +41,8 @@ export interface Timing {
 /** One monitor's part in a run. A check changes `memory` and `series`, and both are dropped if it throws. */
 export interface Check<State = object> {
   now: number;
+  /** The real time, where it is later than `now`: for a run as at an earlier time. */
+  clockAt?: number;
   trigger: Trigger;
   scope: Scope;
   timing: Timing;

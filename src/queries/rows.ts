@@ -19,8 +19,8 @@ export interface TableRowsRequest {
   /** A user's SQL condition. */
   where?: string;
   only?: { column: string; group: string | null };
-  /** With neither bound it keeps all rows, or with `isUntimed` those that have no time. */
-  window?: Omit<Window, "edges" | "withUntimed"> & { isUntimed?: boolean };
+  /** With neither bound it keeps all rows, or with `outside` only those. */
+  window?: Omit<Window, "edges">;
   test: Filtered<RowTest | KeyTest | MissingTest>;
   /** For `unique`: only a row of the same window and group is repeated. */
   isLocal?: boolean;

@@ -39,20 +39,19 @@ export class BatchAsker {
     this.#onSpend = onSpend;
   }
 
-  ask(request: Request, account: Account): Promise<unknown> {
-    const { source, mayFail } = request;
-    return new Promise((resolve, fail) => {
-      const reject = (error: unknown): void => {
-        const known = error instanceof CheckError ? error : undefined;
-        if (known && mayFail && !isSourceWide(known.code)) resolve(known);
-        else
-          fail(
-            known && source !== undefined ? new CheckError(known.code, known.message, { source }) : (error as Error),
-          );
-      };
-      const isFirst = this.#waiting.push({ request, account, resolve, reject }) === 1;
-      if (isFirst && this.#started) setImmediate(() => this.#send());
-    });
+  async ask(request: Request, account: Account): Promise<unknown> {
+    try {
+      return await new Promise((resolve, reject) => {
+        const isFirst = this.#waiting.push({ request, account, resolve, reject }) === 1;
+        if (isFirst && this.#started) setImmediate(() => this.#send());
+      });
+    } catch (error) {
+      if (!(error instanceof CheckError)) throw error;
+      if (request.mayFail && !isSourceWide(error.code)) return error;
+      throw request.source === undefined
+        ? error
+        : new CheckError(error.code, error.message, { source: request.source });
+    }
   }
 
   /** Answers a step's requests until it ends. `first` is what it has given so far. */

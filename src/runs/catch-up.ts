@@ -13,7 +13,7 @@ import { timingOf } from "../monitors/timing.ts";
 import { pointErrors } from "../monitors/words.ts";
 import type { Thread } from "../outbox/outgoing.ts";
 import { transact, type Transaction } from "../outbox/transaction.ts";
-import { worstStatus, type Point } from "../series/point.ts";
+import { worstStatus, type Point, unexplained } from "../series/point.ts";
 import type { RunServices } from "../services.ts";
 import { findCatchUp, saveCatchUp, unfinishedCatchUps } from "../store/documents.ts";
 import { openIncidents } from "../store/incidents.ts";
@@ -121,7 +121,7 @@ export async function startCatchUp(
 
 /** Findings count once each, the strongest first, in sentences that need no label. */
 function toList(spec: Spec, anomalies: Point[]): Point[] {
-  if (!hasFindings(spec)) return anomalies;
+  if (!hasFindings(spec)) return unexplained(anomalies);
   return findingsOf(anomalies).map(({ lead: { at, value, status }, lead }) => ({
     at,
     value,

@@ -45,7 +45,11 @@ interface Batch {
 }
 
 /** Resolves as soon as the monitor has made its first request; `done` follows with its outcome. */
-async function begin(app: Uses<"config" | "log">, order: Prepared, batch: Batch): Promise<{ done: Promise<Checked> }> {
+async function begin(
+  app: Uses<"config" | "log" | "now">,
+  order: Prepared,
+  batch: Batch,
+): Promise<{ done: Promise<Checked> }> {
   const { monitor, scope, window, series, overrides, standing } = order;
   const { spec } = monitor;
   const { now, trigger, asker } = batch;
@@ -60,6 +64,7 @@ async function begin(app: Uses<"config" | "log">, order: Prepared, batch: Batch)
     const context = { now, trigger, scope, window, table, holidays, records, memory, series, overrides, standing };
     const check: Check = {
       ...context,
+      clockAt: app.now(),
       timing: timingOf(spec),
       isMuted: (group) => isMuted(monitor, group, now),
       hidesValues: (column) => hidesValues(app.config.sources[spec.source]?.hide, table?.name ?? "", column),
@@ -77,7 +82,7 @@ async function begin(app: Uses<"config" | "log">, order: Prepared, batch: Batch)
 
 /** Checks one source's monitors together. Each is handed to `onChecked` as it ends, so a slow one holds up no other. */
 export async function measure(
-  app: Uses<"config" | "events" | "log" | "sources" | "store">,
+  app: Uses<"config" | "events" | "log" | "now" | "sources" | "store">,
   sourceName: string,
   orders: readonly Prepared[],
   { now, trigger }: Pick<Check, "now" | "trigger">,

@@ -10,6 +10,7 @@ export function pointJson(point: Point): object {
     until: iso(until),
     ...{ value, low, high, expected, status, group, column, statistic, detail, mix },
     severity: point.severity,
+    explained: point.isExplained,
     time_since_last_write: silence && value,
     last_write: iso(silence?.lastWriteAt),
     write_expected: iso(silence?.expectedAt),

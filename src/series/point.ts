@@ -45,6 +45,8 @@ export interface Point<Verdict = PointStatus>
   detail?: string;
   /** An anomaly's severity, where it is not the monitor's. */
   severity?: Severity;
+  /** Another anomaly of its bucket accounts for it, so people are told of that one alone. */
+  isExplained?: true;
   /** Set when the value is seconds since a write. */
   silence?: { lastWriteAt: number; expectedAt?: number; probability?: number };
   /** For a change among a column's values: their percentages. A label is a value only if channels may see it. */
@@ -66,6 +68,12 @@ export interface Point<Verdict = PointStatus>
 
 export function isReported({ recheck, was, status }: Point): boolean {
   return !recheck || was !== status;
+}
+
+/** Leaves out those that another accounts for, unless they are all that is left. */
+export function unexplained<Item extends Point>(points: readonly Item[]): Item[] {
+  const own = points.filter(({ isExplained }) => !isExplained);
+  return own.length ? own : [...points];
 }
 
 export function toPoint({ was, recheck, over, retired, ...point }: Point): Point {

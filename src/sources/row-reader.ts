@@ -7,6 +7,7 @@ import { cellSql, numbered, readCell } from "./sql/cells.ts";
 import { limitRows, type Dialect } from "./sql/dialect.ts";
 import { loadParser } from "./sql/parser.ts";
 import { compileRows, failingOf, flagSql, pastedSql, type Failing } from "./sql/rows.ts";
+import { outsideSql } from "./sql/time.ts";
 
 /* Reads failing rows. What it gives are row values, which must be neither stored nor logged. */
 
@@ -48,7 +49,7 @@ async function tableRows(reading: Reading, request: TableRowsRequest): Promise<R
   const { table, window, columns, counted, limit } = request;
   const scopes = { table: await times.scope(table, undefined, asker), window: await times.scope(table, window, asker) };
   const time = window && (await times.resolve(window.time, scopes.window, asker));
-  const inWindow = !time ? [] : window.isUntimed ? [time.absent] : time.within(window);
+  const inWindow = !time ? [] : window.outside ? [outsideSql(time, window.outside)] : time.within(window);
   const failingIn = (own: Dialect, within: readonly string[]): Promise<Failing> =>
     failingOf(
       { dialect: own, table, timeOf: (one) => times.resolve(one, scopes.table, asker) },

@@ -22,6 +22,7 @@ import { limitRows, tableSql } from "./sql/dialect.ts";
 import { loadParser } from "./sql/parser.ts";
 import { readScalar, readTimes } from "./sql/results.ts";
 import { failsSql, filterSql, type TestContext } from "./sql/row-tests.ts";
+import { windowSql } from "./sql/time.ts";
 
 const CATALOG: Asker = { tag: "catalog" };
 const PREVIEW: Asker = { tag: "preview" };
@@ -142,7 +143,7 @@ export class Warehouse {
       const rows = {
         ...scope,
         time,
-        conditions: [...(time?.within(window ?? {}) ?? []), ...scope.conditions, ...filter],
+        conditions: [...(time ? windowSql(time, window) : []), ...scope.conditions, ...filter],
       };
       const compiled =
         request.kind === "totals" ? compileTotals(dialect, request, rows) : compilePartRows(dialect, request, rows);

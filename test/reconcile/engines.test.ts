@@ -24,7 +24,7 @@ describe.each(PAIRS)("%s against %s", (...engines) => {
     await copy.run("DELETE FROM orders WHERE id IN (7000017, 7001234, 7002999)");
     await original.run("DELETE FROM orders WHERE id = 7000500");
     const result = await run();
-    expect(verdicts(result)).toEqual({ row_count: ["anomaly", 2], key: ["pending", 4], sum: ["pending", 20.5] });
+    expect(verdicts(result)).toEqual({ row_count: ["anomaly", 2], key: ["anomaly", 4], sum: ["anomaly", 20.5] });
     const [here, there] = [
       `\`${copy.schema}.orders\`${copy.schema === original.schema ? " on lake" : ""}`,
       `\`${original.schema}.orders\` on shop`,
@@ -77,7 +77,7 @@ describe.each(PAIRS)("%s against %s", (...engines) => {
     await copy.insert([[big + 4n, noon, big]]);
     await original.insert([[big + 5n, noon, big + 1n]]);
     const result = await run();
-    expect(verdicts(result)).toEqual({ row_count: ["ok", 0], key: ["anomaly", 2], sum: ["pending", 1] });
+    expect(verdicts(result)).toEqual({ row_count: ["ok", 0], key: ["anomaly", 2], sum: ["anomaly", 1] });
     expect((await failingRows(result.points[1])).map(({ rows }) => rows[0][0])).toEqual([`${big + 5n}`, `${big + 4n}`]);
   });
 

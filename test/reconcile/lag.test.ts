@@ -200,9 +200,21 @@ describe("a whole table", () => {
     const statuses: string[] = [];
     for (const date of [13, 14, 15]) {
       await both(orders(1, DAY, date));
+      await original.insert(orders(1, DAY, 100 * date));
       statuses.push((await run(`2027-01-${date}T06:00Z`)).status);
     }
     expect(statuses).toEqual(["pending", "pending", "anomaly"]);
+  });
+
+  test("that has lost rows is an incident, though both tables go on growing", async () => {
+    const { copy, both, run } = await pair(WHOLE);
+    await both(orders(10));
+    await run();
+    await copy.run("DELETE FROM orders WHERE id <= 5");
+    await both(orders(20, DAY, 100));
+    expect((await run("2027-01-12T07:00Z")).status).toBe("pending");
+    await both(orders(20, DAY, 200));
+    expect(verdicts(await run("2027-01-12T08:00Z")).row_count).toEqual(["anomaly", 5]);
   });
 
   test("that has had its load and still differs is an incident", async () => {

@@ -88,7 +88,9 @@ export async function pair(
   };
 }
 
-export const anomalies = ({ points }) => points.filter(({ status }) => status === "anomaly");
+/** Those that people are told of. */
+export const anomalies = ({ points }) =>
+  points.filter(({ status, explained, isExplained }) => status === "anomaly" && !explained && !isExplained);
 /** Each point's status and value, by what it measures. */
 export const verdicts = ({ points }) =>
   Object.fromEntries(points.map(({ statistic, status, value }) => [statistic, [status, value]]));

@@ -112,3 +112,23 @@ test("a backtest and Catch up find the days that differ", async () => {
   expect(anomalies(caughtUp).map(({ statistic, value }) => [statistic, value])).toEqual(found);
   expect(caughtUp.gaps).toEqual([]);
 });
+
+test("missing rows fail the count, the key and the sum, and are told of once", async () => {
+  const { copy, original, run, world } = await pair({ offset: "0s" });
+  await original.insert(orders(10));
+  await copy.insert(orders(10).slice(1));
+  expect((await run()).points.map(({ status }) => status)).toEqual(Array(3).fill("anomaly"));
+  const { summary } = world.hook.events[0].data;
+  expect(summary).toMatch(/has 9 rows and .* has 10\. By id, 1 row is missing from/);
+  expect(summary).not.toMatch(/other anomal|adds up/);
+});
+
+test("rows with no row time are compared too", async () => {
+  const { copy, original, both, run } = await pair();
+  await both(orders(10));
+  await original.insert([[99, null, 5]]);
+  const [first] = anomalies(await run());
+  expect(first).toMatchObject({ value: 1, detail: expect.stringMatching(/^Among the rows with no row time/) });
+  await copy.insert([[99, null, 5]]);
+  expect(await run("2027-01-12T07:00Z")).toMatchObject({ status: "ok", incident: { state: "resolved" } });
+});

@@ -50,7 +50,7 @@ test("old rows are not read again, but rows with no time are checked", async () 
   const result = await run();
   expect([flagged(result), result.points.at(-1).detail]).toEqual([
     [["now", 1]],
-    "1 of 1 row with no row time has no `created_at`.",
+    "1 of 1 row with no row time, or one in the future, has no `created_at`.",
   ]);
   await sql("DELETE FROM orders WHERE created_at IS NULL");
   expect(await run("2027-01-12T07:00Z")).toMatchObject({ status: "ok", incident: { state: "resolved" } });
@@ -68,27 +68,45 @@ test("a load that is ten days late is still checked whole", async () => {
   ]);
 });
 
-test("a new row that repeats an old key fails in its own bucket, and is not told of again as it ages", async () => {
-  const { insert, run, world } = await watched([KEY]);
-  await insert([{ at: "2027-01-11T20:00Z", id: 1 }]);
+test("a row that is dated far in the future is checked now", async () => {
+  const { insert, run } = await watched([{ column: "created_at", max: "2028-01-01" }]);
+  await insert([{ at: "2207-01-03T00:00Z" }]);
+  expect(flagged(await run())).toEqual([["now", 1]]);
+});
+
+test("a run as at an earlier time does not take the rows since for future ones", async () => {
+  const { insert, run } = await watched([EMAIL, KEY]);
+  await insert([{ at: "2027-01-11T20:00Z", id: 1, email: null }]);
+  expect((await run(undefined, { at: Date.parse("2027-01-05T06:00Z") })).status).toBe("ok");
+});
+
+test("a new row that repeats an old key fails in its own bucket, and stands until it is repaired", async () => {
+  const { insert, sql, run, world } = await watched([KEY]);
+  await insert([{ at: "2027-01-11T20:00Z", id: 1, country: "FR" }]);
   expect(flagged(await run())).toEqual([["01-11", 1]]);
   for (let day = 12; day < 20; day++) {
     await insert(daily(`2027-01-${day}`, `2027-01-${day + 1}`, 10));
-    expect((await run(`2027-01-${day + 1}T06:00Z`)).status).toBe("ok");
+    expect(flagged(await run(`2027-01-${day + 1}T06:00Z`))).toEqual([["01-11", 1]]);
   }
+  await sql("DELETE FROM orders WHERE country = 'FR'");
+  await run("2027-01-20T07:00Z");
   expect(world.hook.types()).toEqual(["incident.opened", "incident.resolved"]);
 });
 
-test("an old batch that is loaded again is an incident, while repeats from before the monitor are a note", async () => {
-  const { insert, sql, run } = await watched([KEY]);
+test("repeats from before the monitor are an incident too", async () => {
+  const { insert, run } = await watched([KEY]);
   await insert([{ at: "2026-12-03T13:00Z", id: 1 }]);
-  expect(await run()).toMatchObject({ status: "ok", notes: [expect.stringContaining("also fails for 1 older row")] });
+  expect(flagged(await run())).toEqual([["now", 1]]);
+});
 
+test("an old batch that is loaded again is an incident", async () => {
+  const { sql, run } = await watched([KEY]);
+  expect((await run()).status).toBe("ok");
   await sql("INSERT INTO orders SELECT id, created_at, 'FR', email, amount FROM orders WHERE id BETWEEN 11 AND 20");
   const again = await run("2027-01-12T07:00Z");
   expect([flagged(again), again.points.at(-1).detail]).toEqual([
     [["now", 10]],
-    "10 rows in older buckets now repeat another row's `id`.",
+    "10 rows outside the newest buckets repeat another row's `id`.",
   ]);
   expect(flagged(await run("2027-01-12T08:00Z", { catchUp: true }))).toContainEqual(["now", 10]);
   await sql("DELETE FROM orders WHERE country = 'FR'");

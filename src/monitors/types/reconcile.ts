@@ -67,8 +67,8 @@ export const reconcile: MonitorType<Spec, ReconcileState> = {
   learns: () => false,
   // The copy's loads may rest on them.
   keepsHolidays: hasRowTime,
-  forgetLatest: ({ seen, behind, changing, buckets, ...rest }) => rest,
-  unit: (_, __, statistic) => (statistic === "sum" ? "number" : "count"),
+  forgetLatest: ({ seen, behind, changing, buckets, difference, ...rest }) => rest,
+  unit: (_, __, statistic) => (statistic?.startsWith("sum") ? "number" : "count"),
   describe,
   detailNamesColumn: true,
   hasFailingRows: ({ key = [] }) => key.length > 0,

@@ -74,7 +74,7 @@ export const ROWS_CASES: readonly ConformanceCase[] = [
   rowsCase("a group keeps its own", { test: unpaid, only: { column: "shop", group: "y" } }, { ids: ["6"], total: 1 }),
   rowsCase(
     "those with no time are found",
-    { test: { test: "not_null", column: "code" }, window: { time, isUntimed: true } },
+    { test: { test: "not_null", column: "code" }, window: { time, outside: {} } },
     { ids: ["10"], total: 1 },
   ),
   rowsCase(

@@ -86,15 +86,15 @@ export const VALIDITY_CASES: readonly ConformanceCase[] = [
     expected: true,
   },
   {
-    name: "validity: rows with no time are counted beside a window's",
+    name: "validity: rows with no time, or a future one, are counted beside a window's",
     run: (source) =>
       measure(source, {
         table: lines,
-        window: { ...window, withUntimed: true },
+        window: { ...window, outside: { futureAt: day(5) } },
         aggregates: [{ fn: "rows" }, { fn: "failing", of: { test: "not_null", column: "status" } }],
       }),
     expected: [
-      [OUTSIDE, null, 1, 1],
+      [OUTSIDE, null, 2, 1],
       [0, null, 2, 0],
       [1, null, 2, 1],
     ],

@@ -1,6 +1,6 @@
 import type { Table } from "../../queries/catalog.ts";
 import { CheckError } from "../../queries/errors.ts";
-import { OUTSIDE, type Aggregate, type AggregateRequest, type AggregateRow } from "../../queries/requests.ts";
+import type { Aggregate, AggregateRequest, AggregateRow } from "../../queries/requests.ts";
 import { textOf } from "../catalog-rows.ts";
 import { limitRows, type Dialect } from "./dialect.ts";
 import { noiseOf } from "./floats.ts";
@@ -8,7 +8,7 @@ import { compileKeyTest } from "./key-tests.ts";
 import { compileProfile } from "./profile.ts";
 import { readNumber, readTimes } from "./results.ts";
 import { columnNamed } from "./row-tests.ts";
-import type { TimeSql } from "./time.ts";
+import { windowBucketSql, windowSql, type TimeSql } from "./time.ts";
 
 /** A table, and conditions that every statement on it carries. */
 export interface Scope {
@@ -114,9 +114,7 @@ function conditionsOf(
     const near = time.nearExtreme(fn === "latest" ? "max" : "min", range, scope.from, others);
     return { conditions: [...near, ...others], isNear: true };
   }
-  const within = windowTime?.within(range) ?? [];
-  const kept = window?.withUntimed && windowTime ? [`(${within.join(" AND ")} OR ${windowTime.absent})`] : within;
-  return { conditions: [...kept, ...others], isNear: false };
+  return { conditions: [...(window && windowTime ? windowSql(windowTime, window) : []), ...others], isNear: false };
 }
 
 function narrowed(dialect: Dialect, { only }: AggregateRequest, resolved: Resolved): Resolved {
@@ -145,8 +143,7 @@ export function compileAggregate(
     return compileProfile(dialect, request, request.profile, rows);
   }
   const selection = new Selection();
-  const timed = window?.edges && windowTime?.bucket(window.edges);
-  const bucket = window?.withUntimed ? `CASE WHEN ${windowTime?.absent} THEN ${OUTSIDE} ELSE ${timed} END` : timed;
+  const bucket = window && windowTime && windowBucketSql(windowTime, window);
   // A constant cannot be grouped by, and a count then tells whether the one bucket has rows.
   const onlyBucket = bucket && /^\d+$/.test(bucket) ? Number(bucket) : undefined;
   const bucketPlace = bucket && onlyBucket === undefined ? selection.add(bucket) : undefined;

@@ -7,7 +7,7 @@ import type { PartRowsRequest, TotalsRequest } from "../../queries/requests.ts";
 import { textOf } from "../catalog-rows.ts";
 import { limitRows, NOT_NUMBERS, type Dialect } from "./dialect.ts";
 import { FLOAT_NOISE } from "./floats.ts";
-import type { TimeSql } from "./time.ts";
+import { windowBucketSql, type TimeSql } from "./time.ts";
 
 /* The statements that compare two tables. Whatever must be exact comes back as text, which no driver rounds. */
 
@@ -91,7 +91,7 @@ const readWhole = (cell: unknown): bigint => BigInt(textOf(cell)?.replace(/\..*/
 
 /** A row's bucket, unless all have the same. */
 function bucketOf({ window }: TotalsRequest, { time }: ComparedRows): { sql?: string; only: number } {
-  const sql = (window?.edges && time?.bucket(window.edges)) ?? "0";
+  const sql = (window && time && windowBucketSql(time, window)) ?? "0";
   return /^\d+$/.test(sql) ? { only: Number(sql) } : { sql, only: 0 };
 }
 

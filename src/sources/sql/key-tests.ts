@@ -3,7 +3,7 @@ import type { KeyTest } from "../../queries/row-tests.ts";
 import { textOf } from "../catalog-rows.ts";
 import { limitRows, type Dialect } from "./dialect.ts";
 import { columnNamed } from "./row-tests.ts";
-import type { TimeSql } from "./time.ts";
+import { outsideSql, type TimeSql } from "./time.ts";
 
 /* The statement that counts repeated keys, or keys with no parent, in a whole table. */
 
@@ -20,7 +20,8 @@ function bucketSql({ window }: AggregateRequest, time: TimeSql | undefined): str
   if (!window?.edges || !time) return "0";
   const { edges, at = edges[0], until = edges.at(-1) } = window;
   const [isInside, isAfter] = [{ at, until }, { at: until }].map((range) => time.within(range).join(" AND "));
-  return `CASE WHEN ${isInside} THEN ${time.bucket(edges)} WHEN ${isAfter} THEN ${AFTER_WINDOW} ELSE ${OUTSIDE} END`;
+  const outside = window.outside ? `WHEN ${outsideSql(time, window.outside)} THEN ${OUTSIDE} ` : "";
+  return `CASE WHEN ${isInside} THEN ${time.bucket(edges)} ${outside}WHEN ${isAfter} THEN ${AFTER_WINDOW} ELSE ${OUTSIDE} END`;
 }
 
 export function compileKeyTest(

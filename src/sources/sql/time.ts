@@ -1,4 +1,6 @@
 import { CheckError } from "../../queries/errors.ts";
+import { OUTSIDE } from "../../queries/requests.ts";
+import type { Outside, Window } from "../../queries/window.ts";
 import { DAY, SECOND } from "../../time/duration.ts";
 import type { Range } from "../../time/ranges.ts";
 import { dayClock, INSTANTS, toRuns, wallClock, type Clock } from "./clocks.ts";
@@ -44,6 +46,22 @@ export interface TimeSql {
   extreme(fn: Extreme, isNear?: boolean): string[];
   /** Like `within`, but only rows that could be the extreme: for times whose min and max no index gives. */
   nearExtreme?(fn: Extreme, range: Partial<Range>, from: string, conditions: readonly string[]): string[];
+}
+
+export function outsideSql(time: TimeSql, { futureAt }: Outside): string {
+  return futureAt === undefined ? time.absent : `(${time.absent} OR ${time.within({ at: futureAt }).join(" AND ")})`;
+}
+
+/** The conditions that a row is in a window. */
+export function windowSql(time: TimeSql, { edges, at = edges?.[0], until = edges?.at(-1), outside }: Window): string[] {
+  const within = time.within({ at, until });
+  return outside ? [`(${within.join(" AND ")} OR ${outsideSql(time, outside)})`] : within;
+}
+
+/** The index of a row's bucket, for rows that are in the window. */
+export function windowBucketSql(time: TimeSql, { edges, outside }: Window): string | undefined {
+  const bucket = edges && time.bucket(edges);
+  return outside ? `CASE WHEN ${outsideSql(time, outside)} THEN ${OUTSIDE} ELSE ${bucket} END` : bucket;
 }
 
 export function caseOf(branches: readonly (readonly [when: string, then: string])[]): string {

@@ -69,7 +69,7 @@ test.each([
   ];
   const failingRows = rowTests.map((of) => ({ fn: "failing", of }));
   await warehouse.aggregate(
-    { kind: "aggregate", table, window: { ...window, withUntimed: true }, aggregates: failingRows },
+    { kind: "aggregate", table, window: { ...window, outside: { futureAt: range.until } }, aggregates: failingRows },
     asker,
   );
   for (const failing of [

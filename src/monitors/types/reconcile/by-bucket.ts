@@ -1,4 +1,5 @@
 import { PROMPT_MS } from "../../../detection/loads/record.ts";
+import { OUTSIDE } from "../../../queries/requests.ts";
 import type { Point } from "../../../series/point.ts";
 import { bucketsBack } from "../../../time/buckets.ts";
 import { mergeRanges, uncovered } from "../../../time/ranges.ts";
@@ -12,7 +13,17 @@ import { waitsForLoads } from "../../waiting.ts";
 import { hasChanged, isBehind, see, type Seen } from "./changes.ts";
 import { areKnown, changeWords, overdueAt, readLag } from "./lag.ts";
 import { gapIn, narrow, type KeyGap } from "./narrow.ts";
-import { CHANGING, hasRows, isWaiting, needsNarrowing, noRowsIn, pointsOf, record, reloadWait } from "./run.ts";
+import {
+  CHANGING,
+  hasRows,
+  isWaiting,
+  needsNarrowing,
+  noRowsIn,
+  pointsOf,
+  record,
+  reloadWait,
+  UNTIMED_SUFFIX,
+} from "./run.ts";
 import type { Compared, Run } from "./run.ts";
 import { readTotals, type Both } from "./sides.ts";
 import { COUNT, differs } from "./verdicts.ts";
@@ -44,17 +55,18 @@ function* confirm(run: Run, rows: TimedRows, spans: ComparedBucket[][], loads?: 
 const BUCKETS_FOLLOWED = 200;
 
 /** An update or a late row in a bucket that the copy has passed takes as long to reach it as a new row does. */
-function awaitChanges({ check, sides }: Run, buckets: readonly ComparedBucket[], loads: Loads): void {
+function awaitChanges({ check, sides }: Run, buckets: readonly Compared[], loads: Loads): void {
   const { memory, now, trigger, window } = check;
   const followed: typeof memory.buckets = {};
   // A pipeline asks after its load, and is not kept two days for a schedule that nobody has seen.
   const mayWait = trigger !== "pipeline" || areKnown(loads);
-  for (const bucket of buckets.filter(hasRows).slice(-BUCKETS_FOLLOWED)) {
-    const before = memory.buckets?.[bucket.at];
+  for (const bucket of buckets.filter((one) => one.isUntimed ?? hasRows(one)).slice(-BUCKETS_FOLLOWED)) {
+    const place = bucket.isUntimed ? OUTSIDE : bucket.at;
+    const before = memory.buckets?.[place];
     const seen = bucket.totals.map((own, side) => see(own, before?.seen[side], now)) as Both<Seen>;
     const since = (seen[0].changedAt !== now && before?.behindSince) || now;
     const isLagging = differs(bucket.totals) && isBehind(seen, before?.seen, now);
-    followed[bucket.at] = { seen, behindSince: isLagging ? since : undefined };
+    followed[place] = { seen, behindSince: isLagging ? since : undefined };
     if (isLagging && mayWait)
       bucket.wait ??= { until: overdueAt(loads, since, now), ...changeWords(sides, now - since) };
   }
@@ -74,7 +86,7 @@ function* gapsIn(run: Run, spans: ComparedBucket[][]): Asking<Map<number | undef
 function emptyPoint({ check, sides }: Run, { at, until, purpose }: Bucket, loads?: Loads): Point {
   const excuse = loads && noRowsVerdict(loads, { at, until }, check.now);
   const point = { at, until, ...COUNT, value: null, recheck: purpose === "recheck" };
-  return { ...point, status: excuse?.status ?? "empty", detail: noRowsIn(sides) };
+  return { ...point, status: excuse?.status ?? "empty", detail: noRowsIn(sides, "in this bucket") };
 }
 
 export function* checkByBucket(run: Run, rows: TimedRows, scanning: Scanning): Asking<Outcome> {
@@ -83,7 +95,8 @@ export function* checkByBucket(run: Run, rows: TimedRows, scanning: Scanning): A
   const plan = planBuckets(check, scanning, 0);
   if (!plan.stretches[0]?.[0]) return { points: [] };
   const loads = waitsForLoads(spec) ? yield* readLoads(spec, check, rows) : undefined;
-  const totals = (yield* readTotals(sides, plan.stretches)).values();
+  const totals = (yield* readTotals(sides, plan.stretches, {})).values();
+  const untimed = { at: now, totals: totals.next().value, isUntimed: true } as Compared;
   const stretches = plan.stretches.map((buckets) =>
     buckets.map((bucket) => ({ ...bucket, totals: totals.next().value }) as ComparedBucket),
   );
@@ -92,7 +105,7 @@ export function* checkByBucket(run: Run, rows: TimedRows, scanning: Scanning): A
     .filter((span) => span.length);
   yield* confirm(run, rows, spans, loads);
   const buckets = stretches.flat().filter(({ purpose }) => purpose !== "history");
-  if (loads) awaitChanges(run, buckets, loads);
+  if (loads) awaitChanges(run, [...buckets, untimed], loads);
   const reloading = reloadWait(run, buckets);
   if (reloading) return reloading;
   const gaps = yield* gapsIn(run, spans);
@@ -106,6 +119,10 @@ export function* checkByBucket(run: Run, rows: TimedRows, scanning: Scanning): A
     ...filled.flatMap((bucket) => pointsOf(run, bucket, gaps.get(bucket.at) ?? gapIn(bucket.totals))),
     ...empty.filter(({ purpose }) => purpose === "judge").map((bucket) => emptyPoint(run, bucket, loads)),
   ];
+
+  const wasUntimed = check.standing.some(({ statistic }) => statistic?.endsWith(UNTIMED_SUFFIX));
+  if (check.scope.kind !== "backtest" && (differs(untimed.totals) || wasUntimed))
+    points.push(...pointsOf(run, untimed, gapIn(untimed.totals)));
 
   const waiting = filled.filter((bucket) => isWaiting(bucket, now));
   const untouched = (memory.pending ?? []).flatMap((range) => uncovered(range, mergeRanges(buckets)));

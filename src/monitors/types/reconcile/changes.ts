@@ -7,6 +7,7 @@ import type { Both } from "./sides.ts";
 
 /** The digits of a sum of floats that do not depend on the order of its rows. */
 const STEADY_DIGITS = 8;
+const DIFFERENCE_DIGITS = 4;
 
 /** What a run keeps of a side. */
 export interface Seen {
@@ -26,12 +27,26 @@ export function hasChanged(before: Both<Totals>, after: Both<Totals>): boolean {
   });
 }
 
+/** So few digits tell that something changed, and nothing of what it is. */
+const digestOf = (parts: readonly unknown[]): string => hash("sha256", parts.join()).slice(0, 4);
+
+/** Equal for two readings in which the sides differ by the same rows and amounts, whatever both have gained. */
+export function differenceDigest([copy, original]: Both<Totals>): string {
+  const sums = copy.sums.map(({ total, error }, index) => {
+    const other = original.sums[index];
+    if (!total || !other?.total) return undefined;
+    const [apart, noise] = [subtract(total, other.total), error + other.error];
+    if (!noise) return toNumber(apart);
+    return Math.abs(toNumber(apart)) <= noise ? 0 : toNumber(apart).toPrecision(DIFFERENCE_DIGITS);
+  });
+  return digestOf([copy.rows - original.rows, copy.hashes - original.hashes, ...sums]);
+}
+
 export function see({ rows, hashes, sums }: Totals, before: Seen | undefined, now: number): Seen {
   const totals = sums.map(
     ({ total, error }) => total && (error ? toNumber(total).toPrecision(STEADY_DIGITS) : decimalText(total)),
   );
-  // So few digits tell that something changed, and nothing of what it is.
-  const digest = hash("sha256", [hashes, ...totals].join()).slice(0, 4);
+  const digest = digestOf([hashes, ...totals]);
   const isSame = !before || (before.digest === digest && before.rows === rows);
   return { digest, rows, changedAt: isSame ? before?.changedAt : now };
 }

@@ -33,7 +33,7 @@ export function* failingRows(spec: Spec, anomaly: Point, check: Looking): Asking
   const { at, until, column, statistic } = anomaly;
   if (!spec.key?.length) return [];
   const found = yield* findSides(spec, check);
-  const summed = statistic === "sum" ? found[0].sums.findIndex(({ name }) => name === column) : -1;
+  const summed = statistic?.startsWith("sum") ? found[0].sums.findIndex(({ name }) => name === column) : -1;
   const sides = summed < 0 ? found : (found.map((side) => keyedByValue(side, summed)) as Sides);
   if (summed >= 0 && sides.some(({ sums }) => isFloat(sums[summed]))) {
     const from = { tables: [sides[0].table.name] };

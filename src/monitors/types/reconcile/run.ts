@@ -12,7 +12,7 @@ import type { Wait } from "./lag.ts";
 import type { KeyGap } from "./narrow.ts";
 import type { Both, Sides } from "./sides.ts";
 import type { Spec } from "./spec.ts";
-import { verdictsOf } from "./verdicts.ts";
+import { verdictsOf, type Verdict } from "./verdicts.ts";
 
 /* What comparing by bucket and comparing whole tables share. */
 
@@ -20,6 +20,8 @@ export interface ReconcileState extends BucketState {
   /** Without row time: each side at the last run, and the original's rows when the copy was found behind it. */
   seen?: Both<Seen>;
   behind?: { at: number; rows: number };
+  /** A digest of how the sides differ, and how many changes of the copy that difference has outlived. */
+  difference?: { digest: string; outlived: number };
   /** By recent bucket: each side at the last run, and since when the copy has had a change of the original to get. */
   buckets?: Record<number, { seen: Both<Seen>; behindSince?: number }>;
   /** By bucket: since when it has differed and changed in every run. */
@@ -37,6 +39,16 @@ export interface Compared extends Partial<Bucket> {
   at: number;
   totals: Both<Totals>;
   wait?: Wait;
+  /** It is the rows that have no row time. */
+  isUntimed?: true;
+}
+
+/** Ends the `statistic` of a point about the rows that have no row time. */
+export const UNTIMED_SUFFIX = " untimed";
+
+function untimed(verdict: Verdict): Verdict {
+  const detail = `Among the rows with no row time: ${verdict.detail}`;
+  return { ...verdict, statistic: verdict.statistic + UNTIMED_SUFFIX, detail };
 }
 
 export const CHANGING = "Rows were written while the tables were being compared.";
@@ -45,8 +57,8 @@ export const isWaiting = ({ wait }: Compared, now: number): boolean => wait !== 
 
 export const hasRows = ({ totals }: Compared): boolean => totals.some(({ rows }) => rows);
 
-export const noRowsIn = ([copy, original]: Sides): string =>
-  `Neither ${copy.label} nor ${original.label} has any rows to compare.`;
+export const noRowsIn = ([copy, original]: Sides, which = "to compare"): string =>
+  `Neither ${copy.label} nor ${original.label} has any rows ${which}.`;
 
 /** A side that has lost all its rows may be in the middle of a reload, so a scheduled run first looks again. */
 export function reloadWait({ check }: Run, compared: readonly Compared[]): Outcome | undefined {
@@ -64,14 +76,14 @@ export function needsNarrowing({ spec, check, sides }: Run, compared: Compared):
 }
 
 export function pointsOf({ spec, check, sides }: Run, compared: Compared, gap: KeyGap): Point[] {
-  const { at, until, purpose, totals, wait } = compared;
+  const { at, until, purpose, totals, wait, isUntimed } = compared;
   const flagged = new Set(check.standing.filter((one) => until === undefined || one.at === at).map(seriesKey));
-  return verdictsOf(spec, sides, totals, gap).map((verdict) => {
+  return verdictsOf(spec, sides, totals, gap).map((found) => {
+    const verdict = isUntimed ? untimed(found) : found;
     const point = { at, until, ...verdict, rows: totals[1].rows, recheck: purpose === "recheck" };
-    // What has been announced stays an anomaly, with today's figures, until it is healthy.
-    if (point.status === "pending" && flagged.has(seriesKey(point))) return { ...point, status: "anomaly" };
     if (point.status !== "anomaly" || !wait) return point;
     const waits = isWaiting(compared, check.now);
+    // What has been announced stays an anomaly, with today's figures, until it is healthy.
     if (waits && flagged.has(seriesKey(point))) return point;
     const detail = [point.detail, waits ? wait.reason : wait.overdue].filter(Boolean).join(" ");
     return { ...point, status: waits ? "pending" : "anomaly", detail };

@@ -2,7 +2,8 @@ import { findByName, type Column, type Table } from "../../../queries/catalog.ts
 import type { KeyColumn, Totals } from "../../../queries/compare.ts";
 import { ZERO } from "../../../queries/decimals.ts";
 import { CheckError, isSourceWide } from "../../../queries/errors.ts";
-import type { TotalsRequest } from "../../../queries/requests.ts";
+import { OUTSIDE, type TotalsRequest } from "../../../queries/requests.ts";
+import type { Outside } from "../../../queries/window.ts";
 import { DAY } from "../../../time/duration.ts";
 import type { Range } from "../../../time/ranges.ts";
 import { ask, askAll, type Asking, type Check } from "../../monitor-type.ts";
@@ -138,18 +139,34 @@ export function noTotals({ sums }: Pick<Side, "sums">): Totals {
   return { bucket: 0, remainder: 0, rows: 0, hashes: 0n, checks: 0n, sums: none };
 }
 
-/** The totals of each bucket of some runs of adjacent ones, in order. A run with no buckets is the whole table. */
-export function* readTotals(sides: Sides, stretches: readonly (readonly Range[])[]): Asking<Both<Totals>[]> {
+/**
+ * The totals of each bucket of some runs of adjacent ones, in order. A run with no buckets is the whole table. With
+ * `outside`, those of the rows that have no time come first.
+ */
+export function* readTotals(
+  sides: Sides,
+  stretches: readonly (readonly Range[])[],
+  outside?: Outside,
+): Asking<Both<Totals>[]> {
   const answers = yield* askAll(
-    stretches.flatMap((buckets) =>
-      sides.map((side): TotalsRequest => ({ kind: "totals", ...rowsIn(side, buckets), sums: side.sums })),
+    stretches.flatMap((buckets, stretch) =>
+      sides.map((side): TotalsRequest => {
+        const { window, ...rows } = rowsIn(side, buckets);
+        return {
+          kind: "totals",
+          ...rows,
+          window: window && !stretch ? { ...window, outside } : window,
+          sums: side.sums,
+        };
+      }),
     ),
   );
   return stretches.flatMap((buckets, stretch) => {
     const own = answers
       .slice(2 * stretch, 2 * stretch + 2)
       .map((rows) => new Map(rows.map((one) => [one.bucket, one])));
-    return Array.from({ length: buckets.length || 1 }, (_, bucket): Both<Totals> => [
+    const places = [...(outside && !stretch ? [OUTSIDE] : []), ...Array(buckets.length || 1).keys()];
+    return places.map((bucket): Both<Totals> => [
       own[0]?.get(bucket) ?? noTotals(sides[0]),
       own[1]?.get(bucket) ?? noTotals(sides[1]),
     ]);

@@ -7,7 +7,7 @@ import { keysDiffer, type KeyGap } from "./narrow.ts";
 import type { Both, Sides } from "./sides.ts";
 import { toleratedShare, type Spec } from "./spec.ts";
 
-/* What two sides' totals amount to. One fault is one anomaly: what it would explain is left unjudged. */
+/* What two sides' totals amount to. One fault is one finding: the anomalies that follow from it are marked. */
 
 export type Verdict = Omit<Point, "at">;
 
@@ -64,7 +64,14 @@ function sumVerdict(spec: Spec, sides: Sides, both: Both<Totals>, index: number,
   if (isTolerated && !toleratedShare(spec) && value <= explained)
     return { ...name, value, high: explained, status: "ok", detail };
   if (isTolerated || value > explained) return { ...name, value, high, status: "anomaly", detail };
-  return { ...name, value, high, status: "pending", detail: `${detail} The rows that differ may explain that.` };
+  return {
+    ...name,
+    value,
+    high,
+    status: "anomaly",
+    isExplained: true,
+    detail: `${detail} The rows that differ may explain that.`,
+  };
 }
 
 /** The row count's first, then the key's and each sum's. */
@@ -81,8 +88,11 @@ export function verdictsOf(spec: Spec, sides: Sides, both: Both<Totals>, gap: Ke
     statistic: "key",
     value: differing,
     high,
-    status: differing <= high ? "ok" : apart > high ? "pending" : "anomaly",
-    detail: differing ? counts + byKey : `Both tables have the same ${plural(rows, "key")}.`,
+    status: differing <= high ? "ok" : "anomaly",
+    ...(apart > high && { isExplained: true }),
+    detail: differing
+      ? (apart ? counts : `Both tables have ${plural(rows, "row")}.`) + byKey
+      : `Both tables have the same ${plural(rows, "key")}.`,
   };
   if (apart > high) count.detail += byKey;
   return [

@@ -1,7 +1,7 @@
 import { PROMPT_MS } from "../../../detection/loads/record.ts";
 import type { Asking, Outcome } from "../../monitor-type.ts";
 import { waitsForLoads } from "../../waiting.ts";
-import { hasChanged, isBehind, see, type Seen } from "./changes.ts";
+import { differenceDigest, hasChanged, isBehind, see, type Seen } from "./changes.ts";
 import { changeWords, UNKNOWN_WAIT_MS, type Wait } from "./lag.ts";
 import { gapIn, narrow } from "./narrow.ts";
 import { CHANGING, hasRows, needsNarrowing, noRowsIn, pointsOf, record, reloadWait } from "./run.ts";
@@ -13,6 +13,9 @@ import { COUNT, differs } from "./verdicts.ts";
 
 const NEVER_AT_REST =
   "The tables change so often that a lost row cannot be told from one that is on its way. Give the monitor a time_column, or a tolerate.";
+
+/** Rows on their way are others each time. A difference that outlives this many changes of the copy is a loss. */
+const OUTLIVED = { byKey: 1, byTotals: 3 };
 
 /** Notes what each side holds now. Gives the wait that a difference has, if any. */
 function follow(
@@ -26,7 +29,11 @@ function follow(
   const { behind } = memory;
   const hasCaughtUp = copy.changedAt === now && copy.rows >= Math.min(behind?.rows ?? 0, original.rows);
   memory.behind = !differs(totals) ? undefined : behind && !hasCaughtUp ? behind : { at: now, rows: original.rows };
-  if (!memory.behind) return undefined;
+  const digest = differenceDigest(totals);
+  const outlived =
+    memory.difference?.digest === digest ? memory.difference.outlived + Number(copy.changedAt === now) : 0;
+  memory.difference = memory.behind && { digest, outlived };
+  if (!memory.behind || outlived >= OUTLIVED[spec.key?.length ? "byKey" : "byTotals"]) return undefined;
   const since = memory.behind.at;
   if (!waitsForLoads(spec) || !isBehind(seen, before, now))
     return isChanging ? { until: since + PROMPT_MS, reason: CHANGING } : undefined;

@@ -1,6 +1,6 @@
 import { chunks } from "../../../lists.ts";
 import { CheckError } from "../../../queries/errors.ts";
-import type { Point } from "../../../series/point.ts";
+import { seriesKey, type Point } from "../../../series/point.ts";
 import { bucketEnd, bucketStart } from "../../../time/buckets.ts";
 import { covers, mergeRanges, uncovered, type Range } from "../../../time/ranges.ts";
 import { horizon, newestBucket, recheckFrom, type Scanning } from "../../../time/windows.ts";
@@ -11,10 +11,9 @@ import { readLoads } from "../../loads.ts";
 import type { Asking, Check, Outcome } from "../../monitor-type.ts";
 import { requireWholeDays, sawRows, type TimedRows } from "../../rows.ts";
 import type { BucketState } from "../../state.ts";
-import { NO_ROWS } from "../../words.ts";
 import { countFailing, type Counts, type Edges } from "./count.ts";
 import { judgeSlots, type Named } from "./judge.ts";
-import { judgeOlder, judgeUntimed, type OlderState } from "./outside.ts";
+import { judgeOlder, judgeUntimed, outsideOf, type OlderState } from "./outside.ts";
 import type { Test } from "./resolve.ts";
 import type { Spec } from "./spec.ts";
 
@@ -53,11 +52,29 @@ function keepAwaiting({ memory, now }: Check<State>, buckets: readonly Bucket[],
 
 /** No new rows are no news while their load is not due, or on a day that usually has none. */
 function* noRowsPoint({ spec, check }: Run, rows: TimedRows, { at, until }: Range): Asking<Point> {
-  const point = { at, until, value: null, status: "empty", detail: NO_ROWS } as const;
+  const point = {
+    at,
+    until,
+    value: null,
+    status: "empty",
+    detail: `\`${spec.table}\` has no new rows to check.`,
+  } as const;
   if (spec.offset !== undefined || check.memory.rowsSince === undefined) return point;
   const loads = yield* readLoads(spec, check, rows);
   const isUnexcused = loads.outlook.state === "unknown" && loads.expectsRows(point);
   return { ...point, ...(!isUnexcused && noRowsVerdict(loads, point, check.now)) };
+}
+
+/** A repeated or orphaned key harms every reader of the table, so good rows in later buckets do not end its incident. */
+function whileKeysFail({ standing }: Check, points: readonly Point[]): Point[] {
+  const isOpen = (point: Point): boolean =>
+    point.status === "anomaly" &&
+    (point.was !== "anomaly" || standing.some((one) => one.at === point.at && seriesKey(one) === seriesKey(point)));
+  const failing = new Set(points.filter(isOpen).map(({ group }) => group));
+  return points.map((point) => {
+    if (isOpen(point)) return { ...point, recheck: false };
+    return point.status === "ok" && failing.has(point.group) ? { ...point, inconclusive: true } : point;
+  });
 }
 
 export function* judgeByBucket(run: Run, rows: TimedRows, scanning: Scanning): Asking<Judged> {
@@ -72,14 +89,15 @@ export function* judgeByBucket(run: Run, rows: TimedRows, scanning: Scanning): A
   const newest = newestBucket(scanning, now);
 
   const isLive = scope.kind !== "backtest";
+  const outside = outsideOf(check);
   const pieces = plan.stretches.flatMap((own) => (rows.grouped ? chunks(own, GROUPED_BUCKETS_A_REQUEST) : [own]));
   const windows = (pieces.length ? pieces : [[newest]]).map((own, index) => ({
     ...windowOf(sorted(edgesOf(own)), now),
-    ...(isLive && index === 0 && ({ withUntimed: true } as const)),
+    ...(isLive && index === 0 && { outside }),
   }));
   const knownUntil = Object.values(memory.older ?? {}).map(({ until }) => until);
   const span = windowOf(sorted([...windows.flatMap(({ edges }) => edges), ...(window ? [] : knownUntil)]), now);
-  const counts = yield* countFailing(spec, rows, tests, { windows, span });
+  const counts = yield* countFailing(spec, rows, tests, { windows, span: { ...span, outside } });
 
   const filled = sorted(counts.all.flatMap(({ at }) => at ?? []));
   const grace = filled[0] === undefined ? yield* findFirstRow(run, rows, plan) : sawRows(check, filled[0]);
@@ -98,7 +116,7 @@ export function* judgeByBucket(run: Run, rows: TimedRows, scanning: Scanning): A
       return [...inBuckets, ...judgeUntimed(check, one, counted)];
     const older = judgeOlder(check, one, counted, buckets);
     notes.push(...older.notes);
-    return [...inBuckets, ...older.points];
+    return [...whileKeysFail(check, inBuckets), ...older.points];
   });
   const hasNewRows = buckets.some(({ at, purpose }) => purpose === "judge" && filled.includes(at));
   if (window && !hasNewRows) points.push(yield* noRowsPoint(run, rows, newest));

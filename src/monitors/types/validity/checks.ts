@@ -53,7 +53,12 @@ const time = z
   .overwrite((typed) => typed.replace(" ", "T"))
   .refine((typed) => /^\d{4}-\d\d-\d\d/.test(typed) && DateTime.fromISO(typed, { zone: "UTC" }).isValid, BOUND_RULE);
 
-const bound = z.union([value.number, time], BOUND_RULE);
+const isExact = (limit: number | string): boolean =>
+  typeof limit === "string" || Math.abs(limit) <= Number.MAX_SAFE_INTEGER;
+
+const bound = z
+  .union([value.number, time], BOUND_RULE)
+  .refine(isExact, "A limit this large would lose digits. Use holds.");
 
 const TOLERANCE_RULE = "Write a whole number of rows, like 10, or a share of them, like 1%.";
 

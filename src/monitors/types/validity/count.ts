@@ -9,7 +9,7 @@ import type { Test } from "./resolve.ts";
 
 /* Counting each check's failing rows. A check that the warehouse refuses fails alone. */
 
-export type Edges = Pick<Window, "at" | "until" | "withUntimed"> & { edges: readonly number[] };
+export type Edges = Pick<Window, "at" | "until" | "outside"> & { edges: readonly number[] };
 
 /** One group's rows in one bucket. `at` is the bucket's start, and absent for rows that are in no bucket. */
 export interface Count {

@@ -6,7 +6,7 @@ import { ask, type Asking, type MonitorType, type RowsCheck } from "../../monito
 import { tableOf } from "../../rows.ts";
 import { someOf } from "../../words.ts";
 import { seriesNames } from "./checks.ts";
-import { OUTSIDE_SUFFIXES } from "./outside.ts";
+import { OUTSIDE_SUFFIXES, outsideOf, UNTIMED } from "./outside.ts";
 import { resolveChecks } from "./resolve.ts";
 import type { Spec } from "./spec.ts";
 
@@ -40,10 +40,10 @@ function* failingRows(spec: Spec, anomaly: Point, check: RowsCheck): Asking<Fail
   if (!test) throw new CheckError("failed", `The monitor no longer has the check "${anomaly.column}".`);
   if (test instanceof CheckError) throw test;
   if (test.test === "query") return yield* returnedRows(test.query, check);
-  const isUntimed = suffix === OUTSIDE_SUFFIXES.untimed;
+  const outside = suffix === OUTSIDE_SUFFIXES.untimed ? outsideOf(check) : undefined;
   // Only their number is kept, so the older rows that have begun to fail cannot be told from those that did before.
-  const which = !suffix ? "" : isUntimed ? " with no row time" : " in the whole table";
-  return yield* findFailing(spec, check, anomaly, { title: `Failing rows${which}`, test, isUntimed });
+  const which = !suffix ? "" : outside ? ` ${UNTIMED}` : " in the whole table";
+  return yield* findFailing(spec, check, anomaly, { title: `Failing rows${which}`, test, outside });
 }
 
 export const FAILING_ROWS_HOOKS = {

@@ -1,5 +1,7 @@
 import { sum } from "simple-statistics";
+import type { Outside } from "../../../queries/window.ts";
 import { seriesKey, type Group, type Point } from "../../../series/point.ts";
+import { bucketEnd } from "../../../time/buckets.ts";
 import type { Range } from "../../../time/ranges.ts";
 import type { Check } from "../../monitor-type.ts";
 import { plural } from "../../words.ts";
@@ -12,6 +14,13 @@ import { verdictWords, type Subject } from "./wording.ts";
 
 /** Added to the `statistic` of the check's own series. */
 export const OUTSIDE_SUFFIXES = { untimed: " untimed", older: " older" };
+
+export const UNTIMED = "with no row time, or one in the future";
+
+/** Rows that are dated up to the end of the bucket that has begun wait for their turn. */
+export function outsideOf({ now, clockAt = now, timing }: Pick<Check, "now" | "clockAt" | "timing">): Outside {
+  return { futureAt: timing.scanning && bucketEnd(Math.max(now, clockAt), timing.scanning.grid) };
+}
 
 export interface OlderState {
   /** By key test: the failing rows that the last run knew of, in each of its buckets and outside them. */
@@ -33,7 +42,7 @@ export function judgeUntimed(check: Check, own: Named, { checked, failing }: Cou
   const named = suffixed(own, OUTSIDE_SUFFIXES.untimed);
   const [rowsIn, failingIn] = [lookUp(checked), lookUp(failing)];
   return groupsOf(check, named.name, failing).flatMap((group) => {
-    const subject = { failing: failingIn(group, undefined), rows: rowsIn(group, undefined), which: "with no row time" };
+    const subject = { failing: failingIn(group, undefined), rows: rowsIn(group, undefined), which: `${UNTIMED},` };
     return pointIfAny(check, named, group, subject, subject.rows);
   });
 }
@@ -41,8 +50,8 @@ export function judgeUntimed(check: Check, own: Named, { checked, failing }: Cou
 const totalOf = (counts: readonly Count[]): number => sum(counts.map(({ rows }) => rows));
 
 /**
- * A batch that is loaded again repeats old keys, and a deleted parent orphans old rows. What was there before the
- * monitor began, or was judged in its own bucket, or was resolved by a person, is no news.
+ * A batch that is loaded again repeats old keys, and a deleted parent orphans old rows. What was judged in its own
+ * bucket, or was resolved by a person, is no news.
  */
 export function judgeOlder(
   check: Check<OlderState>,
@@ -58,8 +67,8 @@ export function judgeOlder(
   const older = totalOf(failing.filter(({ at }) => at === undefined || (at < until && !starts.has(at))));
   const isStanding = standingOf(check, named.name).length > 0;
   const left = Object.entries(known?.buckets ?? {}).flatMap(([at, rows]) => (starts.has(Number(at)) ? [] : rows));
-  const accounted = !known || (known.isFlagged && !isStanding) ? older : Math.min(older, known.rows + sum(left));
-  const subject = { failing: older - accounted, which: "in older buckets now" };
+  const accounted = known?.isFlagged && !isStanding ? older : Math.min(older, (known?.rows ?? 0) + sum(left));
+  const subject = { failing: older - accounted, which: "outside the newest buckets" };
   const points = check.window || isStanding ? pointIfAny(check, named, undefined, subject, totalOf(checked)) : [];
   if (!check.window) return { points, notes: [] };
 
@@ -68,6 +77,6 @@ export function judgeOlder(
     if (at !== undefined && starts.has(at)) inBuckets[at] = (inBuckets[at] ?? 0) + rows;
   const isFlagged = points[0]?.status === "anomaly" || undefined;
   check.memory.older = { ...check.memory.older, [key]: { until, rows: accounted, buckets: inBuckets, isFlagged } };
-  const note = `Check ${own.name.column} also fails for ${plural(accounted, "older row")}, which no incident stands for. A backtest shows their buckets.`;
+  const note = `Check ${own.name.column} still fails for ${plural(accounted, "older row")}, which was tolerated or resolved by hand.`;
   return { points, notes: accounted ? [note] : [] };
 }

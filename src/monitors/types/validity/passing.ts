@@ -13,10 +13,8 @@ export function describePassing({ checks }: Spec, points: readonly Point[]): str
   const subject =
     judged < checks.length
       ? `The ${plural(judged, "check")} measured`
-      : judged > 1
-        ? `All ${judged} checks`
-        : "Its check";
-  const soFar = points.some(({ status }) => status === "pending") ? " so far" : "";
+      : (["Its check", "Both checks"][judged - 1] ?? `All ${judged} checks`);
+  const soFar = points.some(({ inconclusive }) => inconclusive) ? " so far" : "";
   const within = tolerated
     ? ` ${plural(tolerated, "check has", "checks have")} failing rows, but no more than tolerated.`
     : "";

@@ -3,7 +3,7 @@ import { seriesKey, toPoint, type Point } from "../../../series/point.ts";
 import { findRows } from "../../first-row.ts";
 import type { Asking, Check, Outcome } from "../../monitor-type.ts";
 import { partitionNotes, rowsOf, tableOf, type Rows } from "../../rows.ts";
-import { EMPTIED, NO_ROWS, someOf } from "../../words.ts";
+import { EMPTIED, someOf } from "../../words.ts";
 import { judgeByBucket, type Judged, type Run, type State } from "./by-bucket.ts";
 import { seriesNames } from "./checks.ts";
 import { countFailing, countQueries } from "./count.ts";
@@ -23,7 +23,13 @@ function* judgeWhole(run: Run, rows: Rows): Asking<Judged> {
     if (!counted || counted instanceof CheckError) return [];
     return judgeSlots(check, one, { ...counted, all: counts.all }, [{ at: check.now }]);
   });
-  if (!counts.all.length) points.push({ at: check.now, value: null, status: "empty", detail: NO_ROWS });
+  if (!counts.all.length)
+    points.push({
+      at: check.now,
+      value: null,
+      status: "empty",
+      detail: `\`${spec.table}\` has no rows${spec.where ? " that pass the filter" : ""}.`,
+    });
   return { points, counts };
 }
 
@@ -63,12 +69,19 @@ export function* checkValidity(spec: Spec, check: Check<State>): Asking<Outcome>
       : [];
   });
   const queries = isLive ? [] : named.flatMap(({ entry, name }) => (entry.query ? name.column : []));
+  const idle = named.flatMap(({ entry, name }, index) => {
+    const counted = counts.byTest[index];
+    return entry.where && counts.all.length && counted && "checked" in counted && !counted.checked.length
+      ? name.column
+      : [];
+  });
   return {
     ...outcome,
     points: [...outcome.points, ...others, ...retiredPoints(check, named)].sort((a, b) => a.at - b.at),
     notes: [
       ...(outcome.notes ?? []),
       ...(queries.length ? [`A query has no history, so this leaves out ${someOf(queries)}.`] : []),
+      ...(idle.length ? [`No row that was read passes the filter of ${someOf(idle)}.`] : []),
       ...partitionNotes(spec, check, rows),
     ],
   };

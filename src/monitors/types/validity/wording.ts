@@ -48,10 +48,8 @@ function faultWords(check: ValidityCheck): [one: string, several: string] {
     }
     case "references":
       return has(`${column} that is not in ${code(check.references ?? "")}`);
-    case "holds":
+    default:
       return [`breaks ${code(check.holds ?? "", 200)}`, `break ${code(check.holds ?? "", 200)}`];
-    case "query":
-      return ["is returned by its query", "are returned by its query"];
   }
 }
 
@@ -78,7 +76,10 @@ export function verdictWords(check: ValidityCheck, { failing, rows, which = "" }
   const count = rows === undefined ? plural(failing, "row") : `${formatNumber(failing)} of ${plural(rows, "row")}`;
   const kept = [which, check.where && `where ${code(check.where)}`].filter(Boolean).map((words) => ` ${words}`);
   const why = check.description && failing ? ` ${clip(check.description.replace(/\s+/g, " "), 300)}` : "";
-  return `${name}${count}${kept.join("")} ${faultWords(check)[failing === 1 ? 0 : 1]}.${failing ? limitWords(check) : ""}${why}`;
+  const fact = check.query
+    ? `its query returns ${count}`
+    : `${count}${kept.join("")} ${faultWords(check)[failing === 1 ? 0 : 1]}`;
+  return `${name}${fact}.${failing ? limitWords(check) : ""}${why}`;
 }
 
 function withinWords({ min, max, above, below }: ValidityCheck): string {

@@ -41,9 +41,9 @@ GROUP BY tw_bucket, tw_group, tw_column, tw_value, tw_traits, tw_doublings, tw_n
 
 /* tablewatch: test */ SELECT * FROM (SELECT count(*) AS n FROM orders WHERE wall >= (CAST('2026-03-06 05:00:00 +00:00' AS TIMESTAMP_LTZ))) AS tablewatch_query LIMIT 2;
 
-/* tablewatch: test */ SELECT CASE WHEN "happened" IS NULL THEN -1 ELSE floor((DATE_PART(EPOCH_MILLISECOND, "happened") - 1772773200000) / 86400000e0) END AS tw_1, count(CASE WHEN (amount > 0) AND NOT (TO_VARCHAR("iso") IN ('it\'s', '1')) THEN 1 END) AS tw_2, count(CASE WHEN ("amount" < 0 OR "amount" >= 10) THEN 1 END) AS tw_3, count(CASE WHEN NOT (REGEXP_INSTR(TO_VARCHAR("iso"), '^\\d+$') > 0) THEN 1 END) AS tw_4
+/* tablewatch: test */ SELECT CASE WHEN ("happened" IS NULL OR "happened" >= CAST('2026-03-10 04:00:00 +00:00' AS TIMESTAMP_LTZ)) THEN -1 ELSE floor((DATE_PART(EPOCH_MILLISECOND, "happened") - 1772773200000) / 86400000e0) END AS tw_1, count(CASE WHEN (amount > 0) AND NOT (TO_VARCHAR("iso") IN ('it\'s', '1')) THEN 1 END) AS tw_2, count(CASE WHEN ("amount" < 0 OR "amount" >= 10) THEN 1 END) AS tw_3, count(CASE WHEN NOT (REGEXP_INSTR(TO_VARCHAR("iso"), '^\\d+$') > 0) THEN 1 END) AS tw_4
 FROM "shop"."orders"
-WHERE ("happened" >= CAST('2026-03-06 05:00:00 +00:00' AS TIMESTAMP_LTZ) AND "happened" < CAST('2026-03-08 05:00:00 +00:00' AS TIMESTAMP_LTZ) OR "happened" IS NULL)
+WHERE ("happened" >= CAST('2026-03-06 05:00:00 +00:00' AS TIMESTAMP_LTZ) AND "happened" < CAST('2026-03-08 05:00:00 +00:00' AS TIMESTAMP_LTZ) OR ("happened" IS NULL OR "happened" >= CAST('2026-03-10 04:00:00 +00:00' AS TIMESTAMP_LTZ)))
 GROUP BY 1 LIMIT 1000001;
 
 /* tablewatch: test */ SELECT tw_1, tw_2, count(*) AS tw_3
