@@ -96,7 +96,11 @@ export async function readDbtManifest(path: string): Promise<DbtProject> {
     distinctTables(
       [...nodes.values()].flatMap(({ node, table }) => (table && types.includes(node.resource_type) ? table : [])),
     );
-  const [sources, models, others] = [tablesOf("source"), tablesOf("model"), tablesOf("seed", "snapshot")];
+  const [sources, models, others] = [
+    tablesOf("source").map(withMetadata),
+    tablesOf("model"),
+    tablesOf("seed", "snapshot"),
+  ];
   const databases = databasesOf([...sources, ...models, ...others]);
   const lineages = new Map<string | undefined, Map<string, string[]>>();
   return {

@@ -72,6 +72,13 @@ test("without loaded_at_field, metadata tells of writes, and a view is counted",
   expect(Object.keys(state.progress.memory.writes)).toContain("delay");
 });
 
+test("a source with no freshness settings is learning, also on a second run", async () => {
+  const world = await worldWith("sqlite", [source("orders")]);
+  await world.warehouse.insert(["2027-01-01T00:00Z"]);
+  await world.run("2027-01-12T00:00Z");
+  expect(await world.run("2027-01-12T00:05Z")).toMatchObject([{ status: "learning", incident: null }]);
+});
+
 test("freshness: null gets no freshness monitor, and keeps the rule's others", async () => {
   const world = await worldWith("sqlite", [timed(null)], { more: [{ type: "schema" }] });
   expect((await apply(world)).warnings).toEqual([expect.stringMatching(/freshness: null for main.orders/)]);

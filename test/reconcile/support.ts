@@ -23,16 +23,20 @@ export function orders(count, day = DAY, firstId = 1): any[][] {
   ]);
 }
 
-async function createSide(name, columns) {
+async function createSide(name, columns, letGo) {
   const engine = engineNamed(name);
   const database = await engine.create();
   onTestFinished(() => database.drop());
   const { id = "BIGINT", created_at = engine.types.timestamp, amount = "DECIMAL(20, 2)" } = columns ?? {};
   await database.run(`CREATE TABLE orders (id ${id}, created_at ${created_at}, amount ${amount})`);
+  // A DuckDB file's lock keeps other processes out, but not this one, which would write behind the bot's back.
+  const run = async (sql) => {
+    if (name === "DuckDB") await letGo();
+    return database.run(sql);
+  };
   const insert = (rows) =>
-    rows.length &&
-    database.run(`INSERT INTO orders VALUES ${rows.map((row) => `(${row.map(literal).join()})`).join()}`);
-  return { ...database, insert };
+    rows.length && run(`INSERT INTO orders VALUES ${rows.map((row) => `(${row.map(literal).join()})`).join()}`);
+  return { ...database, run, insert };
 }
 
 /** The table `orders` in the sources `lake` and `shop`, and a monitor that compares the first with the second. */
@@ -40,7 +44,11 @@ export async function pair(
   keys = {} as any,
   { engines = ["SQLite", "SQLite"], columns = [] as any[], sources = {} as any, chat = undefined as any } = {},
 ) {
-  const [copy, original] = [await createSide(engines[0], columns[0]), await createSide(engines[1], columns[1])];
+  const letGo = () => world.stop();
+  const [copy, original] = [
+    await createSide(engines[0], columns[0], letGo),
+    await createSide(engines[1], columns[1], letGo),
+  ];
   const monitor = {
     ...{
       name: "copy",
