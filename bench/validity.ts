@@ -1,6 +1,7 @@
 // What validity checks cost on PostgreSQL, through the bot and the command, beside psql.
-import { execFileSync } from "node:child_process";
+import { execFile, execFileSync } from "node:child_process";
 import { join } from "node:path";
+import { promisify } from "node:util";
 import { createPostgresDatabase, postgresUrl, queryPostgres } from "../test/support/servers.ts";
 import { medians, printTable, Project, timed } from "./speed/support.ts";
 
@@ -71,7 +72,8 @@ async function measure(url: string, { name, checks, byHand }: (typeof CASES)[num
     const times = await medians(ROUNDS, {
       bot: () => timed(viaBot),
       command: async () => (await project.command("run")).ms,
-      psql: () => timed(() => execFileSync(psql, [url, "-qAtX", "-v", "ON_ERROR_STOP=1"], { input })),
+      // A blocked loop would miss that the bot has closed its idle connection.
+      psql: () => timed(() => promisify(execFile)(psql, [url, "-qAtX", "-v", "ON_ERROR_STOP=1", "-c", input])),
     });
     const { bot: botMs = NaN, command = NaN, psql: psqlMs = NaN } = times;
     return {
