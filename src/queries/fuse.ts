@@ -12,7 +12,18 @@ const MAX_AGGREGATES = 200;
 
 function scanKey(request: AggregateRequest): string {
   const { table, where, only, groupBy, window, profile, failing, commonest, maxRows } = request;
-  return JSON.stringify([table.path, table.valueQuery, where, only, groupBy, window, profile, failing, commonest, maxRows]);
+  return JSON.stringify([
+    table.path,
+    table.valueQuery,
+    where,
+    only,
+    groupBy,
+    window,
+    profile,
+    failing,
+    commonest,
+    maxRows,
+  ]);
 }
 
 /** Joins requests that differ only in their aggregates, so that the table is scanned once for all of them. */
