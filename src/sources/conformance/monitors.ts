@@ -82,12 +82,14 @@ export function monitorCases(): ConformanceCase[] {
       ]),
     ),
     monitor(
-      "validity, of the day before and the rows so far",
+      "validity, of the day before, the rows so far and a row in the future",
       { type: "validity", checks: [{ column: "amount", max: 8 }, { unique: "amount" }] },
       ["ok", 0],
       ["anomaly", 1],
       ["anomaly", 1],
       ["ok", 0],
+      ["anomaly", 1],
+      ["anomaly", 1],
     ),
     {
       name: "monitor: profile",
