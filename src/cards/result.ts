@@ -29,7 +29,8 @@ function pointsText(result: RunResult): string {
   const { monitor, points, error } = result;
   const findings = findingsFrom(result);
   if (findings) return `. ${findingsText(monitor.spec, findings)}`;
-  if (passingText(result)) return `. ${passingText(result)}`;
+  const passing = passingText(result);
+  if (passing) return `. ${passing}`;
   const isCounted = points.length > 1 && !hasFindings(monitor.spec);
   // A bucket's own point speaks for all its columns.
   const last = telling(result).findLast(({ column }) => isCounted || column === undefined) ?? telling(result).at(-1);

@@ -75,6 +75,16 @@ export function planBuckets(check: Check<BucketState>, scanning: Scanning, wante
   return { stretches, judged, scanning, historyMs };
 }
 
+/** The buckets to measure again: those that still wait, and those that waited before and were not measured now. */
+export function stillPending(
+  { pending = [] }: BucketState,
+  measured: readonly Range[],
+  waiting: readonly Range[],
+): Range[] {
+  const covered = mergeRanges(measured);
+  return mergeRanges([...pending.flatMap((range) => uncovered(range, covered)), ...waiting]);
+}
+
 /** What a table's loads say of the buckets, where the type has a row time to go by. */
 interface Landing {
   loads?: Loads;
@@ -111,13 +121,12 @@ export function judgeBuckets(
     for (const point of points) if (point.was !== undefined && (point.until ?? 0) <= now) point.recheck = true;
 
   const remeasured = buckets.filter(({ purpose }) => purpose !== "history");
-  const untouched = (memory.pending ?? []).flatMap((range) => uncovered(range, mergeRanges(remeasured)));
   const held = points.flatMap(({ at, until = at, status, value }) =>
     status === "pending" && value !== null ? { at, until } : [],
   );
   const fillMs = spec.recheck === undefined ? Math.max(0, ...waiting.allowances.map(({ ageMs }) => ageMs)) : 0;
   const filling = window ? remeasured.filter(({ until }) => now - until < fillMs) : [];
-  memory.pending = mergeRanges([...untouched, ...held, ...awaited, ...filling]);
+  memory.pending = stillPending(memory, remeasured, [...held, ...awaited, ...filling]);
   const landed = remeasured.findLast(
     (bucket) => bucket.until <= now && (loads?.stateOf(bucket) ?? "landed") === "landed",
   );

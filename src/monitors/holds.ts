@@ -47,6 +47,11 @@ export function noRowsVerdict(loads: Loads, bucket: Range, now: number): ReturnT
   return isJustLate ? pending("The load that completes this bucket is late.") : undefined;
 }
 
+/** Under fixed limits, only loads that are known excuse a bucket that should have rows. */
+export function fixedNoRowsVerdict(loads: Loads, bucket: Range, now: number): ReturnType<Hold> {
+  return loads.outlook.state === "unknown" && loads.expectsRows(bucket) ? undefined : noRowsVerdict(loads, bucket, now);
+}
+
 /** A group or a filter may rest when its table does not: it had no rows a week before either, and has had some since. */
 function restsWeekly(points: readonly Point<SeriesStatus>[], at: number): boolean {
   const weekBefore = points.find((point) => Math.abs(at - WEEK - point.at) <= HOUR);
@@ -65,9 +70,7 @@ export function holdFor(
     const bucket = { at, until };
     if (value === null) {
       if (isPart && restsWeekly(check.series.get(seriesKey(name))?.points ?? [], at)) return pending(USUAL);
-      // Under fixed limits, only loads that are known excuse a bucket that should have rows.
-      const isUnexcused = !isLearned && loads?.outlook.state === "unknown" && loads.expectsRows(bucket);
-      return loads && !isUnexcused ? noRowsVerdict(loads, bucket, now) : undefined;
+      return loads && (isLearned ? noRowsVerdict : fixedNoRowsVerdict)(loads, bucket, now);
     }
     if (!isLearned || unit === "percent") return undefined;
     const state = loads?.stateOf(bucket) ?? "landed";

@@ -137,7 +137,7 @@ export class Warehouse {
     const { dialect } = this.#engine;
     const { table, where, window } = request;
     try {
-      const filter = where ? [`(${(await loadParser()).guardFragment(dialect, where, "filter")})`] : [];
+      const filter = where ? [await filterSql(dialect, where)] : [];
       const scope = await this.#times.scope(table, window, asker);
       const time = window && (await this.#times.resolve(window.time, scope, asker));
       const rows = {

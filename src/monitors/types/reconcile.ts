@@ -2,7 +2,7 @@ import { findByName } from "../../queries/catalog.ts";
 import { hasRowTime } from "../keys.ts";
 import type { Asking, Check, MonitorType, Outcome } from "../monitor-type.ts";
 import { partitionNotes } from "../rows.ts";
-import { plural, someOf } from "../words.ts";
+import { someOf } from "../words.ts";
 import { checkByBucket } from "./reconcile/by-bucket.ts";
 import { failingRows } from "./reconcile/failing-rows.ts";
 import { fields, formValues } from "./reconcile/form.ts";
@@ -12,6 +12,7 @@ import { blaming, findSides } from "./reconcile/sides.ts";
 import { against, conflicts, schema, type Spec } from "./reconcile/spec.ts";
 import { keyName } from "./reconcile/verdicts.ts";
 import { checkWhole } from "./reconcile/whole.ts";
+import { toleranceWords } from "./validity/wording.ts";
 
 function describe(spec: Spec): string {
   const { against, sums = [], key = [], tolerate } = spec;
@@ -22,7 +23,7 @@ function describe(spec: Spec): string {
   ];
   const what = [compared.slice(0, -1).join(", "), compared.at(-1)].filter(Boolean).join(" and ");
   const original = `${against.table}${against.source === undefined ? "" : ` on ${against.source}`}`;
-  const slack = tolerate ? `, to within ${typeof tolerate === "number" ? plural(tolerate, "row") : tolerate}` : "";
+  const slack = tolerate ? `, to within ${toleranceWords(tolerate)}` : "";
   return `The same ${what} as ${original}${hasRowTime(spec) ? ` each ${spec.bucket ?? "1d"}` : ""}${slack}`;
 }
 

@@ -2,9 +2,8 @@ import { PROMPT_MS } from "../../../detection/loads/record.ts";
 import { OUTSIDE } from "../../../queries/requests.ts";
 import type { Point } from "../../../series/point.ts";
 import { bucketsBack } from "../../../time/buckets.ts";
-import { mergeRanges, uncovered } from "../../../time/ranges.ts";
 import { horizon, recheckFrom, type Scanning } from "../../../time/windows.ts";
-import { planBuckets, type Bucket } from "../../check-buckets.ts";
+import { planBuckets, stillPending, type Bucket } from "../../check-buckets.ts";
 import { noRowsVerdict } from "../../holds.ts";
 import { readLoads, type Loads } from "../../loads.ts";
 import type { Asking, Outcome } from "../../monitor-type.ts";
@@ -125,8 +124,7 @@ export function* checkByBucket(run: Run, rows: TimedRows, scanning: Scanning): A
     points.push(...pointsOf(run, untimed, gapIn(untimed.totals)));
 
   const waiting = filled.filter((bucket) => isWaiting(bucket, now));
-  const untouched = (memory.pending ?? []).flatMap((range) => uncovered(range, mergeRanges(buckets)));
-  memory.pending = mergeRanges([...untouched, ...waiting]);
+  memory.pending = stillPending(memory, buckets, waiting);
   const recheckAt = recheckFrom(scanning, bucketsBack(horizon(scanning, now), 1, scanning.grid));
   const keepFrom = Math.min(recheckAt, (check.window ? buckets[0]?.at : undefined) ?? Infinity);
   const soonestAt = waiting.reduce((soonest, { wait }) => Math.min(soonest, wait?.until ?? soonest), Infinity);

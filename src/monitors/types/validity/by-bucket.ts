@@ -2,11 +2,11 @@ import { chunks } from "../../../lists.ts";
 import { CheckError } from "../../../queries/errors.ts";
 import { seriesKey, type Point } from "../../../series/point.ts";
 import { bucketEnd, bucketStart } from "../../../time/buckets.ts";
-import { covers, mergeRanges, uncovered, type Range } from "../../../time/ranges.ts";
+import { covers, type Range } from "../../../time/ranges.ts";
 import { horizon, newestBucket, recheckFrom, type Scanning } from "../../../time/windows.ts";
-import { GROUPED_BUCKETS_A_REQUEST, planBuckets, type Bucket } from "../../check-buckets.ts";
+import { GROUPED_BUCKETS_A_REQUEST, planBuckets, stillPending, type Bucket } from "../../check-buckets.ts";
 import { findFirstRow, type FilterState } from "../../first-row.ts";
-import { noRowsVerdict } from "../../holds.ts";
+import { fixedNoRowsVerdict } from "../../holds.ts";
 import { readLoads } from "../../loads.ts";
 import type { Asking, Check, Outcome } from "../../monitor-type.ts";
 import { requireWholeDays, sawRows, type TimedRows } from "../../rows.ts";
@@ -45,9 +45,8 @@ const sorted = (edges: readonly number[]): number[] => [...new Set(edges)].sort(
 
 /** A load may be late by any time, so the buckets from the newest rows on are read again until later ones have rows. */
 function keepAwaiting({ memory, now }: Check<State>, buckets: readonly Bucket[], filledAt = -Infinity): void {
-  const untouched = (memory.pending ?? []).flatMap((range) => uncovered(range, mergeRanges(buckets)));
   const awaited = buckets.filter(({ at, until }) => at >= filledAt && until <= now);
-  memory.pending = mergeRanges([...untouched, ...awaited.map(({ at, until }) => ({ at, until }))]);
+  memory.pending = stillPending(memory, buckets, awaited);
 }
 
 /** No new rows are no news while their load is not due, or on a day that usually has none. */
@@ -61,8 +60,7 @@ function* noRowsPoint({ spec, check }: Run, rows: TimedRows, { at, until }: Rang
   } as const;
   if (spec.offset !== undefined || check.memory.rowsSince === undefined) return point;
   const loads = yield* readLoads(spec, check, rows);
-  const isUnexcused = loads.outlook.state === "unknown" && loads.expectsRows(point);
-  return { ...point, ...(!isUnexcused && noRowsVerdict(loads, point, check.now)) };
+  return { ...point, ...fixedNoRowsVerdict(loads, point, check.now) };
 }
 
 /** A repeated or orphaned key harms every reader of the table, so good rows in later buckets do not end its incident. */

@@ -2,7 +2,7 @@ import { DateTime } from "luxon";
 import * as z from "zod";
 import type { SeriesName } from "../../../series/point.ts";
 import { SEVERITIES } from "../../../series/severity.ts";
-import { columnName } from "../../keys.ts";
+import { columnName, MAX_DESCRIPTION_LENGTH } from "../../keys.ts";
 import * as value from "../../values.ts";
 
 /* The entries of a validity monitor's `checks`, as people write them. */
@@ -77,7 +77,7 @@ export type Tolerance = z.output<typeof tolerance>;
 
 const keys = z.strictObject({
   name: value.text(300).optional(),
-  description: value.text(2000).optional(),
+  description: value.text(MAX_DESCRIPTION_LENGTH).optional(),
   column: columnName.optional(),
   not_null: value.flag.refine(Boolean, "Write not_null: true, or leave this check out.").optional(),
   in: literals.optional(),

@@ -1,4 +1,4 @@
-import type { Limits } from "../../../detection/limits.ts";
+import { fixedLimits, type Limits } from "../../../detection/limits.ts";
 import type { Measurement, Point } from "../../../series/point.ts";
 import type { Tolerance, ValidityCheck } from "./checks.ts";
 
@@ -30,10 +30,7 @@ export function verdictOf(
 /** `fillingAt` is the start of the bucket that has not ended. */
 export function toleranceLimits(check: ValidityCheck, fillingAt?: number): Limits<null> {
   return {
-    isFixed: true,
-    start: () => null,
+    ...fixedLimits(undefined, undefined),
     judge: (_, measurement) => verdictOf(check, measurement, measurement.at === fillingAt),
-    learn: () => undefined,
-    rebase: () => undefined,
   };
 }

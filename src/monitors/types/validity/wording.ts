@@ -53,7 +53,7 @@ function faultWords(check: ValidityCheck): [one: string, several: string] {
   }
 }
 
-const toleranceWords = (tolerance: Tolerance): string =>
+export const toleranceWords = (tolerance: Tolerance): string =>
   typeof tolerance === "number" ? plural(tolerance, "row") : tolerance;
 
 function limitWords({ tolerate, warn_above: warnAbove }: ValidityCheck): string {
